@@ -1,0 +1,1 @@
+"""A pedestrian counter for a Raspberry Pi and a fixed street camera."""
