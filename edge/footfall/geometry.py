@@ -1,19 +1,111 @@
 """What an installer says about the street. Coordinates are fractions of the picture, from its top left."""
 
+import itertools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
 import msgspec
+
+MOST_PEOPLE = 64
+MOST_LINES = 32
+MOST_ZONES = 32
+MOST_CORNERS = 64
+LONGEST_NAME = 64
+SHORTEST_LINE = 0.01  # about six pixels
+SMALLEST_ZONE = SHORTEST_LINE**2
+
+Point = tuple[float, float]
 
 
 class Person(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The feet and the height of someone standing in the picture."""
 
-    x: float
-    y: float
-    height: float
+    x: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    y: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    height: Annotated[float, msgspec.Meta(ge=0.01, le=1)]
+
+
+class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """With no people, the perspective is learned from walkers."""
+
+    people: Annotated[tuple[Person, ...], msgspec.Meta(max_length=MOST_PEOPLE)] = ()
+
+
+class Labels(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"inward": "in", "outward": "out"}):
+    """What people call a line's two directions."""
+
+    inward: str = "in"
+    outward: str = "out"
+
+    def __post_init__(self) -> None:
+        _check_name(self.inward, "a label")
+        _check_name(self.outward, "a label")
 
 
 class Line(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"start": "from", "end": "to"}):
     """A counting line. Drawn from top to bottom, `in` is towards the right of the picture."""
 
     name: str
-    start: tuple[float, float]
-    end: tuple[float, float]
+    start: Point
+    end: Point
+    labels: Labels = msgspec.field(default_factory=Labels)
+
+    def __post_init__(self) -> None:
+        _check_name(self.name, "name")
+        _check_in_picture(self.start, "from")
+        _check_in_picture(self.end, "to")
+        if math.dist(self.start, self.end) < SHORTEST_LINE:
+            raise ValueError(f"line {self.name!r} has no length: from and to must be at least {SHORTEST_LINE} apart")
+
+
+class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """An area of the ground, given by its corners in order, either way round."""
+
+    name: str
+    points: tuple[Point, ...]
+
+    def __post_init__(self) -> None:
+        _check_name(self.name, "name")
+        if len(self.points) > MOST_CORNERS or len(set(self.points)) < 3:
+            raise ValueError(f"zone {self.name!r} needs from 3 to {MOST_CORNERS} different points")
+        for point in self.points:
+            _check_in_picture(point, "point")
+        # Drawing tools repeat a corner on a double click, or to close the outline.
+        sides = [(a, b) for a, b in itertools.pairwise((*self.points, self.points[0])) if a != b]
+        for (first, one), (second, other) in itertools.combinations(enumerate(sides), 2):
+            if 1 < second - first < len(sides) - 1 and _sides_meet(*one, *other):
+                raise ValueError(f"zone {self.name!r} crosses itself: list its points in order round the outline")
+        if abs(sum(_turn((0, 0), a, b) for a, b in sides)) / 2 < SMALLEST_ZONE:
+            raise ValueError(f"zone {self.name!r} has no area")
+
+
+def check_lines_and_zones(lines: Sequence[Line], zones: Sequence[Zone]) -> None:
+    """Raise ValueError if there are too many, or if two of a kind share a name."""
+    for kind, shapes, most in (("lines", lines, MOST_LINES), ("zones", zones, MOST_ZONES)):
+        if len(shapes) > most:
+            raise ValueError(f"there are {len(shapes)} {kind}, and the limit is {most}")
+        for name, times in Counter(shape.name for shape in shapes).items():
+            if times > 1:
+                raise ValueError(f"{times} {kind} are named {name!r}: give each its own name")
+
+
+def _check_name(name: str, key: str) -> None:
+    if not name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
+        raise ValueError(f"{key} must be from 1 to {LONGEST_NAME} printable characters")
+
+
+def _check_in_picture(point: Point, key: str) -> None:
+    if not all(0 <= value <= 1 for value in point):
+        raise ValueError(f"{key} {list(point)} is outside the picture: give fractions from 0 to 1, not pixels")
+
+
+def _turn(a: Point, b: Point, c: Point) -> float:
+    """Twice the signed area of a triangle."""
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+
+def _sides_meet(a: Point, b: Point, c: Point, d: Point) -> bool:
+    boxes_meet = all(min(a[k], b[k]) <= max(c[k], d[k]) and min(c[k], d[k]) <= max(a[k], b[k]) for k in (0, 1))
+    return boxes_meet and _turn(a, b, c) * _turn(a, b, d) <= 0 and _turn(c, d, a) * _turn(c, d, b) <= 0

@@ -1,0 +1,1 @@
+"""From a camera or a video file to frames."""

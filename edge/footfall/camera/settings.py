@@ -1,0 +1,36 @@
+"""The `[camera]` section of the site file."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+STREAM = re.compile(r"rtsps?://[^/\s]\S*")
+# Also matches a mistyped address, which may hold a password and so must not be repeated as a file's name.
+ADDRESS = re.compile(r"://|^\s*(rtsp|rtmp|http)s?[:/]|:.*@|password=", re.IGNORECASE)
+
+
+class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    source: Annotated[str, msgspec.Meta(min_length=1)] = "picamera"
+    fps: Annotated[float, msgspec.Meta(ge=1, le=60)] = 15.0  # live sources only; CPU grows in proportion
+    speed: Annotated[float, msgspec.Meta(ge=0.01)] = 1.0  # files only
+
+    def __post_init__(self) -> None:
+        if not self.source.isprintable() or (self.kind == "file" and ADDRESS.search(self.source)):
+            raise ValueError('source must be "picamera", a device such as "/dev/video0", "rtsp://..." or a video file')
+
+    def __repr__(self) -> str:
+        return f"CameraSettings({self.kind}, fps={self.fps}, speed={self.speed})"
+
+    @property
+    def kind(self) -> Literal["picamera", "usb", "rtsp", "file"]:
+        if self.source == "picamera":
+            return "picamera"
+        if self.source.startswith("/dev/") and not self.source.startswith("/dev/shm/"):
+            return "usb"
+        return "rtsp" if STREAM.fullmatch(self.source) else "file"
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self.source) if self.kind == "file" else None
