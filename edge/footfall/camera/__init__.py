@@ -1,1 +1,26 @@
 """From a camera or a video file to frames."""
+
+from functools import partial
+from pathlib import Path
+
+from footfall.camera.live import LiveSource
+from footfall.camera.picamera import PiCamera
+from footfall.camera.playback import Playback
+from footfall.camera.settings import CameraSettings
+from footfall.camera.source import EndOfVideo, Source
+from footfall.camera.stream import open_rtsp, open_usb
+
+__all__ = ["CameraSettings", "EndOfVideo", "Source", "open_source"]
+
+
+def open_source(settings: CameraSettings) -> Source:
+    """A live source opens at once, camera or no camera. A file that cannot be read raises FootfallError."""
+    match settings.kind:
+        case "picamera":
+            return LiveSource(partial(PiCamera, settings.fps), settings.fps)
+        case "usb":
+            return LiveSource(partial(open_usb, settings.source), settings.fps)
+        case "rtsp":
+            return LiveSource(partial(open_rtsp, settings.source), settings.fps)
+        case "file":
+            return Playback(Path(settings.source), settings.speed)

@@ -1,0 +1,50 @@
+"""OpenCV's video capture, set up the same way for files, streams and USB cameras."""
+
+import os
+
+import cv2
+import numpy as np
+
+from footfall.arrays import Bytes
+from footfall.frame import Size
+
+SMALLEST_SIDE_PX = 16
+LARGEST_SIDE_PX = 8192
+SIDE_LIMITS = f"each side must be from {SMALLEST_SIDE_PX} to {LARGEST_SIDE_PX} pixels"
+
+# Both libraries would repeat a stream's address, password and all, and bury the one message that matters.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+(cv2 if hasattr(cv2, "setLogLevel") else cv2.utils.logging).setLogLevel(0)  # OpenCV 4.11 and 5 differ
+cv2.setNumThreads(1)
+
+
+class Decoder:
+    def __init__(self, capture: cv2.VideoCapture) -> None:
+        self.capture = capture
+        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        self.size = Size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
+        self._picture: Bytes | None = None
+
+    @classmethod
+    def ffmpeg(cls, address: str, *options: int) -> "Decoder":
+        return cls(cv2.VideoCapture(address, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1, *options]))
+
+    @property
+    def size_is_usable(self) -> bool:
+        return all(SMALLEST_SIDE_PX <= side <= LARGEST_SIDE_PX for side in self.size)
+
+    @property
+    def shown_size(self) -> Size:
+        """The size on a screen. Security recorders often store pixels that are not square."""
+        across, down = self.capture.get(cv2.CAP_PROP_SAR_NUM), self.capture.get(cv2.CAP_PROP_SAR_DEN)
+        if across <= 0 or down <= 0:
+            return self.size
+        if self.capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
+            across, down = down, across
+        return Size(max(1, round(self.size.width * across / down)), self.size.height)
+
+    def picture(self) -> Bytes | None:
+        """The frame last grabbed, as BGR, in a buffer that the next call reuses."""
+        decoded, picture = self.capture.retrieve(self._picture)
+        self._picture = np.asarray(picture, np.uint8) if decoded else None
+        return self._picture
