@@ -46,7 +46,8 @@ class Video:
             raise self._unreadable()
         if not self._decoder.size_is_usable:
             raise FootfallError(f"{path} is {self.size.width}x{self.size.height}: {SIDE_LIMITS}")
-        self.working_size = working_size(self._decoder.shown_size)
+        self.shown_size = self._decoder.shown_size
+        self.working_size = working_size(self.shown_size)
 
     def pictures(self) -> Iterator[Picture]:
         count, failures, skipped = 0, 0, 0

@@ -1,0 +1,85 @@
+"""The `footfall` command. Each command imports what it needs, so that `--help` is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from footfall.errors import FootfallError
+
+if TYPE_CHECKING:
+    from footfall.site import Site
+
+app = typer.Typer(
+    help="Count pedestrians with a fixed camera.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they show local variables, which may be passwords
+    rich_markup_mode=None,
+)
+
+
+def file_option(meaning: str) -> Any:
+    return typer.Option(help=meaning, metavar="FILE", show_default=False, readable=False)
+
+
+@app.command()
+def count(
+    video: Annotated[Path, typer.Argument(help="A recording from a fixed camera.", readable=False)],
+    config: Annotated[Path | None, file_option("The site file. Without one, a line runs down the middle.")] = None,
+    model: Annotated[Path | None, file_option("A model to use in place of the site's or the bundled one.")] = None,
+    survey: Annotated[bool, typer.Option(help="First learn the empty street and the perspective.")] = True,
+    tracks: Annotated[Path | None, file_option("Write every box, as MOTChallenge rows.")] = None,
+    crossings: Annotated[Path | None, file_option("Write every crossing, as CSV.")] = None,
+    stats: Annotated[Path | None, file_option("Write CPU time and memory, as JSON.")] = None,
+    render: Annotated[Path | None, file_option("Write the video with boxes and counts: .webm, .mp4 or .avi.")] = None,
+) -> None:
+    """Count a recording as fast as possible and print the totals."""
+    from footfall.recording.command import count_and_report
+    from footfall.recording.outputs import Outputs
+
+    site = _load_site(config)
+    model = model or site.model.path
+    outputs = Outputs(tracks, crossings, stats, render)
+    outputs.check(inputs=[video, config, model])
+    count_and_report(video, site, model, outputs, survey=survey)
+
+
+@app.command()
+def run(config: Annotated[Path, file_option("The site file.")]) -> None:
+    """Count from the site's camera and publish over MQTT, until stopped."""
+    from footfall import service
+
+    service.run(_load_site(config))
+
+
+@app.command()
+def check(config: Annotated[Path, file_option("The site file.")]) -> None:
+    """Test the site file, camera, broker and clock, and say how to mend each fault."""
+    from footfall.device import check as diagnosis
+
+    raise typer.Exit(0 if diagnosis.check(config) else 1)
+
+
+def _load_site(path: Path | None) -> "Site":
+    from footfall.site import load_site
+
+    site = load_site(path)
+    for notice in site.notices():
+        print(notice, file=sys.stderr)
+    return site
+
+
+def run_app(command_line: typer.Typer) -> None:
+    """Run a command, showing a FootfallError as one message."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy loads; its idle threads cost memory and CPU
+    try:
+        command_line()
+    except FootfallError as error:
+        sys.exit(f"Error: {error}")
+
+
+def main() -> None:
+    run_app(app)

@@ -1,0 +1,1 @@
+"""Counting a video file: `footfall count`."""

@@ -1,0 +1,100 @@
+"""Runs the pipeline over a video file, and times it."""
+
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from footfall import survey as surveying
+from footfall.camera import scaling
+from footfall.camera.video import Video
+from footfall.frame import Frame, Size
+from footfall.model.bundle import Model
+from footfall.pipeline import Crossing, Pipeline, warm_up
+from footfall.recording.ledger import Box, Ledger, open_ledger
+from footfall.recording.progress import with_progress
+from footfall.site import Site
+
+
+class Stats(msgspec.Struct, frozen=True):
+    frames: int
+    cpu_ms_per_frame: float  # the whole process's, from decoded picture to count
+    stages_ms: dict[str, float]  # per frame
+    survey_s: float
+    peak_rss_mb: float
+
+
+class Summary(NamedTuple):
+    size: Size  # the video's own
+    duration_s: float
+    stats: Stats
+    damage: str | None  # why part of the video was not counted
+
+
+class Counted(NamedTuple):
+    boxes: list[Box]  # in the video's own pixels
+    crossings: list[Crossing]
+    summary: Summary
+
+
+def count_video(path: Path, site: Site, model: Model, *, survey: bool = True) -> Counted:
+    """Count a video that is short enough for its boxes to fit in memory."""
+    with open_ledger() as ledger:
+        summary = count_into(ledger, path, site, model, survey=survey, keep_points=True)
+        return Counted(list(ledger.boxes(summary.size)), list(ledger.crossings()), summary)
+
+
+def count_into(ledger: Ledger, path: Path, site: Site, model: Model, *, survey: bool, keep_points: bool) -> Summary:
+    with Video(path) as video:
+        scaling.warm_up()
+        warm_up(model)
+        scaler = scaling.Scaler(video.working_size)
+        pipeline = Pipeline(model, video.working_size, site.lines, site.scene.people, site.detector)
+        survey_s = _survey(pipeline, path, site, model) if survey else 0.0
+
+        frames, last_s, scaling_s, total_s = 0, 0.0, 0.0, 0.0
+        for picture in with_progress(video.pictures(), "Counting", video.stated_frames):
+            started_s = time.process_time()
+            frame = scaler.from_bgr(*picture)
+            scaling_s += time.process_time() - started_s
+            outcome = pipeline.step(frame)
+            total_s += time.process_time() - started_s
+            ledger.add(outcome, keep_points=keep_points)
+            frames, last_s = frames + 1, frame.time_s
+        started_s = time.process_time()
+        outcome = pipeline.finish()
+        total_s += time.process_time() - started_s
+        ledger.add(outcome, keep_points=keep_points)
+
+    stages_s = {"scaling": scaling_s, **pipeline.stage_s}
+    stats = Stats(
+        frames=frames,
+        cpu_ms_per_frame=round(1000 * total_s / frames, 4),
+        stages_ms={stage: round(1000 * spent_s / frames, 4) for stage, spent_s in stages_s.items()},
+        survey_s=round(survey_s, 3),
+        peak_rss_mb=round(_peak_rss_mb(), 1),
+    )
+    return Summary(video.size, last_s + (last_s / (frames - 1) if frames > 1 else 1 / video.fps), stats, video.damage)
+
+
+def _survey(pipeline: Pipeline, path: Path, site: Site, model: Model) -> float:
+    """Returns the seconds that it took."""
+
+    def frames() -> Iterator[Frame]:
+        with Video(path) as video:
+            yield from with_progress(video.frames(), "Surveying", expected=0)
+
+    started_s = time.perf_counter()
+    pipeline.adopt(surveying.survey(model, frames, site.scene.people))
+    return time.perf_counter() - started_s
+
+
+def _peak_rss_mb() -> float:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # On Linux, getrusage also counts the program that started this one.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024

@@ -1,0 +1,64 @@
+"""Everything that the pipeline reported about one video."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from footfall.errors import FootfallError
+from footfall.frame import Size
+from footfall.pipeline import Crossing, Outcome
+
+
+class Box(NamedTuple):
+    """A person in one frame, in pixels. It may overhang the picture."""
+
+    frame: int  # from 1
+    track: int
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Ledger:
+    """Reports come late and out of order. A temporary database sorts them, in memory that does not grow."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.totals: Counter[tuple[str, str]] = Counter()  # by line and direction
+        self._database = database
+        database.executescript(
+            """
+            CREATE TABLE points (
+                track INT, frame INT, time_s, x, y, width, height, PRIMARY KEY (frame, track)
+            ) WITHOUT ROWID;
+            CREATE TABLE crossings (line, direction, time_s, track);
+            """
+        )
+
+    def add(self, outcome: Outcome, *, keep_points: bool) -> None:
+        self.totals.update((crossing.line, crossing.direction) for crossing in outcome.crossings)
+        self._database.executemany("INSERT INTO crossings VALUES (?, ?, ?, ?)", outcome.crossings)
+        if keep_points:
+            self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
+
+    def boxes(self, size: Size) -> Iterator[Box]:
+        """In order of frame, for a picture of this size."""
+        query = "SELECT frame + 1, track, x * :width, y * :height, width * :width, height * :height FROM points"
+        return map(Box._make, self._database.execute(f"{query} ORDER BY frame, track", size._asdict()))
+
+    def crossings(self) -> Iterator[Crossing]:
+        """In order of time."""
+        return (Crossing(*row) for row in self._database.execute("SELECT * FROM crossings ORDER BY time_s"))
+
+
+@contextmanager
+def open_ledger() -> Iterator[Ledger]:
+    database = sqlite3.connect("")  # on disk, and gone once closed
+    try:
+        yield Ledger(database)
+    except sqlite3.OperationalError as error:
+        raise FootfallError(f"cannot keep results in the temporary folder ({error}): set TMPDIR to another") from None
+    finally:
+        database.close()

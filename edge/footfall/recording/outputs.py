@@ -1,0 +1,88 @@
+"""The files that `footfall count` writes."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import msgspec
+
+from footfall.errors import FootfallError
+from footfall.pipeline import Crossing
+from footfall.recording.count import Stats
+from footfall.recording.ledger import Box
+from footfall.recording.render import CODECS
+
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Outputs(NamedTuple):
+    tracks: Path | None = None
+    crossings: Path | None = None
+    stats: Path | None = None
+    render: Path | None = None
+
+    def check(self, inputs: Iterable[Path | None]) -> None:
+        """Refuse before counting, which may take hours, and without touching any file."""
+        if self.render and self.render.suffix.lower() not in CODECS:
+            raise FootfallError(f"--render {self.render}: the name must end in {' or '.join(CODECS)}")
+        taken = {_identity(path): "an input" for path in inputs if path}
+        for option, path in self._asdict().items():
+            if path is None:
+                continue
+            if clash := taken.get(_identity(path)):
+                raise FootfallError(f"--{option} {path} would overwrite {clash}")
+            taken[_identity(path)] = f"the file for --{option}"
+            if obstacle := _obstacle(path):
+                raise FootfallError(f"--{option} {path}: {obstacle}")
+
+
+def write_tracks(path: Path, boxes: Iterable[Box]) -> None:
+    with _writing(path) as file:
+        file.writelines("{},{},{:.2f},{:.2f},{:.2f},{:.2f},1,-1,-1,-1\n".format(*box) for box in boxes)
+
+
+def write_crossings(path: Path, crossings: Iterable[Crossing]) -> None:
+    with _writing(path) as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(("time_s", "line", "direction", "track"))
+        table.writerows((f"{one.time_s:.3f}", as_text(one.line), one.direction, one.track) for one in crossings)
+
+
+def write_stats(path: Path, stats: Stats) -> None:
+    with _writing(path) as file:
+        print(msgspec.json.format(msgspec.json.encode(stats).decode()), file=file)
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) else cell
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+    except OSError as error:
+        raise FootfallError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _identity(path: Path) -> object:
+    """Equal for two names of one file, whether or not it exists yet."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _obstacle(path: Path) -> str | None:
+    exists = os.access(path, os.F_OK)
+    if exists and path.is_dir():
+        return "that is a folder; name a file"
+    if not (os.access(path.parent, os.F_OK) and path.parent.is_dir()):
+        return f"there is no folder {path.parent}"
+    return None if os.access(path if exists else path.parent, os.W_OK) else "no permission to write there"

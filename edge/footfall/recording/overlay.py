@@ -1,0 +1,88 @@
+"""Draws boxes, trails, lines and running counts on pictures."""
+
+import colorsys
+from collections import Counter, deque
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from footfall.arrays import Bytes, Doubles
+from footfall.frame import Size
+from footfall.geometry import Line
+from footfall.pipeline import Crossing
+from footfall.recording.ledger import Box
+
+Colour = tuple[int, int, int]  # blue, green, red
+Pixel = tuple[int, int]
+
+WHITE, BLACK, AMBER = (255, 255, 255), (0, 0, 0), (0, 200, 255)
+FONT, FONT_SCALE, ROW_PX = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 18
+ARROW_PX = 24
+TRAIL_S = 3.0
+FLASH_S = 0.4  # how long a line lights up after a crossing
+GOLDEN_TURN = 0.618  # of the colour wheel between tracks, so that neighbours differ
+
+
+class Overlay:
+    def __init__(self, lines: Sequence[Line], size: Size) -> None:
+        self._lines = lines
+        self._corner = np.array(size) - 1
+        self._totals: Counter[tuple[str, str]] = Counter()
+        self._lit_until_s: dict[str, float] = {}
+        self._trails: dict[int, deque[tuple[float, Pixel]]] = {}
+
+    def note(self, crossing: Crossing) -> None:
+        self._totals[crossing.line, crossing.direction] += 1
+        self._lit_until_s[crossing.line] = crossing.time_s + FLASH_S
+
+    def draw(self, picture: Bytes, boxes: Iterable[Box], time_s: float) -> None:
+        for line in self._lines:
+            self._draw_line(picture, line, lit=time_s < self._lit_until_s.get(line.name, 0.0))
+        self._trails = {box.track: self._draw_person(picture, box, time_s) for box in boxes}
+        for row, line in enumerate(self._lines):
+            inward, outward = (self._totals[line.name, direction] for direction in ("in", "out"))
+            text = f"{line.name}: {inward} {line.labels.inward}, {outward} {line.labels.outward}"
+            _write(picture, text, (0, row * ROW_PX), WHITE, BLACK)
+
+    def _draw_line(self, picture: Bytes, line: Line, *, lit: bool) -> None:
+        """The arrow points `in`."""
+        start, end = np.array(line.start) * self._corner, np.array(line.end) * self._corner
+        along = (end - start) / np.linalg.norm(end - start)
+        middle = (start + end) / 2
+        tip = middle + ARROW_PX * np.array([along[1], -along[0]])
+        colour = WHITE if lit else AMBER
+        cv2.line(picture, _pixel(start), _pixel(end), colour, 3 if lit else 2, cv2.LINE_AA)
+        cv2.arrowedLine(picture, _pixel(middle), _pixel(tip), colour, 2, cv2.LINE_AA, tipLength=0.35)
+        _write(picture, line.name, _pixel(end + np.array([3, -ROW_PX])), BLACK, colour)
+
+    def _draw_person(self, picture: Bytes, box: Box, time_s: float) -> deque[tuple[float, Pixel]]:
+        """Returns the person's trail."""
+        left, top, right, bottom = map(round, (box.left, box.top, box.left + box.width, box.top + box.height))
+        trail = self._trails.get(box.track) or deque()
+        trail.append((time_s, ((left + right) // 2, bottom)))
+        while trail[0][0] < time_s - TRAIL_S:
+            trail.popleft()
+        colour = _colour_of(box.track)
+        cv2.polylines(picture, [np.array([feet for _, feet in trail], np.int32)], False, colour, 2, cv2.LINE_AA)
+        cv2.rectangle(picture, (left, top), (right, bottom), colour, 2)
+        _write(picture, str(box.track), (left - 1, top - ROW_PX), BLACK, colour)
+        return trail
+
+
+def _colour_of(track: int) -> Colour:
+    red, green, blue = colorsys.hsv_to_rgb(track * GOLDEN_TURN % 1, 0.65, 255)
+    return round(blue), round(green), round(red)
+
+
+def _pixel(point: Doubles) -> Pixel:
+    return round(point[0]), round(point[1])
+
+
+def _write(picture: Bytes, text: str, corner: Pixel, ink: Colour, paper: Colour) -> None:
+    """On a patch whose top left is `corner`, moved if need be to lie inside the picture."""
+    width = cv2.getTextSize(text, FONT, FONT_SCALE, 1)[0][0] + 6
+    left = max(0, min(corner[0], picture.shape[1] - width))
+    top = max(0, min(corner[1], picture.shape[0] - ROW_PX))
+    cv2.rectangle(picture, (left, top), (left + width, top + ROW_PX), paper, cv2.FILLED)
+    cv2.putText(picture, text, (left + 3, top + ROW_PX - 5), FONT, FONT_SCALE, ink, 1, cv2.LINE_AA)

@@ -1,0 +1,80 @@
+"""Writes the annotated video. It is a second pass, because a track's first boxes are known only later."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import cv2
+import numpy as np
+
+from footfall.camera.video import Video
+from footfall.errors import FootfallError
+from footfall.frame import Size
+from footfall.geometry import Line
+from footfall.recording.count import Summary
+from footfall.recording.ledger import Ledger
+from footfall.recording.overlay import Overlay
+from footfall.recording.progress import with_progress
+
+Item = TypeVar("Item")
+
+CODECS = {".webm": "VP80", ".mp4": "mp4v", ".avi": "MJPG"}
+LONG_SIDE_RANGE_PX = (640, 1280)  # smaller leaves no room for text; larger is slow to encode
+
+
+def render(source: Path, target: Path, ledger: Ledger, lines: Sequence[Line], summary: Summary) -> None:
+    """One frame out for each frame in, at the source's average rate."""
+    with Video(source) as video:
+        size = _render_size(video.shown_size)
+        overlay = Overlay(lines, size)
+        boxes = _Upcoming(ledger.boxes(size), lambda box: box.frame)
+        crossings = _Upcoming(ledger.crossings(), lambda crossing: crossing.time_s)
+        canvas = np.empty((size.height, size.width, 3), np.uint8)
+        method = cv2.INTER_AREA if video.size.width > size.width else cv2.INTER_LINEAR
+        writer = _open_writer(target, summary.stats.frames / summary.duration_s, size)
+        try:
+            pictures = with_progress(video.pictures(), "Rendering", summary.stats.frames)
+            for frame, (bgr, time_s) in enumerate(pictures, start=1):
+                for crossing in crossings.until(time_s):
+                    overlay.note(crossing)
+                cv2.resize(bgr, size, canvas, interpolation=method)
+                overlay.draw(canvas, boxes.until(frame), time_s)
+                writer.write(canvas)
+        finally:
+            writer.release()
+
+
+class _Upcoming(Generic[Item]):
+    """Hands out sorted items as their turn comes."""
+
+    def __init__(self, items: Iterator[Item], turn_of: Callable[[Item], float]) -> None:
+        self._items, self._turn_of = items, turn_of
+        self._next = next(items, None)
+
+    def until(self, turn: float) -> Iterator[Item]:
+        while self._next is not None and self._turn_of(self._next) <= turn:
+            yield self._next
+            self._next = next(self._items, None)
+
+
+def _render_size(shown: Size) -> Size:
+    """Encoders need even sides."""
+    scale = np.clip(max(shown), *LONG_SIDE_RANGE_PX) / max(shown)
+    return Size(*(2 * max(8, round(side * scale / 2)) for side in shown))
+
+
+def _open_writer(path: Path, fps: float, size: Size) -> cv2.VideoWriter:
+    codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
+    # For every WebM file, OpenCV prints that the codec's tag is not supported, and then writes it correctly.
+    real_stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        writer = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, codec, round(fps, 2) or 0.01, size)
+    finally:
+        os.dup2(real_stderr, 2)
+        os.close(real_stderr)
+    if not writer.isOpened():
+        raise FootfallError(f"cannot write the video {path}")
+    return writer
