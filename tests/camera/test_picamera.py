@@ -1,0 +1,130 @@
+import sys
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from cameras import await_fault, next_frame
+from footfall.camera import CameraSettings, open_source
+from footfall.camera.picamera import choose_mode
+
+
+def mode(size, view, fps):
+    return {"size": size, "crop_limits": (0, 0, *view), "fps": fps, "bit_depth": 10}
+
+
+IMX219 = [
+    mode((640, 480), (1280, 960), 206),
+    mode((1640, 1232), (3280, 2464), 41),
+    mode((3280, 2464), (3280, 2464), 21),
+]
+IMX708 = [
+    mode((1536, 864), (3072, 1728), 120),
+    mode((2304, 1296), (4608, 2592), 56),
+    mode((4608, 2592), (4608, 2592), 14),
+]
+
+
+class FakePicamera2:
+    """Gives red pictures whose rows are padded with zeros."""
+
+    sensor_modes = IMX708
+    camera_controls = ("FrameDurationLimits",)
+
+    def __init__(self):
+        self.present, self.stalled, self.job_pending, self.held, self.closes = True, False, False, 0, []
+
+    def __call__(self):
+        if not self.present:
+            raise IndexError("list index out of range")
+        return self
+
+    def create_video_configuration(self, **wanted):
+        return wanted
+
+    def configure(self, wanted):
+        self.wanted = wanted
+
+    def camera_configuration(self):
+        return {"main": self.wanted["main"] | {"stride": 704}}
+
+    def start(self):
+        width, height = self.wanted["main"]["size"]
+        planes = [np.zeros((height // step, 704 // step), np.uint8) for step in (1, 2, 2)]
+        for plane, value, step in zip(planes, (82, 90, 240), (1, 2, 2), strict=True):
+            plane[:, : width // step] = value
+        self.buffer = np.concatenate([*(plane.ravel() for plane in planes), np.zeros(100, np.uint8)])
+
+    def capture_request(self, wait):
+        time.sleep(0.01)
+        if self.stalled:
+            self.job_pending = True
+            raise TimeoutError
+        self.held += 1
+        return SimpleNamespace(get_metadata=lambda: {"SensorTimestamp": time.monotonic_ns()}, release=self.release)
+
+    def release(self):
+        self.held -= 1
+
+    def cancel_all_and_flush(self):
+        self.job_pending = False
+
+    def close(self):
+        self.closes.append("would hang" if self.job_pending or self.held else "clean")
+
+    @contextmanager
+    def mapped(self, request, stream, reshape, write):
+        yield SimpleNamespace(array=self.buffer)
+
+
+@pytest.fixture
+def camera(monkeypatch):
+    camera = FakePicamera2()
+    colour_spaces = SimpleNamespace(Smpte170m=lambda: "limited BT.601")
+    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=camera, MappedArray=camera.mapped))
+    monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(ColorSpace=colour_spaces))
+    return camera
+
+
+@pytest.mark.parametrize(
+    ("modes", "fps", "size"),
+    [(IMX219, 15, (1640, 1232)), (IMX219, 60, (1640, 1232)), (IMX708, 10, (2304, 1296)), (IMX708, 30, (2304, 1296))],
+)
+def test_the_smallest_mode_with_the_whole_view_is_chosen(modes, fps, size):
+    assert choose_mode(modes, fps)["size"] == size
+
+
+def test_a_camera_without_sensor_modes_has_none_chosen():
+    assert choose_mode([{"format": "MJPEG"}], 15) is None
+
+
+def test_frames_have_the_sensors_shape_and_no_padding(camera):
+    with open_source(CameraSettings(fps=20)) as source:
+        frame = next_frame(source)
+    assert frame.size == (640, 360)
+    assert [np.unique(plane).tolist() for plane in (frame.luma, *frame.chroma)] == [[82], [90], [240]]
+    assert camera.wanted["sensor"] == {"output_size": (2304, 1296), "bit_depth": 10}
+    assert camera.wanted["controls"] == {"FrameDurationLimits": (50_000, 50_000)}
+    assert camera.closes == ["clean"]
+
+
+def test_an_absent_then_stalled_camera_is_reported_and_reopened(camera):
+    camera.present = False
+    with open_source(CameraSettings()) as source:
+        await_fault(source, "cannot open the Pi camera")
+        camera.present = True
+        next_frame(source)
+        camera.stalled = True
+        await_fault(source, "stopped sending")
+        camera.stalled = False
+        next_frame(source)
+    assert len(camera.closes) >= 2
+    assert set(camera.closes) == {"clean"}
+
+
+def test_without_picamera2_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "picamera2", None)
+    with open_source(CameraSettings()) as source:
+        await_fault(source, "install python3-picamera2")
