@@ -1,0 +1,160 @@
+"""Plays a street video through the service and a real broker, then renders it. Usage: demo.py [VIDEO]"""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+import paho.mqtt.client as mqtt
+from paho.mqtt.enums import CallbackAPIVersion
+from rich.console import Console
+from rich.text import Text
+
+FOOTFALL = Path(sys.executable).with_name("footfall")
+SAMPLE = Path("build/pets-2009.avi")
+SAMPLE_IN_PACKAGE = "./usr/share/doc/opencv-doc/examples/data/vtest.avi"
+RENDERED = Path("build/demo.webm")
+BROKER_FOLDERS = "/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin"
+START_TIMEOUT_S = 10
+SPEED = 4
+SITE = """
+[device]
+id = "demo"
+state_dir = "state"
+
+[camera]
+source = {video}
+speed = {speed}
+
+[[lines]]
+name = "middle"
+from = [0.5, 0.0]
+to = [0.5, 1.0]
+labels = {{ in = "rightwards", out = "leftwards" }}
+
+[counts]
+interval_s = 10
+
+[mqtt]
+url = "mqtt://127.0.0.1:{port}"
+crossings = true
+"""
+
+console = Console(highlight=False, markup=False, soft_wrap=True)
+
+
+def fetch_sample(scratch: Path) -> Path:
+    if SAMPLE.exists():
+        return SAMPLE
+    if not shutil.which("apt-get"):
+        sys.exit("The sample clip comes from apt. Name a video from a fixed camera: make demo VIDEO=street.mp4")
+    console.print("Fetching the PETS 2009 clip from Debian's opencv-doc package", style="bold")
+    if subprocess.run(["apt-get", "download", "-qq", "opencv-doc"], cwd=scratch, capture_output=True).returncode:
+        sys.exit("apt cannot download opencv-doc. Run `sudo apt-get update`, or: make demo VIDEO=street.mp4")
+    unpack = f"dpkg-deb --fsys-tarfile opencv-doc_*.deb | tar -x {SAMPLE_IN_PACKAGE}"
+    subprocess.run(unpack, shell=True, cwd=scratch, check=True)
+    shutil.move(scratch / SAMPLE_IN_PACKAGE, SAMPLE)
+    return SAMPLE
+
+
+@contextmanager
+def running(*command: str | Path) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def broker(scratch: Path) -> Iterator[int]:
+    """Yields its port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    settings = scratch / "mosquitto.conf"
+    settings.write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_type error\n")
+    program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:{BROKER_FOLDERS}") or "mosquitto"
+    with running(program, "-c", settings):
+        yield port
+
+
+@contextmanager
+def subscription(port: int) -> Iterator[SimpleQueue[mqtt.MQTTMessage]]:
+    messages: SimpleQueue[mqtt.MQTTMessage] = SimpleQueue()
+    subscribed: SimpleQueue[bool] = SimpleQueue()
+    client = mqtt.Client(CallbackAPIVersion.VERSION2)
+    client.on_connect = lambda *_: client.subscribe("footfall/#", qos=1)  # type: ignore[assignment]
+    client.on_subscribe = lambda *_: subscribed.put(True)
+    client.on_message = lambda _client, _data, message: messages.put(message)
+    client.connect_async("127.0.0.1", port)
+    client.loop_start()
+    try:
+        subscribed.get(timeout=START_TIMEOUT_S)
+        yield messages
+    finally:
+        client.disconnect()
+        client.loop_stop()
+
+
+def show(message: mqtt.MQTTMessage) -> None:
+    """Counts are shown whole, and the rest cut to one line."""
+    if message.topic.endswith("/counts"):
+        console.print(Text.assemble((message.topic, "bold green"), " ", message.payload.decode()))
+    else:
+        line = Text.assemble((message.topic, "cyan"), " ", message.payload.decode())
+        line.truncate(console.width, overflow="ellipsis")
+        console.print(line)
+
+
+def watch_service(site: Path, messages: SimpleQueue[mqtt.MQTTMessage]) -> None:
+    records = {}
+    with running(FOOTFALL, "run", "--config", site) as service:
+        while True:
+            try:
+                message = messages.get(timeout=0.5)
+            except Empty:
+                if service.poll() is None:
+                    continue
+                break
+            show(message)
+            if message.topic.endswith("/counts"):
+                record = json.loads(message.payload)
+                records[record["id"]] = record["lines"]["middle"]
+    if service.returncode:
+        sys.exit(service.returncode)
+    inward, outward = (sum(counts[direction] for counts in records.values()) for direction in ("in", "out"))
+    console.print(f"The subscriber received {len(records)} intervals: {inward} in, {outward} out.", style="bold")
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    RENDERED.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="footfall-demo-") as folder:
+        scratch = Path(folder)
+        video = (Path(sys.argv[1]).expanduser() if sys.argv[1:] else fetch_sample(scratch)).absolute()
+        site = scratch / "site.toml"
+        started_s = time.monotonic()
+        with broker(scratch) as port, subscription(port) as messages:
+            site.write_text(SITE.format(video=json.dumps(str(video), ensure_ascii=False), speed=SPEED, port=port))
+            console.print(f"Playing {video.name} at {SPEED}x through `footfall run`, to port {port}", style="bold")
+            watch_service(site, messages)
+        console.print("Drawing the video with `footfall count`, which surveys the street first", style="bold")
+        if failure := subprocess.run([FOOTFALL, "count", video, "--config", site, "--render", RENDERED]).returncode:
+            sys.exit(failure)
+    console.print(f"Done in {time.monotonic() - started_s:.0f} s. Open {RENDERED} in a browser.", style="bold")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
