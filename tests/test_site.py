@@ -81,6 +81,11 @@ def test_without_lines_it_counts_down_the_middle_and_says_so(load, text):
     assert site.mqtt is None
 
 
+def test_a_name_may_be_in_any_script(load):
+    name = "پیاده\u200cرو\u00a01"
+    assert load(LINE.replace('"a"', f'"{name}"')).lines[0].name == name
+
+
 def test_a_file_saved_on_windows_reads_the_same(load):
     assert load(WHOLE.replace("\n", "\r\n"), "utf-8-sig") == load(WHOLE)
 

@@ -75,6 +75,7 @@ def _load_site(path: Path | None) -> "Site":
 def run_app(command_line: typer.Typer) -> None:
     """Run a command, showing a FootfallError as one message."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy loads; its idle threads cost memory and CPU
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         command_line()
     except FootfallError as error:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,6 +14,7 @@ MOST_LINES = 32
 MOST_ZONES = 32
 MOST_CORNERS = 64
 LONGEST_NAME = 64
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e]")  # str.isprintable refuses joiners too
 SHORTEST_LINE = 0.01  # about six pixels
 SMALLEST_ZONE = SHORTEST_LINE**2
 
@@ -92,7 +94,7 @@ def check_lines_and_zones(lines: Sequence[Line], zones: Sequence[Zone]) -> None:
 
 
 def _check_name(name: str, key: str) -> None:
-    if not name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
+    if not name.strip() or len(name) > LONGEST_NAME or CONTROL_CHARACTER.search(name):
         raise ValueError(f"{key} must be from 1 to {LONGEST_NAME} printable characters")
 
 

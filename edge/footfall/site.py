@@ -98,7 +98,7 @@ def _read_table(path: Path) -> dict[str, Any]:
 
 
 def _decode_path(folder: Path, _wanted: type, value: object) -> Path:
-    if not isinstance(value, str) or not value or not value.isprintable():
+    if not isinstance(value, str) or not value or "\0" in value:
         raise ValueError("expected a path in quotes")
     return folder / os.path.expanduser(value)  # noqa: PTH111 - pathlib's raises on a file named "~draft"
 

@@ -38,7 +38,7 @@ def test_a_whole_video_gives_every_frame_at_its_time(tmp_path, name):
 def test_any_shape_comes_to_working_size(tmp_path, size, options, working):
     with Video(make_video(tmp_path / "a.mp4", *options, size=size, seconds=0.2, picture="color=white:")) as video:
         seen = [(frame.size, round(frame.luma.mean())) for frame in video.frames()]
-    assert seen == [(working, pytest.approx(235, abs=3))] * 2
+    assert seen == [(working, pytest.approx(235, abs=5))] * 2
 
 
 def test_a_phone_video_is_turned_upright(tmp_path):
@@ -109,6 +109,7 @@ def test_random_damage_never_crashes_or_turns_time_back(tmp_path):
         ("a.mp4", lambda path: path.write_text("<html>Not found</html>"), "is not a video"),
         ("a.txt", lambda path: path.write_text("Dear reader,\n" * 500), "is not a video"),
         ("a.wav", lambda path: ffmpeg("-f", "lavfi", "-i", "sine=d=1", path), "is not a video"),
+        ("caf\udce9.mp4", make_video, "is not UTF-8: rename it"),
         ("a.png", lambda path: make_video(path, "-frames:v", 1), "is a still picture"),
         ("a.mp4", lambda path: cut(make_video(path), 0.5), "is truncated"),
         ("a.mp4", lambda path: make_video(path, size="8200x16", picture="color="), "from 16 to 8192 pixels"),

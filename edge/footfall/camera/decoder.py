@@ -1,11 +1,13 @@
 """OpenCV's video capture, set up the same way for files, streams and USB cameras."""
 
 import os
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from footfall.arrays import Bytes
+from footfall.errors import FootfallError
 from footfall.frame import Size
 
 SMALLEST_SIDE_PX = 16
@@ -16,6 +18,14 @@ SIDE_LIMITS = f"each side must be from {SMALLEST_SIDE_PX} to {LARGEST_SIDE_PX} p
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 (cv2 if hasattr(cv2, "setLogLevel") else cv2.utils.logging).setLogLevel(0)  # OpenCV 4.11 and 5 differ
 cv2.setNumThreads(1)
+
+
+def name_for_opencv(path: Path) -> str:
+    """Absolute, so that a colon is not taken for a protocol's. A name that is not Unicode would crash OpenCV."""
+    try:
+        return os.fsencode(path.absolute()).decode()
+    except UnicodeDecodeError:
+        raise FootfallError(f"the name {str(path.absolute())!a} is not UTF-8: rename it") from None
 
 
 class Decoder:

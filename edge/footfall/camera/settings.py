@@ -17,7 +17,7 @@ class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     speed: Annotated[float, msgspec.Meta(ge=0.01)] = 1.0  # files only
 
     def __post_init__(self) -> None:
-        if not self.source.isprintable() or (self.kind == "file" and ADDRESS.search(self.source)):
+        if "\0" in self.source or (self.kind == "file" and ADDRESS.search(self.source)):
             raise ValueError('source must be "picamera", a device such as "/dev/video0", "rtsp://..." or a video file')
 
     def __repr__(self) -> str:

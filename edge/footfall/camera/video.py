@@ -9,7 +9,7 @@ import cv2
 
 from footfall.arrays import Bytes
 from footfall.camera.container import is_cut_short
-from footfall.camera.decoder import SIDE_LIMITS, Decoder
+from footfall.camera.decoder import SIDE_LIMITS, Decoder, name_for_opencv
 from footfall.camera.scaling import Scaler
 from footfall.camera.settings import ADDRESS
 from footfall.errors import FootfallError
@@ -34,7 +34,7 @@ class Video:
     def __init__(self, path: Path) -> None:
         self.path = path
         _check_file(path)
-        self._decoder = Decoder.ffmpeg(str(path.absolute()))
+        self._decoder = Decoder.ffmpeg(name_for_opencv(path))
         capture = self._decoder.capture
         self.size = self._decoder.size
         stated_fps = capture.get(cv2.CAP_PROP_FPS)

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import cv2
 import numpy as np
 
+from footfall.camera.decoder import name_for_opencv
 from footfall.camera.video import Video
 from footfall.errors import FootfallError
 from footfall.frame import Size
@@ -71,7 +72,7 @@ def _open_writer(path: Path, fps: float, size: Size) -> cv2.VideoWriter:
     try:
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 2)
-        writer = cv2.VideoWriter(str(path.absolute()), cv2.CAP_FFMPEG, codec, round(fps, 2) or 0.01, size)
+        writer = cv2.VideoWriter(name_for_opencv(path), cv2.CAP_FFMPEG, codec, round(fps, 2) or 0.01, size)
     finally:
         os.dup2(real_stderr, 2)
         os.close(real_stderr)
