@@ -13,7 +13,7 @@ from footfall import survey as surveying
 from footfall.camera import scaling
 from footfall.camera.video import Video
 from footfall.frame import Frame, Size
-from footfall.model.bundle import Model
+from footfall.model.structure import Model
 from footfall.pipeline import Crossing, Pipeline, warm_up
 from footfall.recording.ledger import Box, Ledger, open_ledger
 from footfall.recording.progress import with_progress

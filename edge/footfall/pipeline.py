@@ -1,0 +1,151 @@
+"""Frames in; paths and crossings out. It does no I/O, and knows no time but the frames' own."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from footfall.arrays import Doubles
+from footfall.counting.lines import Crossing, LineCounter
+from footfall.frame import LEAST_SIDE_PX, Frame, Size
+from footfall.geometry import Line, Person
+from footfall.model.structure import Model
+from footfall.stopwatch import Stopwatch
+from footfall.tracking.appearance import describe, no_looks
+from footfall.tracking.paths import BOX
+from footfall.tracking.tracker import Paths, Tracker
+from footfall.vision.boxes import rectangles
+from footfall.vision.cascade import Cascade
+from footfall.vision.channels import Channels
+from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
+from footfall.vision.cubes import NO_CUBES, Cubes
+from footfall.vision.grid import Grid
+from footfall.vision.merging import merge
+from footfall.vision.planes import FOREGROUND, Y
+from footfall.vision.pyramid import build_pyramid
+from footfall.vision.search import Search
+from footfall.vision.street import SETTLED_AGE_S, Street
+from footfall.vision.walkers import Walkers, as_people
+
+
+class Stages(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The stages that can be switched off, to see what each is worth."""
+
+    clipping: bool = True
+    grid: bool = True
+    cubes: bool = True
+    verification: bool = False
+    appearance: bool = True
+
+
+class Survey(NamedTuple):
+    """What a device that had been running would already know."""
+
+    empty: Frame
+    walkers: Walkers | None = None
+
+
+class Outcome(NamedTuple):
+    points: Doubles  # track, frame from 0, time_s, then left, top, width and height as fractions of the picture
+    crossings: list[Crossing]
+    finished: list[int]  # tracks that will get no more points
+
+
+class Pipeline:
+    def __init__(
+        self,
+        model: Model,
+        size: Size,
+        lines: Sequence[Line],
+        people: Sequence[Person] = (),
+        stages: Stages | None = None,
+        learned: Sequence[Person] = (),
+    ) -> None:
+        self._size, self._stages = size, stages or Stages()
+        self._street: Street | None = None
+        self.search = Search(size, people, learned, LEAST_FOREGROUND if self._stages.clipping else 0.0)
+        self._channels = Channels(size)
+        self._cascade = Cascade(model.detector)
+        self._cubes = Cubes()
+        self._grid = Grid(model.person)
+        self._tracker = Tracker(size)
+        self._counter = LineCounter(lines, size)
+        self._watch = Stopwatch()
+        self._time_s: float | None = None
+        self.stage_s = self._watch.totals_s
+        self.detections = np.empty((0, 5))  # the last frame's
+
+    @property
+    def in_view(self) -> int:
+        return self._tracker.in_view
+
+    def learned_people(self) -> list[Person]:
+        """The perspective learned from walkers; empty until there is one, or if it was stated."""
+        search = self.search
+        return as_people(search.perspective, self._size) if search.walkers and search.perspective else []
+
+    def adopt(self, survey: Survey) -> None:
+        self._street = Street(survey.empty, SETTLED_AGE_S)
+        if survey.walkers and self.search.walkers:
+            self.search.adopt(survey.walkers)
+
+    def step(self, frame: Frame) -> Outcome:
+        if frame.size != self._size:
+            raise ValueError(f"a pipeline for {self._size} was given a frame of {frame.size}")
+        elapsed_s = 0.0 if self._time_s is None else max(frame.time_s - self._time_s, 0.0)
+        self._time_s, stages, lap = frame.time_s, self._stages, self._watch.lap
+        self._watch.start()
+
+        street = self._street = self._street or Street(frame)
+        street.look(frame)
+        planes, foreground, median = street.planes[0], street.planes[1][FOREGROUND], street.median.picture[Y]
+        lap("background")
+        if stages.cubes:
+            self._cubes.advance(elapsed_s, self.detections)
+        candidates = self.search.candidates(elapsed_s, foreground, self._cubes.live, self._channels.wanted)
+        lap("clipping")
+        self._channels.compute(frame.luma, street.planes)
+        lap("channels")
+        hits = self._cascade.scan(self._channels.integral, self.search.levels, candidates)
+        lap("cascade")
+        self.detections = self.search.plausible(merge(hits), foreground)
+        lap("merging")
+        if stages.grid:
+            self._grid.rescore(self.detections, planes[Y], median)
+            self._grid.learn(elapsed_s, median)
+            lap("grid")
+        looks = describe(planes, self.detections) if stages.appearance else no_looks(len(self.detections))
+        lap("appearance")
+        paths = self._tracker.step(frame.time_s, elapsed_s, self.detections, looks)
+        lap("tracking")
+        street.learn(elapsed_s, self._tracker.walked_in())
+        lap("background")
+        outcome = self._count(paths)
+        lap("counting")
+        return outcome
+
+    def finish(self) -> Outcome:
+        """End every track."""
+        return self._count(self._tracker.finish())
+
+    def _count(self, paths: Paths) -> Outcome:
+        points = np.empty((len(paths.points), 7))
+        points[:, :BOX], points[:, BOX:] = paths.points[:, :BOX], rectangles(paths.points[:, BOX:]) / (self._size * 2)
+        return Outcome(points, self._counter.count(paths), paths.ended.tolist())
+
+
+def warm_up(model: Model) -> None:
+    """Compile or load every kernel, including those that only a walker would reach."""
+    size = Size(2 * LEAST_SIDE_PX, 2 * LEAST_SIDE_PX)
+    frame = Frame(np.zeros(size, np.uint8), np.zeros((2, LEAST_SIDE_PX, LEAST_SIDE_PX), np.uint8), 0.0)
+    pipeline = Pipeline(model, size, [Line("line", (0.5, 0.0), (0.5, 1.0))], stages=Stages(clipping=False))
+    for time_s in (0.0, 1.0):
+        pipeline.step(frame._replace(time_s=time_s))
+    someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
+    Walkers(size).add(someone, blank)
+    Clipper(build_pyramid(size), 0.0, most_windows=1).clip(blank, NO_CUBES, Channels(size).wanted)
+    tracker = Tracker(size)
+    for number in range(30):  # seen, lost, and found again
+        seen = someone[: number // 10 != 1]
+        tracker.step(number / 10, 0.1, seen, no_looks(len(seen)))

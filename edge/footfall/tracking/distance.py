@@ -1,0 +1,47 @@
+"""The weighted distance between two looks, over the features that are reliable in both (Seitner 4.4.2)."""
+
+import numpy as np
+
+from footfall.jit import kernel
+from footfall.tracking.appearance import BINS
+from footfall.tracking.parts import PARTS
+from footfall.vision.background import HUE
+from footfall.vision.colour import hue_turn
+
+PART_WEIGHTS = (0.2, 0.4, 0.4)
+SHAPE_WEIGHT = 0.1  # of a part's position, and of its size; they change with every stride
+HISTOGRAM_WEIGHTS = (1.0, 1.0, 1.5)  # by hue, saturation and value
+MEAN_WEIGHTS = (0.3, 0.3, 0.5)
+WHOLE_WEIGHT = 2 * SHAPE_WEIGHT + sum(HISTOGRAM_WEIGHTS) + sum(MEAN_WEIGHTS)
+LEAST_SPREAD = 0.05  # a plain coat has almost none, and every change of light would be many spreads
+
+
+@kernel
+def look_distance(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """The distance from 0 to 1 (4.16), and the share of the whole weight that it rests on."""
+    total = weight = 0.0
+    for number in range(PARTS):
+        a, b = first[number], second[number]
+        if a["has_shape"] and b["has_shape"]:
+            apart = np.sqrt((a["position"][0] - b["position"][0]) ** 2 + (a["position"][1] - b["position"][1]) ** 2)
+            unlike = np.sqrt((a["size"][0] - b["size"][0]) ** 2 + (a["size"][1] - b["size"][1]) ** 2)
+            total += PART_WEIGHTS[number] * SHAPE_WEIGHT * (min(apart, 1) + min(unlike, 1))
+            weight += PART_WEIGHTS[number] * SHAPE_WEIGHT * 2
+        for channel in range(3):
+            if a["has_colour"][channel] and b["has_colour"][channel]:
+                shared = np.float32(0)
+                for index in range(BINS):
+                    shared += np.sqrt(a["histogram"][channel, index] * b["histogram"][channel, index])
+                # The root of 4.10 is Hellinger's distance, which keeps the triangle inequality that 4.10 lacks.
+                histograms = np.sqrt(max(1 - shared, 0))
+                gap = (
+                    hue_turn(a["mean"][HUE], b["mean"][HUE])
+                    if channel == HUE
+                    else a["mean"][channel] - b["mean"][channel]
+                )
+                means = min(abs(gap) / (2 * max(min(a["spread"][channel], b["spread"][channel]), LEAST_SPREAD)), 1)
+                total += PART_WEIGHTS[number] * (
+                    HISTOGRAM_WEIGHTS[channel] * histograms + MEAN_WEIGHTS[channel] * means
+                )
+                weight += PART_WEIGHTS[number] * (HISTOGRAM_WEIGHTS[channel] + MEAN_WEIGHTS[channel])
+    return (total / weight if weight else 0.0), weight / WHOLE_WEIGHT

@@ -1,0 +1,79 @@
+"""A constant-velocity Kalman filter, where the thesis has a straight line through two points (Seitner 5.3.2).
+
+Its three axes are independent: the x and y of the box's centre, and its height.
+"""
+
+import numpy as np
+
+from footfall.arrays import Doubles
+from footfall.jit import inlined
+from footfall.tracking.tuning import Tuning
+
+AXES = 3
+POSITION, SPEED, POSITION_VARIANCE, COVARIANCE, SPEED_VARIANCE = range(5)
+LEAST_HEIGHT_PX = 8.0
+HEAVY_TAILS = 5.0  # degrees of freedom; a box on a half-hidden person is often far out
+
+
+@inlined
+def _measured(box: Doubles) -> tuple[float, float, float]:
+    return box[0], box[1] - box[2] / 2, box[2]
+
+
+@inlined
+def _noise(tuning: Tuning) -> tuple[float, float, float]:
+    return tuning.box_noise_x, tuning.box_noise_y, tuning.box_noise_height
+
+
+@inlined
+def write_box(state: Doubles, box: Doubles) -> None:
+    height = max(state[2, POSITION], LEAST_HEIGHT_PX)
+    box[0], box[1], box[2] = state[0, POSITION], state[1, POSITION] + height / 2, height
+
+
+@inlined
+def start(state: Doubles, box: Doubles, tuning: Tuning) -> None:
+    speeds = tuning.first_speed_x, tuning.first_speed_y, tuning.first_speed_height
+    for axis in range(AXES):
+        state[axis, POSITION], state[axis, SPEED], state[axis, COVARIANCE] = _measured(box)[axis], 0, 0
+        state[axis, POSITION_VARIANCE] = (_noise(tuning)[axis] * box[2]) ** 2
+        state[axis, SPEED_VARIANCE] = (speeds[axis] * box[2]) ** 2
+
+
+@inlined
+def predict(state: Doubles, elapsed_s: float, height_px: float, tuning: Tuning) -> None:
+    drifts = tuning.drift_x, tuning.drift_y, tuning.drift_height
+    for axis in range(AXES):
+        added = (drifts[axis] * height_px) ** 2 * elapsed_s
+        state[axis, POSITION] += state[axis, SPEED] * elapsed_s
+        state[axis, POSITION_VARIANCE] += elapsed_s * (
+            2 * state[axis, COVARIANCE] + elapsed_s * (state[axis, SPEED_VARIANCE] + added / 3)
+        )
+        state[axis, COVARIANCE] += elapsed_s * (state[axis, SPEED_VARIANCE] + added / 2)
+        state[axis, SPEED_VARIANCE] += added
+
+
+@inlined
+def surprise(state: Doubles, box: Doubles, tuning: Tuning) -> float:
+    """The negative log-likelihood of a box, from 0 for one just where a well-known track expects it."""
+    squares, vagueness = 0.0, 1.0
+    height_px = min(box[2], max(state[2, POSITION], LEAST_HEIGHT_PX))
+    for axis in range(AXES):
+        noise = (_noise(tuning)[axis] * height_px) ** 2
+        squares += (_measured(box)[axis] - state[axis, POSITION]) ** 2 / (state[axis, POSITION_VARIANCE] + noise)
+        vagueness *= 1 + state[axis, POSITION_VARIANCE] / noise
+    return (HEAVY_TAILS + AXES) / 2 * np.log1p(squares / HEAVY_TAILS) + np.log(vagueness) / 2
+
+
+@inlined
+def correct(state: Doubles, box: Doubles, doubt: float, tuning: Tuning) -> None:
+    """`doubt` multiplies the box's variance."""
+    for axis in range(AXES):
+        total = state[axis, POSITION_VARIANCE] + doubt * (_noise(tuning)[axis] * box[2]) ** 2
+        position_gain, speed_gain = state[axis, POSITION_VARIANCE] / total, state[axis, COVARIANCE] / total
+        error = _measured(box)[axis] - state[axis, POSITION]
+        state[axis, POSITION] += position_gain * error
+        state[axis, SPEED] += speed_gain * error
+        state[axis, SPEED_VARIANCE] -= speed_gain * state[axis, COVARIANCE]
+        state[axis, COVARIANCE] *= 1 - position_gain
+        state[axis, POSITION_VARIANCE] *= 1 - position_gain

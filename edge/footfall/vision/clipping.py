@@ -1,0 +1,114 @@
+"""Chooses the windows worth classifying: those with foreground (Seitner 3.4.2), and those in a cube."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from footfall.arrays import Bytes, Doubles, Floats, Ints
+from footfall.jit import inlined, kernel
+from footfall.vision.background import MOVING
+from footfall.vision.boxes import ASPECT
+from footfall.vision.channels import TILE
+from footfall.vision.cubes import HEIGHT_RANGE, RADIUS, SLACK
+from footfall.vision.planes import cell_px
+from footfall.vision.pyramid import Pyramid, box_of
+
+# Of the person's box, where the thesis asks 0.07 of the whole window. Higher is faster and loses faint people.
+LEAST_FOREGROUND = 0.18
+MOST_WINDOWS = 16_000  # a frame's budget; past it, each frame takes another share of the windows
+MASK_CELL_PX = cell_px(1)
+
+
+class Candidates(NamedTuple):
+    windows: Ints
+    slack: Floats  # by how much a cube lowers the cascade's thresholds
+
+
+class Clipper:
+    def __init__(
+        self, pyramid: Pyramid, least_foreground: float = LEAST_FOREGROUND, most_windows: int = MOST_WINDOWS
+    ) -> None:
+        self._pyramid = pyramid
+        self._least = least_foreground
+        self._most = most_windows
+        self._kept = Candidates(
+            np.empty((pyramid.window_count + 1, 3), np.int32), np.empty(pyramid.window_count + 1, np.float32)
+        )
+        self._sums: np.ndarray | None = None
+        self._turn = 0
+
+    def clip(self, foreground: Bytes, cubes: Doubles, wanted: Bytes) -> Candidates:
+        """Also marks, in `wanted`, the tiles of the atlas that the kept windows cover."""
+        self._sums = cv2.integral(foreground, self._sums, cv2.CV_32S)
+        count = _clip(*self._pyramid, self._sums, self._least * MOVING, cubes, *self._kept, wanted)
+        if count > self._most:
+            self._turn += 1
+            count = _thin(*self._kept, count, self._most, self._turn)
+        return Candidates(self._kept.windows[:count], self._kept.slack[:count])
+
+
+@inlined
+def _within(position_px: float, cells: int) -> int:
+    return min(max(int(position_px * (1 / MASK_CELL_PX) + 0.5), 0), cells)
+
+
+@kernel
+def _clip(
+    levels: np.ndarray,
+    runs: Ints,
+    sums: Ints,
+    least: float,
+    cubes: Doubles,
+    windows: Ints,
+    slack: Floats,
+    wanted: Bytes,
+) -> int:
+    rows, columns = sums.shape[0] - 1, sums.shape[1] - 1
+    in_cube = np.zeros(wanted.shape[1] * TILE, np.float32)
+    count = 0
+    for run in range(len(runs)):
+        index, first, row, length = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        level = levels[index]
+        x, y, height = box_of(level, first, row)
+        pitch, half = level["step"] * level["cell_px"], ASPECT / 2 * height
+        for cube in range(len(cubes)):
+            radius = cubes[cube, RADIUS]
+            if abs(y - cubes[cube, 1]) <= radius and 1 / HEIGHT_RANGE <= height / cubes[cube, 2] <= HEIGHT_RANGE:
+                nearest, farthest = (
+                    np.ceil((cubes[cube, 0] - radius - x) / pitch),
+                    np.floor((cubes[cube, 0] + radius - x) / pitch),
+                )
+                for i in range(max(int(nearest), 0), min(int(farthest) + 1, length)):
+                    in_cube[i] = max(in_cube[i], cubes[cube, SLACK])
+        top, bottom = _within(y - height, rows), _within(y, rows)
+        upper, lower = sums[top], sums[bottom]
+        marked = 0
+        for i in range(length):
+            left, right = (
+                np.uintp(_within(x + i * pitch - half, columns)),
+                np.uintp(_within(x + i * pitch + half, columns)),
+            )
+            moving = lower[right] - lower[left] - upper[right] + upper[left]
+            if in_cube[i] > 0 or moving >= least * ((right - left) * (bottom - top)):
+                column = first + i * level["step"]
+                windows[count, 0], windows[count, 1], windows[count, 2] = index, column, row
+                slack[count], in_cube[i] = in_cube[i], 0
+                count += 1
+                end = (column + level["columns"] - 1) // TILE + 1
+                for tile in range(max(marked, column // TILE), end):
+                    for tile_row in range(row // TILE, (row + level["rows"] - 1) // TILE + 1):
+                        wanted[tile_row, tile] = 1
+                marked = end
+    return count
+
+
+@kernel
+def _thin(windows: Ints, slack: Floats, count: int, most: int, turn: int) -> int:
+    """Keep `most` windows, evenly spread. The golden ratio gives each turn another set."""
+    for kept in range(most):
+        source = int((kept + turn * 0.6180339887 % 1) * count / most)
+        for field in range(3):
+            windows[kept, field] = windows[source, field]
+        slack[kept] = slack[source]
+    return most

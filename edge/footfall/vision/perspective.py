@@ -1,0 +1,48 @@
+"""How tall a person is at each place in the picture. On flat ground that is a plane over the position of the feet."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from footfall.arrays import Bools, Doubles
+from footfall.frame import Size
+from footfall.geometry import Person
+
+TOLERANCE = 1.3  # how much taller or shorter than the plane a window may be; wider costs time and false boxes
+LEVEL_CAMERA = 0.03  # of the picture's width: people spread less widely than this tell nothing of a sideways tilt
+
+
+class Perspective(NamedTuple):
+    across: float
+    down: float
+    origin_px: float
+    tolerance: float = TOLERANCE
+    known_y: float = 0.0  # away from this row, the plane's height may be wrong by `doubt` for each pixel
+    doubt: float = 0.0
+
+    def height_px(self, x: ArrayLike, y: ArrayLike) -> Doubles:
+        return self.across * np.asarray(x) + self.down * np.asarray(y) + self.origin_px
+
+    def allows(self, x: ArrayLike, y: ArrayLike, height_px: ArrayLike) -> Bools:
+        expected, margin = self.height_px(x, y), self.doubt * np.abs(np.asarray(y) - self.known_y)
+        return ((expected - margin) / self.tolerance <= height_px) & ((expected + margin) * self.tolerance >= height_px)
+
+
+def fit_plane(boxes: Doubles, weights: Doubles, size: Size) -> Perspective:
+    """Weighted least squares, which leans towards no slope in a direction in which the boxes are not spread."""
+    centre = np.average(boxes, axis=0, weights=weights)
+    offsets = boxes - centre
+    moments = (offsets * weights[:, None]).T @ offsets / weights.sum()
+    doubt = np.diag([(LEVEL_CAMERA * size.width) ** 2, 1.0])
+    across, down = np.linalg.solve(moments[:2, :2] + doubt, moments[:2, 2])
+    return Perspective(float(across), float(down), float(centre[2] - across * centre[0] - down * centre[1]))
+
+
+def stated_perspective(people: Sequence[Person], size: Size) -> Perspective | None:
+    """None if the people are too few, or too nearly at one distance, to show how height changes."""
+    boxes = np.array([(p.x * size.width, p.y * size.height, p.height * size.height) for p in people])
+    if len(boxes) < 2 or np.ptp(boxes[:, 1]) < 0.05 * size.height:
+        return None
+    return fit_plane(boxes, np.ones(len(boxes)), size)

@@ -1,0 +1,91 @@
+"""The windows in which a person is looked for, computed once for a picture size and a perspective (Seitner 3.4.1).
+
+As in the thesis, features are scaled and not the picture, but only within an octave: gradients do not survive
+more scaling than that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.arrays import Doubles, Ints
+from footfall.frame import Size
+from footfall.jit import inlined, kernel
+from footfall.vision.channels import PAD_SIDE, PAD_TOP, octave_rows
+from footfall.vision.perspective import Perspective
+from footfall.vision.planes import OCTAVES, cell_px
+
+WINDOW_COLUMNS, WINDOW_ROWS = 16, 32  # cells, at scale 1
+PERSON_ROWS = 0.8 * WINDOW_ROWS
+FEET_ROW = (WINDOW_ROWS + PERSON_ROWS) / 2
+
+LEVELS_PER_OCTAVE = 5
+SMALL_LEVELS = 2  # below the first octave, for distant people
+SCALES = 0.9 * 2 ** (np.arange(-SMALL_LEVELS, LEVELS_PER_OCTAVE) / LEVELS_PER_OCTAVE)
+STEP_ACROSS, STEP_DOWN = 1.7, 2.6  # cells between windows at scale 1; wider is faster and misses more
+MOST_CUT_BELOW, MOST_CUT_ABOVE = 0.4, 0.12  # the share of a person that may lie outside the picture
+
+LEVEL = np.dtype(
+    [
+        ("scale", np.int32),  # an index into SCALES
+        ("columns", np.int32),
+        ("rows", np.int32),
+        ("step", np.int32),  # cells between windows in a row
+        ("cell_px", np.float64),
+        ("x_px", np.float64),  # where the feet are for a window at the atlas's origin
+        ("y_px", np.float64),
+        ("height_px", np.float64),
+    ]
+)
+
+
+class Pyramid(NamedTuple):
+    """A window is a row of three integers: its level, and the atlas column and row of its top left corner."""
+
+    levels: np.ndarray  # of LEVEL
+    runs: Ints  # a line of windows each: level, first column, row, number of windows
+
+    @property
+    def window_count(self) -> int:
+        return int(self.runs[:, 3].sum())
+
+    def boxes(self, windows: Ints) -> Doubles:
+        return _boxes(self.levels, windows)
+
+
+def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid:
+    """Without a perspective, a person may have any height anywhere."""
+    levels, runs = [], []
+    for octave, first_row in enumerate(octave_rows(size)[:OCTAVES]):
+        cell = cell_px(octave)
+        for index in range(SMALL_LEVELS if octave else 0, len(SCALES)):
+            scale = SCALES[index]
+            step, height = max(2, round(STEP_ACROSS * scale)), PERSON_ROWS * scale * cell
+            x_px = (WINDOW_COLUMNS / 2 * scale - PAD_SIDE) * cell
+            y_px = (FEET_ROW * scale - PAD_TOP - first_row) * cell
+            columns = np.arange(np.ceil(-x_px / cell), (size.width - x_px) / cell, step)
+            highest, lowest = (1 - MOST_CUT_ABOVE) * height, size.height + MOST_CUT_BELOW * height
+            rows = np.arange(np.ceil((highest - y_px) / cell), (lowest - y_px) / cell, round(STEP_DOWN * scale))
+            plausible = np.ones((len(rows), len(columns)), bool)
+            if perspective:
+                plausible = perspective.allows(x_px + cell * columns, (y_px + cell * rows)[:, None], height)
+            counts = plausible.sum(axis=1)
+            lines = np.column_stack([np.full(len(rows), len(levels)), columns[plausible.argmax(axis=1)], rows, counts])
+            runs.append(lines[counts > 0])
+            levels.append(
+                (index, round(WINDOW_COLUMNS * scale), round(WINDOW_ROWS * scale), step, cell, x_px, y_px, height)
+            )
+    return Pyramid(np.array(levels, LEVEL), np.vstack(runs).astype(np.int32))
+
+
+@inlined
+def box_of(level: np.ndarray, column: int, row: int) -> tuple[float, float, float]:
+    return level["x_px"] + column * level["cell_px"], level["y_px"] + row * level["cell_px"], level["height_px"]
+
+
+@kernel
+def _boxes(levels: np.ndarray, windows: Ints) -> Doubles:
+    boxes = np.empty((len(windows), 3))
+    for i in range(len(windows)):
+        boxes[i, 0], boxes[i, 1], boxes[i, 2] = box_of(levels[windows[i, 0]], windows[i, 1], windows[i, 2])
+    return boxes

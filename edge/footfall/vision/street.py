@@ -1,0 +1,69 @@
+"""What the empty street looks like, and the planes that set each frame against it."""
+
+import numpy as np
+
+from footfall.arrays import Bytes, Doubles
+from footfall.frame import Frame
+from footfall.jit import kernel
+from footfall.vision.background import Background
+from footfall.vision.boxes import cells_of
+from footfall.vision.median import MedianPicture
+from footfall.vision.planes import DIFFERENCE, FOREGROUND, OCTAVES, U, allocate, double, halve
+
+LEVELS_PER_S = 4.0  # faster clears a ghost sooner, and swallows slow crowds
+YOUNG_LEVELS = 60.0  # at first the rate is this over the age, since the first frame may have people in it
+SETTLED_AGE_S = YOUNG_LEVELS / LEVELS_PER_S
+
+
+class Street:
+    """The median picture is at half the working size, and the HSV model at a quarter."""
+
+    def __init__(self, empty: Frame, age_s: float = 0.0) -> None:
+        self.planes = allocate(empty.size)
+        self._load(empty)
+        self.median = MedianPicture(self.planes[0])
+        self.background = Background(self.planes[1])
+        self.held = np.zeros((1, *self.planes[0].shape[1:]), np.uint8)
+        self._held_halved = np.zeros((1, *self.planes[1].shape[1:]), np.uint8)
+        self._age_s = age_s
+        self._owed_levels = self._owed_s = 0.0
+
+    def look(self, frame: Frame) -> None:
+        """Fill every plane of every octave."""
+        finest, second = self.planes[:2]
+        self._load(frame)
+        gain = self.median.compare(finest)
+        self.background.segment(second, gain)
+        halve(finest[DIFFERENCE:FOREGROUND], second[DIFFERENCE:FOREGROUND])
+        double(second[FOREGROUND], finest[FOREGROUND])
+        for octave in range(2, OCTAVES):
+            halve(self.planes[octave - 1], self.planes[octave])
+
+    def learn(self, elapsed_s: float, people: Doubles) -> None:
+        """Learn the frame last looked at, except under these boxes. It works only when a whole level is owed."""
+        self._age_s += elapsed_s
+        self._owed_s += elapsed_s
+        self._owed_levels += elapsed_s * max(LEVELS_PER_S, YOUNG_LEVELS / (self._age_s + 0.5))
+        levels = min(int(self._owed_levels), 255)
+        if not levels:
+            return
+        _hold(people, self.held[0])
+        halve(self.held, self._held_halved)
+        self.median.learn(self.planes[0], levels, self.held[0])
+        self.background.learn(self.planes[1], self._owed_s, levels, self._held_halved[0])
+        self._owed_levels %= 1
+        self._owed_s = 0.0
+
+    def _load(self, frame: Frame) -> None:
+        finest, second = self.planes[:2]
+        halve(frame.luma[None], finest[:U])
+        finest[U:DIFFERENCE] = frame.chroma
+        halve(finest[:DIFFERENCE], second[:DIFFERENCE])
+
+
+@kernel
+def _hold(people: Doubles, held: Bytes) -> None:
+    held[:] = 0
+    for box in people:
+        left, top, right, bottom = cells_of(box, 2, held.shape[0], held.shape[1])
+        held[top:bottom, left:right] = 255

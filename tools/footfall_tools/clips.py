@@ -1,0 +1,89 @@
+"""Reads a labelled clip: a folder with a video, a MOTChallenge gt.txt, and perhaps about.json and site.toml."""
+
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from footfall.arrays import Bools, Doubles
+from footfall.errors import FootfallError
+
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
+COLUMNS = 9
+
+
+class LabelledFrames(msgspec.Struct):
+    first: Positive = 1
+    step: Positive = 1
+    last: Positive = 2**31
+
+
+class About(msgspec.Struct):
+    place: str = ""
+    labelled_frames: LabelledFrames = msgspec.field(default_factory=LabelledFrames)
+
+
+class Clip(NamedTuple):
+    folder: Path
+    video: Path
+    place: str
+    labelled: range  # frame numbers, from 1
+    rows: Doubles  # frame, id, left, top, width, height, conf, class, visibility
+
+    @property
+    def pedestrians(self) -> Bools:
+        """Which rows are people to find. The others are regions to ignore."""
+        return (self.rows[:, CONFIDENCE] == 1) & (self.rows[:, CLASS] == 1)
+
+
+def find_clips(folder: Path) -> list[Clip]:
+    """The clip in a folder, or those in its subfolders."""
+    truths = sorted(folder.glob("gt.txt")) or sorted(folder.glob("*/gt.txt"))
+    if not truths:
+        raise FootfallError(f"There is no gt.txt in {folder} or in its subfolders.")
+    return [_read_clip(truth.parent) for truth in truths]
+
+
+def _read_clip(folder: Path) -> Clip:
+    videos = sorted(folder.glob("video.*"))
+    if len(videos) != 1:
+        raise FootfallError(f"{folder} needs one video, named like video.mp4, and has {len(videos)}.")
+    about, path = About(), folder / "about.json"
+    if path.exists():
+        try:
+            about = msgspec.json.decode(path.read_text("utf-8-sig"), type=About)
+        except ValueError as error:
+            raise FootfallError(f"{path}: {error}") from error
+    frames = about.labelled_frames
+    labelled = range(frames.first, frames.last + 1, frames.step)
+    return Clip(folder, videos[0], about.place or folder.name, labelled, _read_rows(folder / "gt.txt"))
+
+
+def _read_rows(path: Path) -> Doubles:
+    rows = []
+    try:
+        for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
+            if line.strip(", \t"):
+                rows.append(_read_row(line, f"{path}, line {number}"))
+    except UnicodeDecodeError as error:
+        raise FootfallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    return np.array(rows).reshape(-1, COLUMNS)
+
+
+def _read_row(line: str, where: str) -> list[float]:
+    """Files of 2015 stop after `conf`, or go on with -1 or a position in the world; they hold only pedestrians."""
+    try:
+        row = [float(field.strip(' \t"')) for field in line.rstrip(", \t").split(",")]
+    except ValueError:
+        row = []
+    if not 6 <= len(row) <= 10 or not np.isfinite(row).all():
+        raise FootfallError(
+            f"{where}: expected the numbers frame,id,left,top,width,height,conf,class,visibility but found {line[:60]!r}."
+        )
+    if row[FRAME] < 1 or row[FRAME] % 1 or min(row[4:6]) <= 0:
+        raise FootfallError(f"{where}: frames are whole numbers from 1, and a box needs a width and a height.")
+    if len(row) == 10 or row[CLASS : CLASS + 1] == [-1]:
+        row = row[:CLASS]
+    return row + [1.0] * (COLUMNS - len(row))

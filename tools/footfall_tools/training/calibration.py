@@ -1,0 +1,29 @@
+"""Sets a soft cascade's reject thresholds from people that it was not trained on."""
+
+import numpy as np
+
+from footfall.arrays import Bytes, Floats
+from footfall.model.structure import LARGEST_NUMBER
+from footfall.vision.cascade import Exits
+from footfall_tools.training.gradient_boost import CodedTrees, leaves_reached
+
+LEAST_SCORE = -2.0  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
+EARLY_LOSS = 0.35  # the exponent of the schedule of losses; lower spends them in the first trees, which is faster
+
+
+def running_sums(trees: CodedTrees, codes: Bytes) -> Floats:
+    """Each sample's sum after each tree."""
+    votes = [leaves[leaves_reached(codes, feature, code), 0] for feature, code, leaves in zip(*trees, strict=True)]
+    return np.cumsum(votes, axis=0, dtype=np.float32)
+
+
+def calibrate(sums: Floats, kept_share: float) -> Exits:
+    """Raise each threshold as far as a schedule of losses allows, among samples whose whole sum passes."""
+    length = len(sums)
+    alive = np.flatnonzero(sums[-1] >= LEAST_SCORE)
+    passing, reject = len(alive), np.full(length, LEAST_SCORE, np.float32)
+    for tree in range(length - 1 if passing else 0):
+        may_lose = int(passing * (1 - kept_share) * ((tree + 1) / length) ** EARLY_LOSS) - (passing - len(alive))
+        reject[tree] = np.partition(sums[tree, alive], may_lose)[may_lose] - 1e-4
+        alive = alive[sums[tree, alive] >= reject[tree]]
+    return Exits(reject, np.full(length, LARGEST_NUMBER, np.float32), np.full(length, length, np.int32))

@@ -1,0 +1,157 @@
+"""Loads a recipe's stills and clips into memory, as the raw material of training scenes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import msgspec
+import numpy as np
+
+from footfall.arrays import Bytes, Doubles
+from footfall.errors import FootfallError
+from footfall_tools.clips import FRAME, RECTANGLE, Clip, find_clips
+from footfall_tools.training.cutouts import Cutout, cut_by_difference, cut_by_mask
+from footfall_tools.training.recipe import Data
+
+MOST_FRAMES_PER_CLIP = 100  # evenly spread; a long clip would otherwise fill the memory
+MEDIAN_FRAMES = 21  # the labelled frames around each one, whose median is its empty street
+LONGEST_SIDE_PX = 960
+NO_RECTANGLES = np.empty((0, 4))
+
+
+class Picture(NamedTuple):
+    image: Bytes  # BGR
+    people: Doubles = NO_RECTANGLES  # left, top, width, height
+    ignored: Doubles = NO_RECTANGLES
+    street: Bytes | None = None  # the same view when empty
+
+
+class Library(NamedTuple):
+    clips: list[list[Picture]]
+    stills: list[Picture]
+    backdrops: list[Picture]
+    cutouts: list[list[Cutout]]  # by where they came from
+
+
+class CocoImage(msgspec.Struct):
+    id: int
+    file_name: str
+    mask_file: str | None = None
+
+
+class CocoAnnotation(msgspec.Struct):
+    image_id: int
+    bbox: tuple[float, float, float, float]
+    category_id: int = 1
+    iscrowd: int = 0
+    occluded: int = 0
+    mask_id: int = 1
+
+
+class CocoCategory(msgspec.Struct):
+    id: int
+    name: str
+
+
+class Coco(msgspec.Struct):
+    images: list[CocoImage]
+    annotations: list[CocoAnnotation] = []
+    categories: list[CocoCategory] = []
+
+
+def load_library(data: Data, root: Path) -> Library:
+    library = Library([], [], [], [])
+    clips = [clip for folder in data.clips for clip in find_clips(root / folder)]
+    if unknown := set(data.hold_out) - {clip.place for clip in clips}:
+        raise FootfallError(f"hold_out names places that no clip has: {', '.join(sorted(unknown))}.")
+    library.clips.extend(_clip_pictures(clip) for clip in clips if clip.place not in data.hold_out)
+    moving = [
+        (p.image, p.street, p.people, p.ignored) for pictures in library.clips for p in pictures if p.street is not None
+    ]
+    library.cutouts.append([cutout for frame in moving for cutout in cut_by_difference(*frame)])
+    for folder in data.stills:
+        stills = [(picture, cutouts) for picture, cutouts in _read_coco(root / folder) if len(picture.people)]
+        library.stills.extend(picture for picture, cutouts in stills if not cutouts)
+        library.cutouts.append([cutout for _, cutouts in stills for cutout in cutouts])
+    for folder in data.backdrops:
+        library.backdrops.extend(p for p, _ in _read_coco(root / folder) if not len(p.people) + len(p.ignored))
+    library.cutouts[:] = filter(None, library.cutouts)
+    if not library.clips and not library.backdrops:
+        raise FootfallError("The recipe needs clips or backdrops, since it takes its negatives from them.")
+    if not (library.stills or library.cutouts or any(len(p.people) for pictures in library.clips for p in pictures)):
+        raise FootfallError("The recipe's data has no labelled person.")
+    return library
+
+
+def _read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
+    image = cv2.imread(str(path), flags) if path.is_file() else None
+    if image is None:
+        raise FootfallError(f"The image {path} is missing or cannot be decoded.")
+    return np.asarray(image, np.uint8)
+
+
+def _shrunk(picture: Picture) -> Picture:
+    scale = LONGEST_SIDE_PX / max(picture.image.shape)
+    if scale >= 1:
+        return picture
+    image = cv2.resize(picture.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return Picture(np.asarray(image, np.uint8), picture.people * scale, picture.ignored * scale)
+
+
+def _read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
+    path = folder / "annotations.json"
+    try:
+        coco = msgspec.json.decode(path.read_text("utf-8-sig"), type=Coco)
+    except OSError as error:
+        raise FootfallError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise FootfallError(f"{path}: {error}") from error
+    other_things = {
+        category.id for category in coco.categories if category.name.lower() not in ("person", "pedestrian")
+    }
+    by_image = defaultdict(list)
+    for annotation in coco.annotations:
+        if annotation.category_id not in other_things and min(annotation.bbox[2:]) > 0:
+            by_image[annotation.image_id].append(annotation)
+    for entry in coco.images:
+        image, annotations = _read_image(folder / "images" / entry.file_name), by_image[entry.id]
+        people = [a for a in annotations if not a.iscrowd and not a.occluded]
+        ignored = [a for a in annotations if a.iscrowd or a.occluded]
+        cutouts = []
+        if entry.mask_file:
+            mask = _read_image(folder / "masks" / entry.mask_file, cv2.IMREAD_GRAYSCALE)
+            if mask.shape != image.shape[:2]:
+                raise FootfallError(f"The mask {folder / 'masks' / entry.mask_file} is not the size of its image.")
+            cutouts = [cut_by_mask(image, mask == a.mask_id) for a in people if (mask == a.mask_id).any()]
+        yield (
+            _shrunk(Picture(image, *(np.array([a.bbox for a in group]).reshape(-1, 4) for group in (people, ignored)))),
+            cutouts,
+        )
+
+
+def _clip_pictures(clip: Clip) -> list[Picture]:
+    video = cv2.VideoCapture(str(clip.video))
+    labelled = range(
+        clip.labelled.start, min(clip.labelled.stop, int(video.get(cv2.CAP_PROP_FRAME_COUNT)) + 1), clip.labelled.step
+    )
+    wanted = labelled[:: len(labelled) // MOST_FRAMES_PER_CLIP + 1]
+    pictures = []
+    for number in count(1):
+        if not video.grab():
+            break
+        if number in wanted:
+            here, image = clip.rows[:, FRAME] == number, np.asarray(video.retrieve()[1], np.uint8)
+            people, ignored = (clip.rows[here & kind, RECTANGLE] for kind in (clip.pedestrians, ~clip.pedestrians))
+            pictures.append(_shrunk(Picture(image, people, ignored)))
+    if not pictures:
+        raise FootfallError(f"No labelled frame could be read from {clip.video}.")
+    for group in np.array_split(np.arange(len(pictures)), max(1, round(len(pictures) / MEDIAN_FRAMES))):
+        street = np.sort(np.stack([pictures[i].image for i in group], axis=-1), kind="stable")[
+            ..., len(group) // 2
+        ].copy()
+        for i in group:
+            pictures[i] = pictures[i]._replace(street=street)
+    return pictures

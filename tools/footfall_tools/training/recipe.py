@@ -1,0 +1,75 @@
+"""The recipe file, which says what a model is trained on and how."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from footfall.errors import FootfallError
+from footfall.model.structure import MOST_DEPTH, MOST_FEATURES, MOST_NAME_CHARACTERS, MOST_TREES
+
+Share = Annotated[float, Meta(gt=0, le=1)]
+TreeCount = Annotated[int, Meta(ge=1, le=MOST_TREES)]
+Depth = Annotated[int, Meta(ge=1, le=MOST_DEPTH)]
+Samples = Annotated[int, Meta(ge=10, le=1_000_000)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Data(Section, frozen=True):
+    clips: list[str] = []  # a clip's folder, or a folder of such
+    stills: list[str] = []  # COCO folders in which only the labelled people are used
+    backdrops: list[str] = []  # COCO folders whose images without annotations have no people
+    hold_out: list[str] = []  # places to leave out, for validation
+
+
+class GradientBoost(Section, frozen=True, tag_field="method", tag="gradient"):
+    """One soft cascade of trees on all channels."""
+
+    rounds: Annotated[tuple[TreeCount, ...], Meta(min_length=1, max_length=10)] = (32, 96, 192, 320)
+    depth: Depth = 4
+    learning_rate: Share = 0.15
+    kept_share: Share = 0.96  # of the windows on people that the whole sum accepts, those that no early exit loses
+
+
+class Stages(Section, frozen=True, tag_field="method", tag="stages"):
+    """The thesis's cascade: stages of single Haar-like features on brightness (Seitner 3.3)."""
+
+    stages: Annotated[int, Meta(ge=1, le=30)] = 13
+    detection_rate: Share = 0.99
+    false_positive_rate: Share = 0.5
+    most_classifiers: Annotated[int, Meta(ge=1, le=1000)] = 200  # in one stage
+    backtrack: bool = True  # FloatBoost; without it, plain asymmetric AdaBoost
+
+
+class Corrections(Section, frozen=True):
+    trees: Annotated[int, Meta(ge=0, le=500)] = 60
+    depth: Depth = 4
+
+
+class Recipe(Section, frozen=True):
+    name: Annotated[str, Meta(pattern=rf"^[\w.-]{{1,{MOST_NAME_CHARACTERS}}}\Z")]
+    data: Data
+    seed: Annotated[int, Meta(ge=0)] = 0
+    features: Annotated[int, Meta(ge=10, le=MOST_FEATURES)] = 3000
+    positives: Samples = 60_000
+    negatives: Samples = 30_000  # in each round or stage
+    most_scenes: Samples = 4000  # searched for them
+    cascade: GradientBoost | Stages = GradientBoost()
+    corrections: Corrections = Corrections()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.cascade, Stages) and self.cascade.stages * self.cascade.most_classifiers > MOST_TREES:
+            raise ValueError(f"stages times most_classifiers is over the limit of {MOST_TREES} trees in a model")
+
+
+def load_recipe(path: Path) -> Recipe:
+    try:
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe)
+    except OSError as error:
+        raise FootfallError(f"Cannot read the recipe {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise FootfallError(f"{path}: {error}") from error

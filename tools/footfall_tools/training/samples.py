@@ -1,0 +1,157 @@
+"""Takes labelled windows from scenes, with the device's own code for every channel and feature."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from footfall.arrays import Bools, Bytes, Doubles, Floats, Ints
+from footfall.frame import Size
+from footfall.vision.boxes import from_rectangles, overlaps
+from footfall.vision.cascade import Cascade
+from footfall.vision.channels import Channels
+from footfall.vision.clipping import Candidates, Clipper
+from footfall.vision.cubes import NO_CUBES
+from footfall.vision.features import measure
+from footfall.vision.planes import FOREGROUND
+from footfall.vision.pyramid import MOST_CUT_ABOVE, MOST_CUT_BELOW, Pyramid, build_pyramid
+from footfall.vision.street import Street
+from footfall_tools.training.library import Library
+from footfall_tools.training.scenes import Scene, make_scene
+
+Result = TypeVar("Result")
+
+POSITIVE_OVERLAP = 0.64  # the lattice's best window on a person nearly always has this much
+NEGATIVE_OVERLAP = 0.36  # badly placed windows are negatives too, which teaches the cascade to centre
+NEAR_OVERLAP = 0.42  # from here up, a window is taught its correction
+IGNORED_OVERLAP, IGNORED_INSIDE = 0.25, 0.7
+LEAST_HEIGHT_PX = 33
+WINDOWS_PER_PERSON = 2
+MOST_NEGATIVES_PER_SCENE = 25  # more would be copies of one another
+UNCLIPPED_SHARE = 0.15  # of scenes: a cube can bring any window before the cascade
+BATCH = 16  # scenes made at a time
+
+
+class View:
+    """A scene as the device sees it, with every tile computed."""
+
+    def __init__(self, scene: Scene, random: Generator) -> None:
+        self.scene, self.random = scene, random
+        self.street = Street(scene.empty)
+        self.street.background.variance *= np.float32(random.uniform(1, 1.7) ** 2)
+        self.street.look(scene.frame)
+        self.pyramid, self._all_windows, self._all_boxes = _lattice(scene.frame.size)
+        self.channels = Channels(scene.frame.size)
+        self.channels.wanted[:] = 1
+        self.channels.compute(scene.frame.luma, self.street.planes)
+        boxes = from_rectangles(scene.people)
+        (x, y, height), (width_px, height_px) = boxes.T, scene.frame.size
+        inside = (
+            (x > 0) & (x < width_px) & (y > (1 - MOST_CUT_ABOVE) * height) & (y < height_px + MOST_CUT_BELOW * height)
+        )
+        upright = scene.people[:, 2] < 0.75 * height
+        self.people = boxes[inside & upright & (height >= LEAST_HEIGHT_PX)]
+
+    def values(self, table: np.ndarray, windows: Ints) -> Floats:
+        return measure(self.channels.integral, self.pyramid.levels, table, windows)
+
+    def windows_on_people(self, least_overlap: float) -> tuple[Ints, Doubles]:
+        """A few windows on each person, and the correction that takes each onto them."""
+        shared = overlaps(self.people, self._all_boxes)
+        chosen, owners = [], []
+        for person, row in enumerate(shared):
+            near = np.flatnonzero(row >= least_overlap)
+            near = near[shared[:, near].argmax(axis=0) == person]
+            odds = (row[near] - least_overlap + 0.05) / (row[near] - least_overlap + 0.05).sum()
+            for index in (
+                self.random.choice(near, min(len(near), WINDOWS_PER_PERSON), replace=False, p=odds) if len(near) else []
+            ):
+                chosen.append(index)
+                owners.append(person)
+        boxes, people = self._all_boxes[chosen], self.people[owners]
+        corrections = np.column_stack(
+            [(people[:, :2] - boxes[:, :2]) / boxes[:, 2:], np.log(people[:, 2] / boxes[:, 2])]
+        )
+        return self._all_windows[chosen], corrections
+
+    def false_positives(self, cascade: Cascade | None) -> Ints:
+        """Windows on nobody that the cascade passes; half are its worst mistakes."""
+        windows = self._all_windows
+        if self.random.random() > UNCLIPPED_SHARE:
+            clipper = Clipper(self.pyramid, most_windows=len(windows))
+            windows = clipper.clip(self.street.planes[1][FOREGROUND], NO_CUBES, self.channels.wanted).windows
+        if cascade:
+            scores = cascade.scores(
+                self.channels.integral, self.pyramid.levels, Candidates(windows, np.zeros(len(windows), np.float32))
+            )
+            windows, scores = windows[scores > -np.inf], scores[scores > -np.inf]
+        else:
+            scores = np.zeros(len(windows), np.float32)
+        windows = windows[
+            np.argsort(-scores - self.random.gumbel(0, 1.5, len(scores)))[: 40 * MOST_NEGATIVES_PER_SCENE]
+        ]
+        return windows[self._on_nobody(self.pyramid.boxes(windows))][:MOST_NEGATIVES_PER_SCENE]
+
+    def _on_nobody(self, boxes: Doubles) -> Bools:
+        people, ignored = self.scene.people, self.scene.ignored
+        clear = overlaps(boxes, from_rectangles(people)).max(axis=1, initial=0) < NEGATIVE_OVERLAP
+        clear &= overlaps(boxes, from_rectangles(ignored)).max(axis=1, initial=0) < IGNORED_OVERLAP
+        x, y, height = boxes.T[..., None]
+        left, top, width, tall = ignored.T
+        within = (
+            (np.minimum(y, top + tall) - np.maximum(y - height, top) > IGNORED_INSIDE * height)
+            & (x > left)
+            & (x < left + width)
+        )
+        return clear & ~(within & ((height > 0.45 * tall) | (width > tall))).any(axis=1)
+
+
+@lru_cache(maxsize=32)
+def _lattice(size: Size) -> tuple[Pyramid, Ints, Doubles]:
+    pyramid = build_pyramid(size)
+    windows = np.repeat(pyramid.runs[:, :3], pyramid.runs[:, 3], axis=0)
+    places = np.arange(len(windows)) - np.repeat(np.cumsum(pyramid.runs[:, 3]) - pyramid.runs[:, 3], pyramid.runs[:, 3])
+    windows[:, 1] += places * pyramid.levels["step"][windows[:, 0]]
+    return pyramid, windows, pyramid.boxes(windows)
+
+
+class Quantiser(NamedTuple):
+    """Brings each feature to a byte, so that a few hundred thousand samples fit the memory and sort by counting."""
+
+    lowest: Floats
+    step: Floats
+
+    @classmethod
+    def fitted(cls, values: Floats) -> "Quantiser":
+        low, high = np.quantile(values, [0.002, 0.998], axis=0).astype(np.float32)
+        return cls(low, np.maximum((high - low) / 255, np.float32(1e-6)))
+
+    def codes(self, values: Floats) -> Bytes:
+        return np.clip(np.ceil((values - self.lowest) / self.step), 0, 255).astype(np.uint8)
+
+    def thresholds(self, feature: Ints, code: np.ndarray) -> Floats:
+        """The value above which a feature's code is above `code`."""
+        return (self.lowest[feature] + code * self.step[feature]).astype(np.float32)
+
+
+class Sampler:
+    """Each scene has a seed of its own, so the result does not depend on the number of threads."""
+
+    def __init__(self, library: Library, seed: int, threads: ThreadPoolExecutor) -> None:
+        self._library, self._seed, self._threads = library, seed, threads
+        self._passes = count()
+
+    def each(self, take: Callable[[View], Result], scenes: int, exhaustive: bool = False) -> Iterator[Result]:
+        """What `take` makes of so many scenes that no earlier pass has seen."""
+        this_pass = next(self._passes)
+
+        def work(number: int) -> Result:
+            random = np.random.default_rng([self._seed, this_pass, number])
+            return take(View(make_scene(self._library, random, exhaustive), random))
+
+        for first in range(0, scenes, BATCH):
+            yield from self._threads.map(work, range(first, min(first + BATCH, scenes)))

@@ -1,0 +1,152 @@
+"""Makes training scenes: a frame, the empty street that a device would have learned for it, and its labels."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from footfall.arrays import Bytes, Doubles
+from footfall.frame import LEAST_SIDE_PX, SIDE_STEP_PX, Frame
+from footfall_tools.training.library import Library, Picture
+from footfall_tools.training.pasting import add_traffic, crowd, pick
+
+LARGEST_SCENE = np.array([512, 384])  # a crop, since more scenes teach more than larger ones
+CLIP_SHARE, STILL_SHARE, BACKDROP_SHARE = 0.42, 0.38, 0.2
+NOISE = np.random.default_rng(0).normal(size=(2 * LARGEST_SCENE[1], 2 * LARGEST_SCENE[0])).astype(np.float32)
+
+
+class Scene(NamedTuple):
+    frame: Frame
+    empty: Frame
+    people: Doubles  # left, top, width, height
+    ignored: Doubles
+    exhaustive: bool  # whether everyone in it is labelled, so that the rest are negatives
+
+
+def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:
+    """With `exhaustive`, only the kinds of scene that negatives can be taken from."""
+    shares = np.array(
+        [
+            CLIP_SHARE * bool(library.clips),
+            BACKDROP_SHARE * bool(library.backdrops),
+            STILL_SHARE * bool(library.stills and not exhaustive),
+        ]
+    )
+    make = (_from_clip, _from_backdrop, _from_still)[random.choice(3, p=shares / shares.sum())]
+    picture = make(library, random)
+    frame, empty = _filmed(picture, random)
+    return Scene(frame, empty, picture.people, picture.ignored, make is not _from_still)
+
+
+def _from_clip(library: Library, random: Generator) -> Picture:
+    weights = np.sqrt([sum(len(picture.people) for picture in clip) + 60 for clip in library.clips])
+    clip = library.clips[random.choice(len(weights), p=weights / weights.sum())]
+    picture = pick(clip, random)
+    if random.random() < 0.12:  # just after a start, when the street is one frame with its people in it
+        picture = picture._replace(street=pick(clip, random).image)
+    scale = 640 / max(picture.image.shape) * np.exp(random.uniform(np.log(0.75), np.log(1.9)))
+    picture = _reframed(picture, scale, random)
+    return crowd(picture, library.cutouts, random) if library.cutouts and random.random() < 0.45 else picture
+
+
+def _from_backdrop(library: Library, random: Generator) -> Picture:
+    picture = pick(library.backdrops, random)
+    picture = _reframed(picture, random.uniform(380, 640) / max(picture.image.shape), random)
+    image = street = picture.image
+    chance = random.random()
+    if chance < 0.3:
+        street = _unrelated(image, library, random)
+    elif chance < 0.5:
+        heights = np.exp(random.uniform(np.log(45), np.log(220), 8))
+        corners = random.uniform(-0.1, 0.85, (8, 2)) * image.shape[1::-1]
+        street = _erased(image, np.column_stack([corners, 0.41 * heights, heights]))
+    elif chance < 0.65 and library.cutouts:  # ghosts
+        street = crowd(picture, library.cutouts, random).image
+    picture = Picture(add_traffic(image, library.backdrops, random), street=street)
+    if library.cutouts and random.random() < 0.6:
+        picture = crowd(picture._replace(street=image), library.cutouts, random)._replace(street=street)
+    return picture
+
+
+def _from_still(library: Library, random: Generator) -> Picture:
+    """A still has no empty street. It gets a guess at one, a wrong one as in a crowd, or itself as for a bystander."""
+    picture = pick(library.stills, random)
+    height_px = np.exp(random.uniform(np.log(42), np.log(170)))
+    picture = _reframed(picture, min(height_px / np.median(picture.people[:, 3]), 2.0), random)
+    chance = random.random()
+    if chance < 0.6:
+        return picture._replace(street=_erased(picture.image, np.vstack([picture.people, picture.ignored])))
+    return picture._replace(street=_unrelated(picture.image, library, random) if chance < 0.9 else picture.image)
+
+
+def _unrelated(image: Bytes, library: Library, random: Generator) -> Bytes:
+    other = pick(library.backdrops or pick(library.clips, random), random).image
+    return np.asarray(cv2.resize(other, image.shape[1::-1]), np.uint8)
+
+
+def _erased(image: Bytes, rectangles: Doubles) -> Bytes:
+    """Paint over each rectangle with a blend of what lies to its left and right."""
+    erased = image.copy()
+    for left, top, width, height in rectangles:
+        x0, x1 = np.clip([round(left - 0.15 * width), round(left + 1.15 * width)], 0, image.shape[1] - 1)
+        y0, y1 = np.clip([round(top - 0.04 * height), round(top + 1.04 * height)], 0, image.shape[0])
+        if x1 > x0 and y1 > y0:
+            erased[y0:y1, x0:x1] = cv2.resize(cv2.blur(erased[y0:y1, [x0, x1]], (1, 5)), (x1 - x0, y1 - y0))
+    return erased
+
+
+def _reframed(picture: Picture, scale: float, random: Generator) -> Picture:
+    """Scale, stretch, crop and perhaps mirror. A crop is drawn towards a person, if there is one."""
+    scales = scale * np.array([random.uniform(0.9, 1.12), 1])
+    full = np.array(picture.image.shape[1::-1]) * scales
+    size = np.clip(full // SIDE_STEP_PX * SIDE_STEP_PX, LEAST_SIDE_PX, LARGEST_SCENE).astype(int)
+    centre = pick(list(picture.people), random)[:2] * scales if len(picture.people) else random.uniform(0, full)
+    corner = np.clip(centre - random.uniform(0.05, 0.9, 2) * size, 0, np.maximum(full - size, 0))
+    mirror = random.random() < 0.5
+    shift = (scales - 1) / 2 - corner
+    warp = np.array([[scales[0], 0, shift[0]], [0, scales[1], shift[1]]])
+
+    def moved(image: Bytes) -> Bytes:
+        smooth = cv2.GaussianBlur(image, (0, 0), 0.4 / scale) if scale < 0.7 else image
+        result = cv2.warpAffine(smooth, warp, tuple(size), borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(cv2.flip(result, 1) if mirror else result, np.uint8)
+
+    def placed(rectangles: Doubles) -> Doubles:
+        result = rectangles * np.tile(scales, 2) - [*corner, 0, 0]
+        if mirror:
+            result[:, 0] = size[0] - result[:, 0] - result[:, 2]
+        return result
+
+    street = None if picture.street is None else moved(picture.street)
+    return Picture(moved(picture.image), placed(picture.people), placed(picture.ignored), street)
+
+
+def _filmed(picture: Picture, random: Generator) -> tuple[Frame, Frame]:
+    """Both pictures through one imagined camera, with its own tone, colour, focus, noise and shake."""
+    assert picture.street is not None
+    levels = np.arange(256.0)
+    brightness = np.clip((levels - 16) / 219, 0, 1) ** np.exp(random.normal(0, 0.2))
+    contrast = random.uniform(0.25, 0.6) if random.random() < 0.1 else random.uniform(0.75, 1.2)
+    tone = 16 + 219 * (contrast * brightness + random.uniform(-0.03, 0.08))
+    saturation = 0 if random.random() < 0.1 else contrast * random.uniform(0.5, 1.5)
+    tints = [128 + saturation * (levels - 128 + random.normal(0, 4)) for _ in "uv"]
+    blur = random.uniform(0.5, 1.3) if random.random() < 0.3 else 0
+    street = picture.street
+    if random.random() < 0.12:
+        shake = np.column_stack([np.eye(2), random.normal(0, 3, 2)])
+        street = np.asarray(
+            cv2.warpAffine(street, shake, street.shape[1::-1], borderMode=cv2.BORDER_REPLICATE), np.uint8
+        )
+
+    def film(image: Bytes, exposure: float, noise: float) -> Frame:
+        rows, columns = image.shape[:2]
+        planes = cv2.cvtColor(cv2.GaussianBlur(image, (5, 5), blur) if blur else image, cv2.COLOR_BGR2YUV_I420)
+        luma, chroma = planes[:rows], planes[rows:].reshape(2, rows // 2, columns // 2)
+        for plane, curve in zip([luma, *chroma], [16 + exposure * (tone - 16), *tints], strict=True):
+            plane[:] = cv2.LUT(plane, np.clip(np.rint(curve), 16, 235).astype(np.uint8))
+        top, left = random.integers(LARGEST_SCENE[::-1])
+        luma[:] = cv2.addWeighted(luma, 1, NOISE[top : top + rows, left : left + columns], noise, 0, dtype=cv2.CV_8U)
+        return Frame(np.asarray(luma, np.uint8), np.asarray(chroma, np.uint8), 0.0)
+
+    return film(picture.image, np.exp(random.normal(0, 0.05)), random.exponential(2.0)), film(street, 1, 0.5)
