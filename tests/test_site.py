@@ -37,6 +37,9 @@ url = "mqtts://127.0.0.1"
 ca_file = "/etc/ca.pem"
 tracks = false
 
+[detector]
+grid = false
+
 [model]
 path = "own.npz"
 
@@ -60,6 +63,7 @@ def test_every_section_is_read(load):
     assert (site.device.id, site.device.site) == ("ff-3a91c2", "high-street-north")
     assert site.scene.people == (Person(0.92, 0.27, 0.10),)
     assert site.lines == (Line("café", (0.5, 0.0), (0.5, 1.0), Labels("eastbound", "westbound")),)
+    assert (site.detector.grid, site.detector.clipping) == (False, True)
     assert site.zones[0].points[2] == (0.4, 0.9)
     assert (site.camera.speed, site.counts.interval_s, site.mqtt.tracks) == (2.0, 900, False)
     assert site.notices() == ["The site file has zones, which this version checks but does not count."]

@@ -15,6 +15,7 @@ from footfall.device.settings import CountsSettings, DeviceSettings
 from footfall.errors import FootfallError
 from footfall.geometry import Line, Scene, Zone, check_lines_and_zones
 from footfall.link.settings import MqttSettings
+from footfall.pipeline import Stages
 
 LARGEST_FILE_KB = 256
 PUBLIC_KEY = re.compile(r"[A-Za-z0-9+/]{43}=")  # Ed25519's 32 bytes, in base64
@@ -50,6 +51,7 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     counts: CountsSettings = msgspec.field(default_factory=CountsSettings)
     mqtt: MqttSettings | None = None
     updates: UpdateSettings = msgspec.field(default_factory=UpdateSettings)
+    detector: Stages = msgspec.field(default_factory=Stages)
     model: ModelSettings = msgspec.field(default_factory=ModelSettings)
 
     def __post_init__(self) -> None:

@@ -12,9 +12,10 @@ import msgspec
 from footfall import survey as surveying
 from footfall.camera import scaling
 from footfall.camera.video import Video
+from footfall.counting.lines import Crossing
 from footfall.frame import Frame, Size
 from footfall.model.structure import Model
-from footfall.pipeline import Crossing, Pipeline, warm_up
+from footfall.pipeline import Pipeline, warm_up
 from footfall.recording.ledger import Box, Ledger, open_ledger
 from footfall.recording.progress import with_progress
 from footfall.site import Site

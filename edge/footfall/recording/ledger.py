@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from footfall.counting.lines import Crossing
 from footfall.errors import FootfallError
 from footfall.frame import Size
-from footfall.pipeline import Crossing, Outcome
+from footfall.pipeline import Outcome
 
 
 class Box(NamedTuple):

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from footfall.arrays import Bytes, Doubles
+from footfall.counting.lines import Crossing
 from footfall.frame import Size
 from footfall.geometry import Line
-from footfall.pipeline import Crossing
 from footfall.recording.ledger import Box
 
 Colour = tuple[int, int, int]  # blue, green, red
