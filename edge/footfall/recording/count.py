@@ -17,7 +17,7 @@ from footfall.frame import Frame, Size
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline, warm_up
 from footfall.recording.ledger import Box, Ledger, open_ledger
-from footfall.recording.progress import with_progress
+from footfall.recording.progress import waiting, with_progress
 from footfall.site import Site
 
 
@@ -51,8 +51,9 @@ def count_video(path: Path, site: Site, model: Model, *, survey: bool = True) ->
 
 def count_into(ledger: Ledger, path: Path, site: Site, model: Model, *, survey: bool, keep_points: bool) -> Summary:
     with Video(path) as video:
-        scaling.warm_up()
-        warm_up(model)
+        with waiting("Loading the detector. The first run on a machine compiles it, which takes longer."):
+            scaling.warm_up()
+            warm_up(model)
         scaler = scaling.Scaler(video.working_size)
         pipeline = Pipeline(model, video.working_size, site.lines, site.scene.people, site.detector)
         survey_s = _survey(pipeline, path, site, model) if survey else 0.0

@@ -6,10 +6,16 @@ from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.status import Status
 
 Item = TypeVar("Item")
 
 REDRAW_S = 0.1
+
+
+def waiting(task: str) -> Status:
+    """A context that shows a spinner."""
+    return Console(stderr=True).status(task)
 
 
 def with_progress(items: Iterable[Item], task: str, expected: int) -> Iterator[Item]:
