@@ -1,0 +1,158 @@
+"""Totals by interval, kept as a gas meter keeps them.
+
+The meter only counts up, and an interval is the difference between two readings. A reading that is lost or dropped
+therefore makes one interval longer, and never changes a count.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from footfall.geometry import MOST_LINES
+
+DIRECTIONS = ("in", "out")
+MOST_TOTALS = 2 * MOST_LINES  # a line that is removed and put back goes on from its old total
+MOST_EMPTY_INTERVALS = 100  # a longer stall of the frame loop is one interval
+STEP_S = 0.25  # the two clocks are slewed together, so they part by more than this only in a step
+
+
+class Moment(msgspec.Struct, frozen=True, array_like=True):
+    """A time by both clocks, so that a wrong wall time can be put right later."""
+
+    wall_s: float = 0.0
+    synced: bool = False
+    boot: str = ""  # monotonic times compare only within one boot
+    monotonic_s: float = 0.0
+
+    def at(self, monotonic_s: float) -> Self:
+        return replace(self, wall_s=self.wall_s + (monotonic_s - self.monotonic_s), monotonic_s=monotonic_s)
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """What the counts were made with."""
+
+    site: str = ""
+    model: str = ""
+    revision: int = 0
+    lines: tuple[str, ...] = ()
+
+
+class Reading(msgspec.Struct, frozen=True):
+    serial: int = 0  # orders readings, which neither clock can do across a reboot
+    moment: Moment = Moment()
+    setup: Setup = Setup()
+    running_s: float = 0.0
+    observed_s: float = 0.0
+    totals: dict[str, tuple[int, int]] = {}  # in, out
+
+
+class Interval(msgspec.Struct, frozen=True):
+    start: Moment
+    end: Moment
+    setup: Setup
+    observed_s: float
+    counts: dict[str, tuple[int, int]]
+    totals: dict[str, tuple[int, int]]
+
+    def joined(self, later: Self) -> Self:
+        counts = dict(self.counts)
+        for line, (inward, outward) in later.counts.items():
+            before = counts.get(line, (0, 0))
+            counts[line] = (before[0] + inward, before[1] + outward)
+        observed_s = self.observed_s + later.observed_s
+        return replace(self, end=later.end, observed_s=observed_s, counts=counts, totals=self.totals | later.totals)
+
+
+def interval_between(first: Reading, second: Reading) -> Interval | None:
+    """None if neither time nor anyone passed, as between the two sides of a step of the clock."""
+    counts = {}
+    for line, (inward, outward) in second.totals.items():
+        before = first.totals.get(line, (0, 0))
+        if line in second.setup.lines or (inward, outward) != before:
+            counts[line] = (inward - before[0], outward - before[1])
+    start, end = first.moment, second.moment
+    if start.boot == end.boot:
+        instant = end.monotonic_s <= start.monotonic_s
+    else:
+        instant = end.wall_s == start.wall_s or (end.wall_s < start.wall_s and start.synced and end.synced)
+    if instant and not any(map(any, counts.values())):
+        return None
+    totals = {line: second.totals[line] for line in counts}
+    return Interval(start, end, second.setup, second.observed_s - first.observed_s, counts, totals)
+
+
+class Meter:
+    """Runs on monotonic time, and closes intervals on the wall clock's round numbers."""
+
+    def __init__(self, previous: Reading, setup: Setup, now: Moment, interval_s: int) -> None:
+        self._clock = self._boundary = now
+        self._setup = setup
+        self._interval_s = interval_s
+        self._serial = previous.serial
+        self._running_s = previous.running_s
+        self._observed_s = previous.observed_s
+        retired = [line for line in previous.totals if line not in setup.lines]
+        kept = [*setup.lines, *retired][:MOST_TOTALS]
+        self._totals = {line: list(previous.totals.get(line, (0, 0))) for line in kept}
+        self.time_s = now.monotonic_s
+        self._align(now)
+
+    def count(self, line: str, direction: str) -> None:
+        self._totals[line][DIRECTIONS.index(direction)] += 1
+
+    def advance(self, time_s: float, seeing: bool) -> Sequence[Reading]:
+        """Let time pass, and return a reading for each interval that has ended."""
+        if time_s < self._boundary.monotonic_s:
+            self._pass(time_s, seeing)
+            return ()
+        passed = int((time_s - self._boundary.monotonic_s) // self._interval_s)
+        if passed > MOST_EMPTY_INTERVALS:
+            self._move_boundary(passed)
+        closings = []
+        while time_s >= self._boundary.monotonic_s:
+            self._pass(self._boundary.monotonic_s, seeing)
+            closings.append(self._read_at(replace(self._boundary, synced=self._clock.synced)))
+            self._move_boundary(1)
+        self._pass(time_s, seeing)
+        return closings
+
+    def set_clock(self, clock: Moment) -> Sequence[Reading]:
+        """Follow the wall clock. No interval spans a step: one ends by the old time, and the next starts by the new."""
+        if abs(clock.at(self.time_s).wall_s - self.now().wall_s) < STEP_S:
+            self._clock = replace(self._clock, synced=clock.synced)
+            return ()
+        before = self.read()
+        self._align(clock.at(self.time_s))
+        return before, self.read()
+
+    def now(self) -> Moment:
+        return self._clock.at(self.time_s)
+
+    def read(self) -> Reading:
+        return self._read_at(self.now())
+
+    def _read_at(self, moment: Moment) -> Reading:
+        self._serial += 1
+        totals = {line: (inward, outward) for line, (inward, outward) in self._totals.items()}
+        return Reading(self._serial, moment, self._setup, self._running_s, self._observed_s, totals)
+
+    def _pass(self, time_s: float, seeing: bool) -> None:
+        elapsed_s = time_s - self.time_s
+        if elapsed_s > 0:
+            self.time_s = time_s
+            self._running_s += elapsed_s
+            if seeing:
+                self._observed_s += elapsed_s
+
+    def _align(self, now: Moment) -> None:
+        self._clock = now
+        wall_s = float((math.floor(now.wall_s / self._interval_s) + 1) * self._interval_s)
+        self._boundary = replace(now, wall_s=wall_s, monotonic_s=now.monotonic_s + (wall_s - now.wall_s))
+
+    def _move_boundary(self, intervals: int) -> None:
+        wall_s = self._boundary.wall_s + intervals * self._interval_s
+        monotonic_s = self._clock.monotonic_s + (wall_s - self._clock.wall_s)
+        self._boundary = replace(self._boundary, wall_s=wall_s, monotonic_s=monotonic_s)

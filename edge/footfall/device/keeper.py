@@ -1,0 +1,117 @@
+"""The thread that does everything slow on the frame loop's behalf: the disk, the sensors and the log."""
+
+import logging
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+
+import msgspec
+
+from footfall.device import requests
+from footfall.device.health import Health
+from footfall.device.logbook import Logbook
+from footfall.device.memory import StreetMemory
+from footfall.device.tracks import TrackWriter
+from footfall.link.outbox import Unwritable
+from footfall.link.records import Record
+from footfall.link.uplink import Uplink
+from footfall.site import Site
+
+log = logging.getLogger(__name__)
+
+TURN_S = 0.5
+# What a power cut can cost, with a turn and a write added. Shorter wears the card: each write is some 16 KB.
+COUNTS_AT_RISK_S = 8.5
+TIME_AT_RISK_S = 120.0  # with nobody passing, a power cut only makes this much observed time look like downtime
+MOST_TRACKS_WAITING = 200
+
+
+class Keeper:
+    def __init__(
+        self, site: Site, logbook: Logbook, memory: StreetMemory, health: Health, uplink: Uplink | None
+    ) -> None:
+        self.tracks = TrackWriter(site.device)
+        self.view_confirmed = False
+        self._device = site.device
+        self._logbook = logbook
+        self._memory = memory
+        self._health = health
+        self._uplink = uplink
+        self._offline_tracks: deque[bytes] = deque(maxlen=2 * MOST_TRACKS_WAITING)
+        self._disk_fault: str | None = None
+        self._safe_s = self._written_s = time.monotonic()
+        self._wake = threading.Event()
+        self._closing = False
+
+    def run(self) -> None:
+        while not self._closing:
+            self._wake.clear()
+            self.turn()
+            self._wake.wait(TURN_S)
+        self.turn()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def close(self) -> None:
+        """Ask `run` for one last turn."""
+        self._closing = True
+        self.wake()
+
+    def turn(self) -> None:
+        self._pass_on_tracks()
+        for write in (self._store, self._checkpoint):
+            try:
+                write()
+            except Unwritable as fault:
+                self._disk_fault = str(fault)
+        self._health.examine(self._disk_fault)
+        with suppress(OSError):  # whoever asked is told that no answer came
+            self._answer_requests()
+
+    def _pass_on_tracks(self) -> None:
+        if self._uplink:
+            self._uplink.tracks.extend(self.tracks.finished(self._logbook.latest.moment))
+            with suppress(IndexError):
+                while self._uplink.fault and not self._uplink.connected:
+                    self._offline_tracks.append(msgspec.json.encode(self._uplink.tracks.popleft()))
+
+    def _store(self) -> None:
+        notes, tracks = self._memory.unstored(), list(self._offline_tracks)
+        if not (self._logbook.has_closings or notes or self._disk_fault or len(tracks) >= MOST_TRACKS_WAITING):
+            return
+        started_s = time.monotonic()
+        records = self._logbook.store(tracks, notes)
+        self._safe_s = self._written_s = started_s
+        self._disk_fault = None
+        self._offline_tracks.clear()
+        self._memory.mark_stored(notes)
+        self._health.announce()
+        if self._uplink is None:
+            for record in records:
+                self._log(record)
+
+    def _checkpoint(self) -> None:
+        now_s, latest, saved = time.monotonic(), self._logbook.latest, self._logbook.head.latest
+        if latest.totals == saved.totals:
+            self._safe_s = now_s
+        newly_synced = latest.moment.synced and not saved.moment.synced
+        if newly_synced or now_s - self._safe_s >= COUNTS_AT_RISK_S or now_s - self._written_s >= TIME_AT_RISK_S:
+            self._safe_s = self._written_s = now_s
+            self._logbook.checkpoint()
+
+    def _answer_requests(self) -> None:
+        folder = self._device.state_dir
+        if (request := requests.request_file(folder, "status")).exists():
+            (folder / requests.STATUS_FILE).write_bytes(msgspec.json.encode(self._health.status()))
+            request.unlink()
+        if (request := requests.request_file(folder, "confirm-view")).exists():
+            request.unlink()
+            self.view_confirmed = True
+            log.info("The view is confirmed: learning it, and the perspective, afresh.")
+
+    def _log(self, record: Record) -> None:
+        counts = record.message(self._device.id, self._logbook.head.syncs)
+        lines = "; ".join(f"{name}: {line.inward} in, {line.outward} out" for name, line in counts.lines.items())
+        log.info("%s to %s  %s  (observed %.0f%%)", counts.start, counts.end, lines, 100 * counts.observed)

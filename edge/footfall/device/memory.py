@@ -1,0 +1,80 @@
+"""What the device has learned of its street, kept across restarts as notes in the outbox."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from typing import TypeVar
+
+import msgspec
+
+from footfall.device.view import Remembered
+from footfall.geometry import Person
+from footfall.link.outbox import Outbox
+from footfall.site import Site
+
+Note = TypeVar("Note")
+
+
+class Geometry(msgspec.Struct, frozen=True):
+    """Digests, since the camera's address may hold a password."""
+
+    revision: int = 0
+    shapes: str = ""
+    camera: str = ""
+
+
+class StreetMemory:
+    """Everything learned is forgotten when the camera's source changes."""
+
+    def __init__(self, outbox: Outbox, site: Site) -> None:
+        self._outbox = outbox
+        self._guard = threading.Lock()
+        self._unstored: dict[str, bytes] = {}
+        known = self._read("geometry", Geometry, Geometry())
+        shapes = _digest([site.scene, [(line.name, line.start, line.end) for line in site.lines], site.zones])
+        geometry = Geometry(known.revision + (shapes != known.shapes), shapes, _digest(site.camera.source))
+        self.revision = geometry.revision
+        self.view = self._read("view", Remembered, Remembered())
+        self.people: Sequence[Person] = self._read("people", list[Person], [])
+        if geometry != known:
+            self._write("geometry", geometry)
+        if geometry.camera != known.camera:
+            self.forget()
+
+    def keep_view(self, view: Remembered) -> None:
+        if view is not self.view:
+            self.view = view
+            self._write("view", view)
+
+    def keep_people(self, people: Sequence[Person]) -> None:
+        if people and people != self.people:
+            self.people = people
+            self._write("people", people)
+
+    def forget(self) -> None:
+        self.keep_view(Remembered())
+        self.people = []
+        self._write("people", self.people)
+
+    def unstored(self) -> dict[str, bytes]:
+        with self._guard:
+            return dict(self._unstored)
+
+    def mark_stored(self, notes: dict[str, bytes]) -> None:
+        with self._guard:
+            self._unstored = {name: note for name, note in self._unstored.items() if notes.get(name) != note}
+
+    def _read(self, name: str, kind: type[Note], default: Note) -> Note:
+        note = self._outbox.note(name)
+        try:
+            return msgspec.msgpack.decode(note, type=kind) if note else default
+        except msgspec.ValidationError:
+            return default  # it can be learned again
+
+    def _write(self, name: str, note: object) -> None:
+        with self._guard:
+            self._unstored[name] = msgspec.msgpack.encode(note)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:8]

@@ -1,0 +1,67 @@
+"""Everything behind the frame loop, started and stopped in the right order."""
+
+import logging
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from footfall.counting.intervals import Meter, Setup
+from footfall.device.board import board_id
+from footfall.device.clock import Clock, SystemClock, VideoClock
+from footfall.device.health import Health
+from footfall.device.keeper import Keeper
+from footfall.device.logbook import Logbook
+from footfall.device.memory import StreetMemory
+from footfall.device.worker import Worker
+from footfall.link.uplink import FAREWELL_S, Uplink
+from footfall.site import Site
+
+log = logging.getLogger(__name__)
+
+LAST_WRITE_S = 15.0
+LAST_DELIVERY_S = 20.0
+
+
+class Station:
+    def __init__(self, site: Site, model: str, *, live: bool, clock: Clock | None = None) -> None:
+        device = site.device
+        scratch_folder = Path(os.environ.get("RUNTIME_DIRECTORY") or device.state_dir)
+        self.logbook = logbook = Logbook(device.state_dir, scratch_folder, device.id, board_id(), site.counts.outbox_mb)
+        self.memory = StreetMemory(logbook.outbox, site)
+        self.clock = clock or (SystemClock() if live else VideoClock(logbook.latest.moment.wall_s))
+        setup = Setup(device.site, model, self.memory.revision, tuple(line.name for line in site.lines))
+        self.meter = Meter(logbook.latest, setup, self.clock.now(), site.counts.interval_s)
+        logbook.begin(self.meter.read())
+        self.uplink = Uplink(site.mqtt, device.id, logbook.head.epoch, logbook.outbox) if site.mqtt else None
+        self.health = Health(site, setup, logbook, self.uplink, live)
+        self.keeper = Keeper(site, logbook, self.memory, self.health, self.uplink)
+        self.keeper.turn()  # so that the last run's records are in the backlog before the link looks at it
+        self._workers: list[tuple[Worker, Callable[[], None], float]] = [
+            (Worker("keeper", self.keeper.run), self.keeper.close, LAST_WRITE_S)
+        ]
+        if self.uplink:
+            link = Worker("link", partial(self.uplink.run, self.health))
+            self._workers.append((link, partial(self.uplink.close, LAST_DELIVERY_S), LAST_DELIVERY_S + FAREWELL_S))
+
+    def check(self) -> None:
+        """Raise whatever ended a thread: a new process is the one sure repair."""
+        for worker, _, _ in self._workers:
+            worker.check()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        last = self.meter.read()
+        self.logbook.jot(last, [last])
+        for worker, close, patience_s in self._workers:
+            close()
+            worker.join(patience_s)
+        if not any(worker.is_alive() for worker, _, _ in self._workers):
+            if self.uplink and (unsent := self.logbook.outbox.unsent()):
+                log.warning("%d records are not yet delivered, and are kept for the next run.", unsent)
+            self.logbook.close()
+        if error_type is None:
+            self.check()

@@ -1,0 +1,160 @@
+"""One connection to the broker, driven by one thread.
+
+paho's own thread, queue and reconnection are left unused. Its queue would repeat what the outbox already holds, its
+back-off has no jitter, and an exception in its thread leaves a client that looks connected and sends nothing.
+"""
+
+import socket
+import ssl
+import time
+from collections.abc import Callable
+from typing import Self
+
+import paho.mqtt.client as mqtt
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from footfall.link.messages import topic
+from footfall.link.security import LinkFault, read_password, tls_context
+from footfall.link.settings import MqttSettings
+
+KEEP_ALIVE_S = 120  # longer than the default interval, so that counts stand in for pings
+CONNECT_TIMEOUT_S = 10.0
+ANSWER_TIMEOUT_S = 30.0  # a link on which the broker has owed an answer for this long has hung
+LARGEST_INCOMING_BYTES = 4096  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
+PROTOCOLS = {"5": mqtt.MQTTv5, "3.1.1": mqtt.MQTTv311}
+
+Answered = Callable[[str | None], None]  # given the reason for a refusal, or None for success
+
+
+class Connection:
+    """Everything here raises LinkFault once the link is lost. A lost connection is never used again."""
+
+    def __init__(self, settings: MqttSettings, device: str, *, probe: bool = False) -> None:
+        """A probe has a name of its own and no will, so that it does not disturb the running service."""
+        self.received: list[mqtt.MQTTMessage] = []
+        self._address = settings.address
+        self._awaited: dict[int, Answered] = {}
+        self._answers: list[tuple[int, ReasonCode]] = []
+        self._welcome: ReasonCode | None = None
+        self._heard_s = time.monotonic()
+        self._client = client = mqtt.Client(
+            CallbackAPIVersion.VERSION2,
+            client_id=f"{device}.check" if probe else device,
+            protocol=PROTOCOLS[settings.protocol],
+            reconnect_on_failure=False,
+        )
+        client.connect_timeout = CONNECT_TIMEOUT_S
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(self, "_welcome", reason)
+        client.on_publish = lambda _client, _data, mid, reason, _properties: self._answers.append((mid, reason))
+        client.on_message = lambda _client, _data, message: self.received.append(message)
+        password = read_password(settings)
+        if password is not None or settings.username:
+            client.username_pw_set(settings.username or device, password)  # type: ignore[arg-type]
+        if self._address.tls:
+            client.tls_set_context(tls_context(settings))
+        if not probe:
+            client.will_set(topic(device, "availability"), "offline", qos=1, retain=True)
+        try:
+            self._connect(settings.protocol)
+        except BaseException:
+            self._drop()
+            raise
+
+    @property
+    def in_flight(self) -> int:
+        return len(self._awaited)
+
+    @property
+    def congested(self) -> bool:
+        return self._client.want_write()
+
+    @property
+    def broker_certificate(self) -> bytes | None:
+        link = self._client.socket()
+        return link.getpeercert(binary_form=True) if isinstance(link, ssl.SSLSocket) else None
+
+    def subscribe(self, name: str) -> None:
+        self._client.subscribe(name, qos=1)
+
+    def publish(self, name: str, payload: bytes, answered: Answered | None = None, *, retain: bool = False) -> None:
+        """At QoS 1 if there is someone to tell of the answer, and otherwise at QoS 0."""
+        sent = self._client.publish(name, payload, qos=1 if answered else 0, retain=retain)
+        if sent.rc != mqtt.MQTT_ERR_SUCCESS:
+            raise self._lost()
+        if answered:
+            if not self._awaited:
+                self._heard_s = time.monotonic()
+            self._awaited[sent.mid] = answered
+
+    def poll(self, timeout_s: float) -> None:
+        """Wait for traffic, and pass on the broker's answers."""
+        alive = self._exchange(timeout_s)
+        answers, self._answers = self._answers, []
+        for mid, reason in answers:
+            if answered := self._awaited.pop(mid, None):
+                self._heard_s = time.monotonic()
+                answered(str(reason) if reason.is_failure else None)
+        if not alive:
+            raise self._lost()
+        if self._awaited and time.monotonic() - self._heard_s > ANSWER_TIMEOUT_S:
+            raise LinkFault(f"the broker at {self._address} has stopped answering")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if error_type is None:
+            self._client.disconnect()  # otherwise the broker publishes the will
+        self._drop()
+
+    def _connect(self, protocol: str) -> None:
+        address, properties = self._address, None
+        if protocol == "5":
+            properties = Properties(PacketTypes.CONNECT)
+            properties.MaximumPacketSize = LARGEST_INCOMING_BYTES
+        try:
+            self._client.connect(address.host, address.port, KEEP_ALIVE_S, properties=properties)
+        except ssl.SSLCertVerificationError as error:
+            raise LinkFault(
+                f"the certificate of {address} was not accepted ({error.verify_message}): "
+                "check ca_file, the host name in url, and the clock"
+            ) from None
+        except socket.gaierror:
+            raise LinkFault(f"cannot find the host {address.host}: check url, and the network's DNS") from None
+        except OSError as error:
+            raise LinkFault(
+                f"cannot reach the broker at {address} ({error.strerror or 'timed out'}): "
+                "check that it is running, the scheme and port in url, and the network"
+            ) from None
+        deadline_s = time.monotonic() + CONNECT_TIMEOUT_S
+        while self._welcome is None and time.monotonic() < deadline_s and self._exchange(0.1):
+            pass
+        if self._welcome is None:
+            raise LinkFault(
+                f"{address} did not answer as an MQTT {protocol} broker: check whether url needs mqtts://, "
+                "whether the broker wants a client certificate, and protocol"
+            )
+        if self._welcome.is_failure:
+            raise LinkFault(
+                f"the broker at {address} refused the connection ({self._welcome}): "
+                "check the user name, the password or certificate, and protocol"
+            )
+
+    def _exchange(self, timeout_s: float) -> bool:
+        try:
+            return self._client.loop(timeout_s) == mqtt.MQTT_ERR_SUCCESS
+        except Exception:  # paho raises all kinds on a malformed packet
+            return False
+
+    def _lost(self) -> LinkFault:
+        return LinkFault(f"lost the connection to the broker at {self._address}")
+
+    def _drop(self) -> None:
+        if link := self._client.socket():
+            link.close()
+        # The callbacks close a cycle, which would keep the client's own sockets open until the next collection.
+        self._client.on_connect = self._client.on_publish = self._client.on_message = None
+        self._awaited.clear()

@@ -1,0 +1,63 @@
+"""Home Assistant's MQTT device discovery: one sensor for each direction of each line, and two for health."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from footfall.counting.intervals import DIRECTIONS
+from footfall.geometry import Line
+from footfall.link.messages import Totals, topic
+
+
+def discovery_topic(device: str) -> str:
+    return f"homeassistant/device/{device}/config"
+
+
+def sensor_key(line: str, direction: str) -> str:
+    """Stands for a line in ids and templates, where its own name could be read as code."""
+    return f"{direction}_{hashlib.sha256(line.encode()).hexdigest()[:12]}"
+
+
+def discovery(device: str, site: str, version: str, lines: Sequence[Line]) -> bytes:
+    status = {"state_topic": topic(device, "status"), "entity_category": "diagnostic"}
+    components: dict[str, dict[str, Any]] = {
+        "camera": {"platform": "sensor", "name": "Camera", "value_template": "{{ value_json.camera.state }}", **status},
+        "problem": {
+            "platform": "binary_sensor",
+            "device_class": "problem",
+            "value_template": "{{ 'ON' if value_json.problems else 'OFF' }}",
+            **status,
+        },
+    }
+    for line in lines:
+        for direction, label in zip(DIRECTIONS, (line.labels.inward, line.labels.outward), strict=True):
+            key = sensor_key(line.name, direction)
+            components[key] = {
+                "platform": "sensor",
+                "name": f"{line.name} {label}",
+                "icon": "mdi:walk",
+                "state_class": "total_increasing",
+                "unit_of_measurement": "people",
+                "state_topic": topic(device, "totals"),
+                "value_template": f"{{{{ value_json.totals.{key} }}}}",
+            }
+    return msgspec.json.encode(
+        {
+            "device": {"identifiers": [f"footfall_{device}"], "name": site, "model": "Footfall", "sw_version": version},
+            "origin": {"name": "Footfall", "sw_version": version},
+            "availability_topic": topic(device, "availability"),
+            "components": {key: {**part, "unique_id": f"footfall_{device}_{key}"} for key, part in components.items()},
+        }
+    )
+
+
+def totals(lines: Sequence[Line], by_line: Mapping[str, tuple[int, int]]) -> bytes:
+    """The sensors do not read `counts`, where a late or repeated record would look like a meter that was reset."""
+    values = {
+        sensor_key(line.name, direction): total
+        for line in lines
+        for direction, total in zip(DIRECTIONS, by_line.get(line.name, (0, 0)), strict=True)
+    }
+    return msgspec.json.encode(Totals(totals=values))

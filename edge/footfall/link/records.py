@@ -1,0 +1,45 @@
+"""From a stored interval to the message that it becomes when it is first sent."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from footfall.counting.intervals import Interval, Moment
+from footfall.link.messages import Counts, LineCounts, timestamp
+
+SHORTEST_S = 0.001
+
+
+class Record(msgspec.Struct, frozen=True):
+    epoch: str
+    seq: int
+    seq_last: int
+    interval: Interval
+
+    def message(self, device: str, syncs: Mapping[str, Moment]) -> Counts:
+        """`syncs` holds, for each boot, the last moment at which its clock was known to be right."""
+        interval = self.interval
+        start, end = _corrected(interval.start, syncs), _corrected(interval.end, syncs)
+        length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
+        return Counts(
+            device=device,
+            site=interval.setup.site,
+            id=f"{self.epoch}-{self.seq}",
+            epoch=self.epoch,
+            seq=self.seq,
+            seq_last=self.seq_last if self.seq_last > self.seq else msgspec.UNSET,
+            start=timestamp(start.wall_s),
+            end=timestamp(max(round(end.wall_s, 3), round(start.wall_s, 3) + SHORTEST_S)),
+            clock_synced=start.synced and end.synced,
+            observed=round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3),
+            model=interval.setup.model,
+            revision=interval.setup.revision,
+            lines={line: LineCounts(*counts, *interval.totals[line]) for line, counts in interval.counts.items()},
+        )
+
+
+def _corrected(moment: Moment, syncs: Mapping[str, Moment]) -> Moment:
+    sync = syncs.get(moment.boot)
+    if moment.synced or sync is None or sync.monotonic_s < moment.monotonic_s:
+        return moment
+    return sync.at(moment.monotonic_s)

@@ -1,0 +1,163 @@
+"""The thread that keeps a connection to the broker and decides what goes over it."""
+
+import random
+import threading
+import time
+from collections import deque
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Protocol
+
+import msgspec
+
+from footfall.link.allowance import Allowance
+from footfall.link.connection import Connection
+from footfall.link.delivery import Delivery, Resends
+from footfall.link.messages import Crossing, Status, Track, topic
+from footfall.link.outbox import Outbox
+from footfall.link.security import LinkFault
+from footfall.link.settings import MqttSettings
+
+POLL_S = 0.2  # the longest that a live message waits
+FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 120.0  # each try costs a TLS handshake of some kilobytes
+STEADY_S = 60.0  # a connection that lasted this long was sound
+STATUS_PERIOD_S = 300.0  # shorter costs data: a status is twice the size of a record
+CHANGE_BURST, CHANGES_PER_S = 20, 1 / 600  # a status also goes out when something changes, unless it keeps changing
+SYNC_WAIT_S = 35.0  # the network has just come, so the time may follow; timesyncd tries every 30 s
+FAREWELL_S = 5.0  # at the end, how long to wait for the broker's next answer
+MOST_LIVE = 500
+
+
+class Reporter(Protocol):
+    """What the link needs to know of the device."""
+
+    def status(self) -> Status: ...
+
+    def condition(self) -> Hashable:
+        """Changes when a new status is worth sending."""
+
+    def awaits_sync(self) -> bool:
+        """Whether unsent records may yet be given better times."""
+
+    def announcements(self) -> Mapping[str, bytes]:
+        """Other retained messages, by topic. Each is sent on connecting, and when it changes."""
+
+
+class Uplink:
+    def __init__(self, settings: MqttSettings, device: str, epoch: str, outbox: Outbox) -> None:
+        self.connected = False
+        self.fault: str | None = None
+        self.broker_certificate: bytes | None = None
+        self.crossings: deque[Crossing] = deque(maxlen=MOST_LIVE)
+        self.tracks: deque[Track] = deque(maxlen=MOST_LIVE)
+        self._settings = settings
+        self._device = device
+        self._outbox = outbox
+        self._resends = Resends(outbox, epoch)
+        self._changes = Allowance(CHANGE_BURST, CHANGES_PER_S)
+        self._retry_s = FIRST_RETRY_S
+        self._first_connected_s: float | None = None
+        self._refused: dict[str, str] = {}
+        self._closing = threading.Event()
+        self._deadline_s = float("inf")
+
+    def run(self, reporter: Reporter) -> None:
+        """Until told to close, and then for one last try."""
+        while True:
+            last_try = self._closing.is_set()
+            try:
+                with Connection(self._settings, self._device) as connection:
+                    self._serve(connection, reporter)
+                return
+            except LinkFault as fault:
+                self.fault = str(fault)
+            finally:
+                self.connected = False
+            if last_try:
+                return
+            self._closing.wait(self._retry_s * random.uniform(0.5, 1))  # so that a fleet does not return as one
+            self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
+            self.crossings.clear()  # no longer live
+
+    def close(self, within_s: float) -> None:
+        """Ask `run` to deliver what it can, say that the device is offline, and return."""
+        self._deadline_s = time.monotonic() + within_s
+        self._closing.set()
+
+    def _serve(self, connection: Connection, reporter: Reporter) -> None:
+        connected_s = time.monotonic()
+        self._first_connected_s = self._first_connected_s or connected_s
+        self.connected, self.fault, self.broker_certificate = True, None, connection.broker_certificate
+        self._refused.clear()
+        delivery = Delivery(connection, self._outbox, self._resends, self._device, self._settings.tracks)
+        connection.subscribe(topic(self._device, "counts/resend"))
+        self._retain(connection, topic(self._device, "availability"), b"online")
+        announced: dict[str, bytes] = {}
+        reported, status_due_s = None, connected_s
+        answered_s, in_flight = connected_s, (0, 0)
+        while True:
+            now_s, closing = time.monotonic(), self._closing.is_set()
+            condition = reporter.condition()
+            if now_s >= status_due_s or (condition != reported and self._changes.spend()):
+                self._report(connection, reporter)
+                reported, status_due_s = condition, now_s + STATUS_PERIOD_S
+            for name, payload in reporter.announcements().items():
+                if announced.get(name) != payload:
+                    announced[name] = payload
+                    self._retain(connection, name, payload)
+            self._send_live(connection)
+            delivery.send(hold_backlog=now_s < self._first_connected_s + SYNC_WAIT_S and reporter.awaits_sync())
+            if not closing or in_flight != (connection.in_flight, delivery.delivered):
+                answered_s, in_flight = now_s, (connection.in_flight, delivery.delivered)
+            idle = not connection.in_flight and not connection.congested
+            if closing and (idle or now_s > min(answered_s + FAREWELL_S, self._deadline_s)):
+                break
+            connection.poll(POLL_S)
+            self._read_requests(connection)
+            self.fault = self._refusal(delivery)
+            if delivery.delivered or now_s - connected_s > STEADY_S:
+                self._retry_s = FIRST_RETRY_S
+        self._leave(connection, reporter)
+
+    def _leave(self, connection: Connection, reporter: Reporter) -> None:
+        self._report(connection, reporter)
+        self._retain(connection, topic(self._device, "availability"), b"offline")
+        deadline_s = time.monotonic() + FAREWELL_S
+        while connection.in_flight and time.monotonic() < deadline_s:
+            connection.poll(POLL_S)
+
+    def _send_live(self, connection: Connection) -> None:
+        waiting: deque[Crossing] | deque[Track]
+        for name, waiting in (("crossings", self.crossings), ("tracks", self.tracks)):
+            while not connection.congested:
+                try:
+                    message = waiting.popleft()
+                except IndexError:
+                    break
+                connection.publish(topic(self._device, name), msgspec.json.encode(message))
+
+    def _read_requests(self, connection: Connection) -> None:
+        for message in connection.received:
+            if not message.retain:  # a retained request would be served again at every connection
+                self._resends.ask(bytes(message.payload))
+        connection.received.clear()
+
+    def _report(self, connection: Connection, reporter: Reporter) -> None:
+        self._retain(connection, topic(self._device, "status"), msgspec.json.encode(reporter.status()))
+
+    def _retain(self, connection: Connection, name: str, payload: bytes) -> None:
+        connection.publish(name, payload, partial(self._answered, name), retain=True)
+
+    def _answered(self, name: str, refusal: str | None) -> None:
+        self._refused.pop(name, None)
+        if refusal:
+            self._refused[name] = refusal
+
+    def _refusal(self, delivery: Delivery) -> str | None:
+        if delivery.refusal:
+            return explain_refusal(topic(self._device, "counts"), delivery.refusal)
+        return explain_refusal(*min(self._refused.items())) if self._refused else None
+
+
+def explain_refusal(name: str, reason: str) -> str:
+    return f"the broker refused a message on {name} ({reason}): allow this topic in the broker's ACL"
