@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from appliance import DEVICE, LEARNED, NOON_S, TOWN, Appliance, Day, every, lasting, live_through, town, write_site
-from brokers import Broker, Subscriber, eventually, seqs, summed
+from brokers import PATIENCE_S, Broker, Subscriber, eventually, seqs, summed
 from footfall.device import requests
 from footfall.errors import FootfallError
 from footfall.link.messages import BY_TOPIC
@@ -27,6 +27,12 @@ def delivered(listener, times=1):
     """The records, once the service has said goodbye."""
     eventually(lambda: listener.payloads("availability").count(b"offline") == times)
     return listener.records()
+
+
+def wait_for_keeper(folder):
+    """Until it has had a whole turn."""
+    for _ in range(2):
+        requests.ask(folder / "state", "status", PATIENCE_S)
 
 
 def spans(records):
@@ -194,8 +200,7 @@ def test_a_clock_set_back_an_hour_overwrites_nothing_and_is_flagged(tmp_path, br
 def test_a_backlog_waits_for_the_clock_when_the_network_has_just_come(tmp_path, broker, listener):
     def script(day):
         yield from day.showing(125)
-        eventually(lambda: requests.ask(tmp_path / "state", "status"))
-        eventually(lambda: requests.ask(tmp_path / "state", "status"))
+        wait_for_keeper(tmp_path)
         broker.start()
         eventually(lambda: listener.heard("status"))
         day.offset_s, day.synced = NOON_S, True
@@ -240,8 +245,8 @@ def test_a_turned_camera_stays_turned_through_a_restart_until_its_view_is_confir
 
     def script(day):
         yield from day.showing(59.75, other_street)
-        assert requests.ask(tmp_path / "state", "confirm-view", 90)
-        assert requests.ask(tmp_path / "state", "status", 90)
+        requests.ask(tmp_path / "state", "confirm-view", PATIENCE_S)
+        wait_for_keeper(tmp_path)
         yield from day.showing(120.5, other_street)
 
     walkers = every(10)

@@ -63,6 +63,28 @@ def check(config: Annotated[Path, file_option("The site file.")]) -> None:
     raise typer.Exit(0 if diagnosis.check(config) else 1)
 
 
+@app.command()
+def confirm_view(config: Annotated[Path, file_option("The site file.")]) -> None:
+    """Tell the running service that the camera points where it should, and that the lines fit what it sees."""
+    from footfall.device import check as diagnosis
+    from footfall.device import requests
+
+    folder = _load_site(config).device.state_dir
+    if not diagnosis.service_is_running(folder):
+        raise FootfallError(f"no service is running with the state folder {folder}: start it first")
+    requests.ask(folder, "confirm-view")
+    print("Confirmed. The service is learning this view, and its perspective, afresh.")
+
+
+@app.command()
+def warm_up() -> None:
+    """Compile the kernels for this processor, so that later starts are quick and small."""
+    from footfall import service
+    from footfall.model.bundle import load_model
+
+    service.prepare_kernels(load_model())
+
+
 def _load_site(path: Path | None) -> "Site":
     from footfall.site import load_site
 

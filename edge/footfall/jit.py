@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from footfall.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNEL_PACKAGES = ("vision", "tracking", "counting")
@@ -25,7 +27,8 @@ def cache_folder() -> Path:
     return Path(base, digest.hexdigest()[:16])
 
 
-numba.config.CACHE_DIR = str(cache_folder())
+cache = KernelCache(cache_folder())
+numba.config.CACHE_DIR = str(cache.folder)
 
 
 def kernel(function: Function) -> Function:

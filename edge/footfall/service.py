@@ -5,6 +5,7 @@ import secrets
 import signal
 from collections.abc import Callable, Sequence
 
+from footfall import jit
 from footfall.camera import EndOfVideo, Source, open_source
 from footfall.counting.intervals import Reading
 from footfall.device.clock import Clock
@@ -17,6 +18,7 @@ from footfall.frame import Frame, Size
 from footfall.geometry import Person
 from footfall.link.messages import CameraState, Crossing, timestamp
 from footfall.model.bundle import load_model
+from footfall.model.structure import Model
 from footfall.pipeline import Outcome, Pipeline, warm_up
 from footfall.site import Site
 
@@ -39,11 +41,18 @@ def run(site: Site) -> None:
     def new_pipeline(size: Size, learned: Sequence[Person]) -> Pipeline:
         return Pipeline(model, size, site.lines, site.scene.people, site.detector, learned)
 
-    warm_up(model)
+    prepare_kernels(model)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: supervisor.stop())
     with open_source(site.camera) as source:
         serve(site, source, model.name, new_pipeline, supervisor)
+
+
+def prepare_kernels(model: Model) -> None:
+    for notice in jit.cache.notices:
+        log.warning("%s", notice)
+    warm_up(model)
+    jit.cache.seal()  # a service ends by a signal or a power cut as often as not
 
 
 def serve(

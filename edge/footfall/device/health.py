@@ -50,6 +50,14 @@ def certificate_problem(expiry_s: float | None, now_s: float) -> str | None:
     return f"a certificate {'expires' if expiry_s > now_s else 'expired'} at {timestamp(expiry_s)}: renew it"
 
 
+def board_problems(temperature_c: float | None, throttled: list[str] | None) -> dict[str, str | None]:
+    hot = temperature_c is not None and temperature_c >= HOT_C
+    return {
+        "temperature": f"the board is over {HOT_C:.0f} °C: shade or cool it" if hot else None,
+        "throttled": f"{', '.join(throttled)}: check the power supply and cooling" if throttled else None,
+    }
+
+
 class Health:
     """The frame loop sets `sight`, the keeper calls `examine`, and the link reads the rest."""
 
@@ -141,7 +149,6 @@ class Health:
     def _find_problems(self, disk_fault: str | None) -> dict[str, str | None]:
         sight, now, shed = self.sight, self._logbook.latest.moment, self._logbook.outbox.shed
         slow = self._live and sight.state == "ok" and sight.fps is not None and sight.fps < LEAST_FPS
-        hot = self._temperature_c is not None and self._temperature_c >= HOT_C
         return {
             "camera": sight.fault if sight.state == "lost" else CAMERA_ADVICE.get(sight.state),
             "frame_rate": "under 5 frames a second: raise fps, or lighten the board's load" if slow else None,
@@ -151,8 +158,5 @@ class Health:
             "disk": disk_fault,
             "outbox": shed and f"out of room, and giving up {shed}: free the disk, or raise outbox_mb",
             "state": "; ".join(self._logbook.set_aside),
-            "temperature": f"the board is over {HOT_C:.0f} °C: shade or cool it" if hot else None,
-            "throttled": f"{', '.join(self._throttled)}: check the power supply and cooling"
-            if self._throttled
-            else None,
+            **board_problems(self._temperature_c, self._throttled),
         }

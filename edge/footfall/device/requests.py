@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from footfall.errors import FootfallError
+
 Request = Literal["status", "confirm-view"]
 
 ANSWER_TIMEOUT_S = 10.0
@@ -15,12 +17,17 @@ def request_file(folder: Path, request: Request) -> Path:
     return folder / f"{request}.request"
 
 
-def ask(folder: Path, request: Request, timeout_s: float = ANSWER_TIMEOUT_S) -> bool:
-    """Whether the service took the request in time. If not, it stands until the service is next able to."""
+def ask(folder: Path, request: Request, timeout_s: float = ANSWER_TIMEOUT_S) -> None:
+    """Wait until the service has taken the request, or withdraw it and raise FootfallError."""
     file = request_file(folder, request)
-    with suppress(FileExistsError):
-        file.touch(exist_ok=False)
+    try:
+        with suppress(FileExistsError):
+            file.touch(exist_ok=False)
+    except OSError as error:
+        raise FootfallError(f"cannot reach the service through {folder}: {error.strerror}") from None
     deadline_s = time.monotonic() + timeout_s
-    while file.exists() and time.monotonic() < deadline_s:
+    while file.exists():
+        if time.monotonic() > deadline_s:
+            file.unlink(missing_ok=True)
+            raise FootfallError("the service does not answer: see `journalctl -u footfall`")
         time.sleep(0.05)
-    return not file.exists()
