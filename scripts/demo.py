@@ -1,4 +1,4 @@
-"""Plays a street video through the service and a real broker, then renders it. Usage: demo.py [VIDEO]"""
+"""Plays a street video through the service and a real broker, and renders it. Usage: demo.py [VIDEO]"""
 
 import json
 import os
@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -67,8 +67,8 @@ def fetch_sample(scratch: Path) -> Path:
 
 
 @contextmanager
-def running(*command: str | Path) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command) as process:
+def running(*command: str | Path, output: int | None = None) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(command, stdout=output, stderr=output, text=True) as process:
         try:
             yield process
         finally:
@@ -115,41 +115,56 @@ def show(message: mqtt.MQTTMessage) -> None:
         console.print(line)
 
 
-def watch_service(site: Path, messages: SimpleQueue[mqtt.MQTTMessage]) -> None:
-    records = {}
-    with running(FOOTFALL, "run", "--config", site) as service:
-        while True:
-            try:
-                message = messages.get(timeout=0.5)
-            except Empty:
-                if service.poll() is None:
-                    continue
+def arrivals(messages: SimpleQueue[mqtt.MQTTMessage], service: subprocess.Popen[str]) -> Iterator[mqtt.MQTTMessage]:
+    """Ends after the service does."""
+    while True:
+        try:
+            yield messages.get(timeout=0.5)
+        except Empty:
+            if service.poll() is not None:
                 break
-            show(message)
-            if message.topic.endswith("/counts"):
-                record = json.loads(message.payload)
-                records[record["id"]] = record["lines"]["middle"]
     if service.returncode:
         sys.exit(service.returncode)
+
+
+def watch(messages: Iterable[mqtt.MQTTMessage]) -> None:
+    records = {}
+    for message in messages:
+        show(message)
+        if message.topic.endswith("/counts"):
+            record = json.loads(message.payload)
+            records[record["id"]] = record["lines"]["middle"]
     inward, outward = (sum(counts[direction] for counts in records.values()) for direction in ("in", "out"))
     console.print(f"The subscriber received {len(records)} intervals: {inward} in, {outward} out.", style="bold")
+
+
+def demonstrate(video: Path, scratch: Path) -> None:
+    site = scratch / "site.toml"
+    with broker(scratch) as port, subscription(port) as messages:
+        site.write_text(SITE.format(video=json.dumps(str(video), ensure_ascii=False), speed=SPEED, port=port))
+        console.print(f"Playing {video.name} at {SPEED}x through `footfall run`, to port {port}.", style="bold")
+        console.print("The first run on a machine starts by compiling the detector.")
+        with running(FOOTFALL, "run", "--config", site) as service:
+            received = arrivals(messages, service)
+            show(next(received))  # the service has now compiled the kernels that the renderer needs too
+            command = (FOOTFALL, "count", video, "--config", site, "--render", RENDERED)
+            with running(*command, output=subprocess.PIPE) as renderer:
+                watch(received)
+                with console.status("Drawing the video"):
+                    totals, complaint = renderer.communicate()
+    console.print("`footfall count`, which surveys the street first, found:", style="bold")
+    console.print(totals, end="")
+    if renderer.returncode:
+        sys.exit(complaint)
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     RENDERED.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="footfall-demo-") as folder:
-        scratch = Path(folder)
-        video = (Path(sys.argv[1]).expanduser() if sys.argv[1:] else fetch_sample(scratch)).absolute()
-        site = scratch / "site.toml"
+        video = Path(sys.argv[1]).expanduser() if sys.argv[1:] else fetch_sample(Path(folder))
         started_s = time.monotonic()
-        with broker(scratch) as port, subscription(port) as messages:
-            site.write_text(SITE.format(video=json.dumps(str(video), ensure_ascii=False), speed=SPEED, port=port))
-            console.print(f"Playing {video.name} at {SPEED}x through `footfall run`, to port {port}", style="bold")
-            watch_service(site, messages)
-        console.print("Drawing the video with `footfall count`, which surveys the street first", style="bold")
-        if failure := subprocess.run([FOOTFALL, "count", video, "--config", site, "--render", RENDERED]).returncode:
-            sys.exit(failure)
+        demonstrate(video.absolute(), Path(folder))
     console.print(f"Done in {time.monotonic() - started_s:.0f} s. Open {RENDERED} in a browser.", style="bold")
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -93,13 +94,23 @@ def test_without_a_site_file_it_counts_down_the_middle_and_says_so(street):
 
 
 def test_a_truncated_video_reports_what_was_counted_then_fails(street, tmp_path):
-    (tmp_path / "cut.mp4").write_bytes((street / "street.mp4").read_bytes())
-    cut(tmp_path / "cut.mp4", 0.9)
+    cut(shutil.copyfile(street / "street.mp4", tmp_path / "cut.mp4"), 0.9)
     run = footfall(tmp_path, "count", "cut.mp4", "--config", street / "site.toml", "--crossings", "c.csv")
     assert run.stdout.splitlines()[1].split()[1:3] == ["1", "1"]
     assert len((tmp_path / "c.csv").read_text().splitlines()) == 3
     assert run.returncode == 1
     assert run.stderr.startswith("Error: cut.mp4 is truncated") and run.stderr.count("\n") == 1
+
+
+def test_the_service_also_reports_a_truncated_video_then_fails(street, tmp_path):
+    cut(shutil.copyfile(street / "street.mp4", tmp_path / "cut.mp4"), 0.9)
+    (tmp_path / "site.toml").write_text(
+        f'device.state_dir = "state"\ncamera.source = "cut.mp4"\ncamera.speed = inf{SITE}'
+    )
+    run = footfall(tmp_path, "run", "--config", "site.toml")
+    *log, last = run.stderr.splitlines()
+    assert any("[bold]gate" in line for line in log)
+    assert (run.returncode, "cut.mp4 is truncated" in last) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ MOST_ZONES = 32
 MOST_CORNERS = 64
 LONGEST_NAME = 64
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e]")  # str.isprintable refuses joiners too
+SHORTEST_PERSON = 0.01
 SHORTEST_LINE = 0.01  # about six pixels
 SMALLEST_ZONE = SHORTEST_LINE**2
 
@@ -24,15 +25,22 @@ Point = tuple[float, float]
 class Person(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The feet and the height of someone standing in the picture."""
 
-    x: Annotated[float, msgspec.Meta(ge=0, le=1)]
-    y: Annotated[float, msgspec.Meta(ge=0, le=1)]
-    height: Annotated[float, msgspec.Meta(ge=0.01, le=1)]
+    x: float
+    y: float
+    height: float
 
 
 class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """With no people, the perspective is learned from walkers."""
 
     people: Annotated[tuple[Person, ...], msgspec.Meta(max_length=MOST_PEOPLE)] = ()
+
+    def __post_init__(self) -> None:
+        """Checked here because a person who describes a learned perspective may be taller than the picture."""
+        for person in self.people:
+            _check_in_picture((person.x, person.y), "the person at")
+            if not SHORTEST_PERSON <= person.height <= 1:
+                raise ValueError(f"height {person.height} must be a fraction of the picture, {SHORTEST_PERSON} to 1")
 
 
 class Labels(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"inward": "in", "outward": "out"}):

@@ -4,9 +4,10 @@ import logging
 import secrets
 import signal
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from footfall import jit
-from footfall.camera import EndOfVideo, Source, open_source
+from footfall.camera import EndOfVideo, Source, open_source, scaling
 from footfall.counting.intervals import Reading
 from footfall.device.clock import Clock
 from footfall.device.health import Sight
@@ -14,6 +15,7 @@ from footfall.device.station import Station
 from footfall.device.systemd import Supervisor
 from footfall.device.tracks import Sighting
 from footfall.device.view import ViewWatch
+from footfall.errors import FootfallError
 from footfall.frame import Frame, Size
 from footfall.geometry import Person
 from footfall.link.messages import CameraState, Crossing, timestamp
@@ -46,11 +48,14 @@ def run(site: Site) -> None:
         signal.signal(number, lambda *_: supervisor.stop())
     with open_source(site.camera) as source:
         serve(site, source, model.name, new_pipeline, supervisor)
+    if source.fault and not source.live:
+        raise FootfallError(source.fault)
 
 
 def prepare_kernels(model: Model) -> None:
     for notice in jit.cache.notices:
         log.warning("%s", notice)
+    scaling.warm_up()
     warm_up(model)
     jit.cache.seal()  # a service ends by a signal or a power cut as often as not
 
@@ -67,7 +72,7 @@ def serve(
         counter = Counter(site, source, station, new_pipeline)
         log.info("Counting as %s, with model %s.", site.device.id, model)
         supervisor.tell("READY=1")
-        try:
+        with suppress(EndOfVideo):
             while not supervisor.stopping:
                 frame = source.read()
                 if frame is None:
@@ -75,9 +80,6 @@ def serve(
                 else:
                     counter.count(frame)
                 supervisor.feed()
-        except EndOfVideo:
-            if source.fault:
-                log.warning("%s", source.fault)
         supervisor.tell("STOPPING=1")
         counter.finish()
 
