@@ -44,7 +44,10 @@ def check_structure(model: Model) -> None:
     _numbers(exits.reject, (length,), "the reject thresholds")
     _numbers(exits.accept, (length,), "the accept thresholds")
     _indices(exits.stage_end, (length,), length + 1, "the stage ends")
-    _require((exits.stage_end > np.arange(length)).all(), "the stage ends")
+    ends = exits.stage_end
+    _require(
+        ends[-1] == length and ((ends[:-1] == ends[1:]) | (ends[:-1] == np.arange(1, length))).all(), "the stage ends"
+    )
 
     pool = len(model.person.mean)
     _require(0 < pool <= MOST_GRID_FEATURES, "the number of the grid's features")

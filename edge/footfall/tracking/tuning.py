@@ -21,14 +21,14 @@ class Tuning(NamedTuple):
     usual_look_distance: float = 0.22  # a look nearer than this speaks for a match, and a farther one against
     object_cost: float = 1.5  # lets pedestrians choose before unconfirmed objects
     doubt_cost: float = 0.4  # for each unit of confidence below `sure`
-    sure: float = 6.0
+    sure: float = 7.0
     look_memory_s: float = 3.0
     collision: float = 0.4  # of the sum of two widths (5.9); nearer than this, looks are not learned
 
     # Life, in seconds of sure detections (5.2).
-    least_to_start: float = 2.0  # confidence
+    least_to_start: float = 3.5  # confidence
     start_overlap: float = 0.4  # no object starts on a detection that overlaps a followed one by more
-    neutral: float = 1.0  # the confidence that neither adds life nor takes it
+    neutral: float = 3.0  # the confidence that neither adds life nor takes it
     pedestrian_life_s: float = 0.4  # higher drops more false tracks, and more glimpsed people
     most_life_s: float = 1.0
     miss_penalty: float = 1.0  # life lost in a second unseen

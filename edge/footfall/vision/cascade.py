@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.arrays import Doubles, Floats, Ints, Words
-from footfall.jit import inlined, kernel
+from footfall.jit import kernel
 from footfall.vision.clipping import Candidates
-from footfall.vision.features import NORMALISERS, Features, enter_window, response, scale_features
+from footfall.vision.features import Features, enter_windows, response, scale_features
 from footfall.vision.pyramid import box_of
+
+BATCH = 256  # windows that go through the trees together; more would not stay in a small cache
 
 u64 = np.uint64
 
@@ -52,28 +54,30 @@ class Cascade:
     def scan(self, integral: Words, levels: np.ndarray, candidates: Candidates) -> Doubles:
         """A row for each window that passes: its corrected box and its score."""
         scores = self.scores(integral, levels, candidates)
-        return _hits(integral, levels, self._table, *self._detector.corrections, candidates.windows, scores)
+        passed = scores > -np.inf
+        return _hits(
+            integral, levels, self._table, *self._detector.corrections, candidates.windows[passed], scores[passed]
+        )
 
 
-@inlined
-def _leaf(
-    integral: Words,
-    origin: np.uint64,
-    divisors: Floats,
-    table: np.ndarray,
-    scale: np.uint64,
-    feature: Ints,
-    threshold: Floats,
-    tree: np.uint64,
-) -> np.uint64:
-    node, nodes = u64(0), u64(feature.shape[1])
-    passed = u64(0)  # counts in step with the depth, so that the loop's end does not wait for the loads
-    while passed < nodes:
-        scaled = table[scale, u64(feature[tree, node])]
-        above = response(integral, origin, scaled) > threshold[tree, node] * divisors[scaled["normaliser"]]
-        node = u64(2) * node + u64(1) + u64(above)
-        passed = u64(2) * passed + u64(1)
-    return node - nodes
+@kernel
+def _descend(
+    integral: Words, table: np.ndarray, feature: Ints, threshold: Floats, tree: int, visits: np.ndarray, count: int
+) -> None:
+    """Take the first `count` visits to their leaves of one tree.
+
+    All go down one level before any goes down the next. Each step waits on the one above it, so this order keeps the
+    processor busy, and the tree's few features in its cache.
+    """
+    nodes, above_level = feature.shape[1], 0
+    while above_level < nodes:
+        for i in range(count):
+            visit = visits[i]
+            node = u64(visit["node"]) if above_level else u64(0)
+            scaled = table[visit["scale"], np.uint32(feature[u64(tree), node])]
+            bar = threshold[u64(tree), node] * visit["divisors"][scaled["normaliser"]]
+            visit["node"] = u64(2) * node + u64(1) + u64(response(integral, u64(visit["origin"]), scaled) > bar)
+        above_level = 2 * above_level + 1
 
 
 @kernel
@@ -90,25 +94,37 @@ def _scores(
     windows: Ints,
     slack: Floats,
 ) -> Floats:
-    scores = np.empty(len(windows), np.float32)
-    divisors = np.empty(NORMALISERS, np.float32)
-    trees = u64(len(feature))
-    for i in range(len(windows)):
-        level = levels[windows[i, 0]]
-        origin = enter_window(integral, level, windows[i, 1], windows[i, 2], divisors)
-        scale, tree, total = u64(level["scale"]), u64(0), np.float32(0)
-        while tree < trees:
-            total += leaves[tree, _leaf(integral, origin, divisors, table, scale, feature, threshold, tree), 0]
-            if total + slack[i] < reject[tree]:
-                total = np.float32(-np.inf)
+    scores = np.full(len(windows), -np.inf, np.float32)
+    nodes = u64(feature.shape[1])
+    for first in range(0, len(windows), BATCH):
+        visits = enter_windows(integral, levels, windows[first : first + BATCH])
+        accepted = np.empty_like(visits)
+        undecided, passed = len(visits), 0
+        for tree in range(len(feature)):
+            _descend(integral, table, feature, threshold, tree, visits, undecided)
+            least, enough, count, undecided = reject[tree], accept[tree], undecided, 0
+            last_of_stage = tree + 1 == stage_end[tree]
+            for i in range(count):
+                visit = visits[i]
+                total = visit["total"] + leaves[tree, u64(visit["node"]) - nodes, 0]
+                alive = total + slack[u64(first) + u64(visit["window"])] >= least
+                visit["total"] = total
+                if (total >= enough or last_of_stage) and alive:
+                    accepted[passed] = visit
+                    passed += 1
+                else:
+                    visits[u64(undecided)] = visit
+                    undecided += alive
+            if tree + 1 == len(feature):
+                for i in range(passed):
+                    scores[first + accepted[i]["window"]] = accepted[i]["total"]
+            elif last_of_stage:
+                for i in range(passed):
+                    visits[i] = accepted[i]
+                    visits[i]["total"] = 0
+                undecided, passed = passed, 0
+            if not undecided + passed:
                 break
-            end = u64(stage_end[tree])
-            if total >= accept[tree] or tree + u64(1) == end:
-                tree = end
-                total = total if end == trees else np.float32(0)
-            else:
-                tree += u64(1)
-        scores[i] = total
     return scores
 
 
@@ -123,19 +139,19 @@ def _hits(
     windows: Ints,
     scores: Floats,
 ) -> Doubles:
-    passed = np.flatnonzero(scores > -np.inf)
-    hits = np.empty((len(passed), 4))
-    divisors = np.empty(NORMALISERS, np.float32)
-    for hit, i in enumerate(passed):
-        level = levels[windows[i, 0]]
-        origin = enter_window(integral, level, windows[i, 1], windows[i, 2], divisors)
-        across = down = growth = np.float32(0)
-        for tree in range(len(feature)):
-            leaf = _leaf(integral, origin, divisors, table, u64(level["scale"]), feature, threshold, u64(tree))
-            across += leaves[tree, leaf, 0]
-            down += leaves[tree, leaf, 1]
-            growth += leaves[tree, leaf, 2]
-        x, y, height = box_of(level, windows[i, 1], windows[i, 2])
-        hits[hit, 0], hits[hit, 1], hits[hit, 2] = x + across * height, y + down * height, height * np.exp(growth)
-        hits[hit, 3] = scores[i]
+    hits = np.zeros((len(windows), 4))
+    visits = enter_windows(integral, levels, windows)
+    for tree in range(len(feature)):
+        _descend(integral, table, feature, threshold, tree, visits, len(visits))
+        for i in range(len(visits)):
+            for output in range(3):
+                hits[i, output] += leaves[tree, u64(visits[i]["node"]) - u64(feature.shape[1]), output]
+    for i in range(len(visits)):
+        x, y, height = box_of(levels[windows[i, 0]], windows[i, 1], windows[i, 2])
+        hits[i, 0], hits[i, 1], hits[i, 2] = (
+            x + hits[i, 0] * height,
+            y + hits[i, 1] * height,
+            height * np.exp(hits[i, 2]),
+        )
+        hits[i, 3] = scores[i]
     return hits

@@ -16,7 +16,7 @@ from footfall.vision.pyramid import Pyramid, box_of
 
 # Of the person's box, where the thesis asks 0.07 of the whole window. Higher is faster and loses faint people.
 LEAST_FOREGROUND = 0.18
-MOST_WINDOWS = 16_000  # a frame's budget; past it, each frame takes another share of the windows
+MOST_WINDOWS = 8_000  # a frame's budget; past it, each frame takes another share of the windows
 MASK_CELL_PX = cell_px(1)
 
 

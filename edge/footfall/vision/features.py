@@ -34,6 +34,18 @@ SCALED = np.dtype(
     [("corners", np.uint32, 8), ("weights", np.float32, 2), ("shift", np.uint32), ("normaliser", np.uint32)]
 )
 
+# One window on its way through the trees.
+VISIT = np.dtype(
+    [
+        ("divisors", np.float32, NORMALISERS),
+        ("origin", np.uint32),  # its place in the atlas
+        ("window", np.uint32),
+        ("total", np.float32),
+        ("scale", np.uint16),
+        ("node", np.uint16),
+    ]
+)
+
 
 def scale_features(features: Features) -> np.ndarray:
     """A table of SCALED, by scale and feature, with corners as offsets into the atlas."""
@@ -69,17 +81,21 @@ def _window_mean(integral: Words, origin: np.uint64, level: np.ndarray, channel:
     return total / f32(level["columns"] * level["rows"])
 
 
-@inlined
-def enter_window(integral: Words, level: np.ndarray, column: int, row: int, divisors: Floats) -> np.uint64:
-    """Fill in the window's divisors, and return its place in the atlas."""
-    origin = u64((row * ATLAS_COLUMNS + column) * WORDS)
-    mean = _window_mean(integral, origin, level, channels.LUMA)
-    mean_square = (_window_mean(integral, origin, level, channels.LUMA_SQUARED) + f32(0.5)) * f32(1 << SQUARE_SHIFT)
-    divisors[PLAIN] = 1
-    divisors[BY_LUMA_SPREAD] = np.sqrt(max(mean_square - mean * mean, f32(0))) + NOISE_FLOOR
-    divisors[BY_GRADIENT] = _window_mean(integral, origin, level, channels.GRADIENT) + NOISE_FLOOR
-    divisors[BY_DIFFERENCE] = _window_mean(integral, origin, level, channels.DIFFERENCE) + NOISE_FLOOR
-    return origin
+@kernel
+def enter_windows(integral: Words, levels: np.ndarray, windows: Ints) -> np.ndarray:
+    """A VISIT for each window."""
+    visits = np.empty(len(windows), VISIT)
+    for i in range(len(windows)):
+        visit, level = visits[i], levels[windows[i, 0]]
+        origin = u64((windows[i, 2] * ATLAS_COLUMNS + windows[i, 1]) * WORDS)
+        visit["window"], visit["origin"], visit["scale"], visit["total"] = i, origin, level["scale"], 0
+        mean = _window_mean(integral, origin, level, channels.LUMA)
+        mean_square = (_window_mean(integral, origin, level, channels.LUMA_SQUARED) + f32(0.5)) * f32(1 << SQUARE_SHIFT)
+        visit["divisors"][PLAIN] = 1
+        visit["divisors"][BY_LUMA_SPREAD] = np.sqrt(max(mean_square - mean * mean, f32(0))) + NOISE_FLOOR
+        visit["divisors"][BY_GRADIENT] = _window_mean(integral, origin, level, channels.GRADIENT) + NOISE_FLOOR
+        visit["divisors"][BY_DIFFERENCE] = _window_mean(integral, origin, level, channels.DIFFERENCE) + NOISE_FLOOR
+    return visits
 
 
 @inlined
@@ -95,11 +111,8 @@ def response(integral: Words, origin: np.uint64, feature: np.ndarray) -> np.floa
 def measure(integral: Words, levels: np.ndarray, table: np.ndarray, windows: Ints) -> Floats:
     """Every feature's value in every window."""
     values = np.empty((len(windows), table.shape[1]), np.float32)
-    divisors = np.empty(NORMALISERS, np.float32)
-    for i in range(len(windows)):
-        level = levels[windows[i, 0]]
-        origin = enter_window(integral, level, windows[i, 1], windows[i, 2], divisors)
+    for i, visit in enumerate(enter_windows(integral, levels, windows)):
         for j in range(table.shape[1]):
-            feature = table[level["scale"], j]
-            values[i, j] = response(integral, origin, feature) / divisors[feature["normaliser"]]
+            feature = table[visit["scale"], j]
+            values[i, j] = response(integral, u64(visit["origin"]), feature) / visit["divisors"][feature["normaliser"]]
     return values

@@ -22,7 +22,7 @@ FEET_ROW = (WINDOW_ROWS + PERSON_ROWS) / 2
 LEVELS_PER_OCTAVE = 5
 SMALL_LEVELS = 2  # below the first octave, for distant people
 SCALES = 0.9 * 2 ** (np.arange(-SMALL_LEVELS, LEVELS_PER_OCTAVE) / LEVELS_PER_OCTAVE)
-STEP_ACROSS, STEP_DOWN = 1.7, 2.6  # cells between windows at scale 1; wider is faster and misses more
+STEP_ACROSS, STEP_DOWN = 2.4, 3.6  # cells between windows at scale 1; wider is faster and misses more
 MOST_CUT_BELOW, MOST_CUT_ABOVE = 0.4, 0.12  # the share of a person that may lie outside the picture
 
 LEVEL = np.dtype(
@@ -63,14 +63,18 @@ def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid
             step, height = max(2, round(STEP_ACROSS * scale)), PERSON_ROWS * scale * cell
             x_px = (WINDOW_COLUMNS / 2 * scale - PAD_SIDE) * cell
             y_px = (FEET_ROW * scale - PAD_TOP - first_row) * cell
-            columns = np.arange(np.ceil(-x_px / cell), (size.width - x_px) / cell, step)
             highest, lowest = (1 - MOST_CUT_ABOVE) * height, size.height + MOST_CUT_BELOW * height
             rows = np.arange(np.ceil((highest - y_px) / cell), (lowest - y_px) / cell, round(STEP_DOWN * scale))
-            plausible = np.ones((len(rows), len(columns)), bool)
+            # Every other row is shifted by half a step, which leaves smaller gaps than a square lattice.
+            shifts = np.arange(len(rows))[:, None] % 2 * (step // 2)
+            columns = np.arange(np.ceil(-x_px / cell), (size.width - x_px) / cell, step) + shifts
+            plausible = x_px + cell * columns <= size.width
             if perspective:
-                plausible = perspective.allows(x_px + cell * columns, (y_px + cell * rows)[:, None], height)
+                plausible &= perspective.allows(x_px + cell * columns, (y_px + cell * rows)[:, None], height)
             counts = plausible.sum(axis=1)
-            lines = np.column_stack([np.full(len(rows), len(levels)), columns[plausible.argmax(axis=1)], rows, counts])
+            lines = np.column_stack(
+                [np.full(len(rows), len(levels)), columns[:, 0] + step * plausible.argmax(axis=1), rows, counts]
+            )
             runs.append(lines[counts > 0])
             levels.append(
                 (index, round(WINDOW_COLUMNS * scale), round(WINDOW_ROWS * scale), step, cell, x_px, y_px, height)

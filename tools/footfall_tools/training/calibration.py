@@ -7,7 +7,9 @@ from footfall.model.structure import LARGEST_NUMBER
 from footfall.vision.cascade import Exits
 from footfall_tools.training.gradient_boost import CodedTrees, leaves_reached
 
-LEAST_SCORE = -2.0  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
+LEAST_SCORE = 0.0  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
+CLEAR_SCORE = 1.0  # early exits protect the windows that reach this; a person has several, and needs only the best
+UNFINISHED_LOSS = 0.04
 EARLY_LOSS = 0.35  # the exponent of the schedule of losses; lower spends them in the first trees, which is faster
 
 
@@ -17,11 +19,15 @@ def running_sums(trees: CodedTrees, codes: Bytes) -> Floats:
     return np.cumsum(votes, axis=0, dtype=np.float32)
 
 
-def calibrate(sums: Floats, kept_share: float) -> Exits:
-    """Raise each threshold as far as a schedule of losses allows, among samples whose whole sum passes."""
+def calibrate(sums: Floats, kept_share: float, final: bool) -> Exits:
+    """Raise each threshold as far as a schedule of losses allows, among samples whose whole sum passes.
+
+    A cascade that is still to grow lets nearly every person through, for the later trees to judge.
+    """
     length = len(sums)
-    alive = np.flatnonzero(sums[-1] >= LEAST_SCORE)
-    passing, reject = len(alive), np.full(length, LEAST_SCORE, np.float32)
+    least = LEAST_SCORE if final else min(np.quantile(sums[-1], UNFINISHED_LOSS), LEAST_SCORE)
+    alive = np.flatnonzero(sums[-1] >= (CLEAR_SCORE if final else least))
+    passing, reject = len(alive), np.full(length, least, np.float32)
     for tree in range(length - 1 if passing else 0):
         may_lose = int(passing * (1 - kept_share) * ((tree + 1) / length) ** EARLY_LOSS) - (passing - len(alive))
         reject[tree] = np.partition(sums[tree, alive], may_lose)[may_lose] - 1e-4

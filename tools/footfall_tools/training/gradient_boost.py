@@ -11,7 +11,7 @@ from footfall.arrays import Bytes, Doubles, Floats, Ints
 from footfall.jit import kernel
 
 FEATURE_SHARE = 0.15  # that one tree may choose from; higher is slower, and fits the training set more tightly
-FIRST_TREES = 16  # these see every feature, since every window pays for them
+FIRST_TREES = 12  # of a round; these see every feature, since most windows pay for them
 SAMPLES_PER_TREE = 40_000  # drawn by how wrong they are
 LEAF_DAMPING = 5.0  # added to each leaf's weight, which holds back leaves with few samples
 LARGEST_STEP = 2.5
@@ -34,30 +34,41 @@ class Grower(NamedTuple):
     threads: ThreadPoolExecutor
     advance: Callable[[], None]
 
-    def classifier(self, is_person: np.ndarray, trees: int) -> CodedTrees:
-        """Newton steps on the logistic loss."""
+    def classifier(self, is_person: np.ndarray, trees: int, earlier: CodedTrees | None) -> CodedTrees:
+        """Add trees to the earlier ones, by Newton steps on the logistic loss."""
 
         def slopes(total: Doubles) -> tuple[Doubles, Doubles]:
             chance = 1 / (1 + np.exp(-total))
             return is_person[:, None] - chance, (chance * (1 - chance))[:, 0]
 
-        return self._boost(slopes, trees, 1)
+        total = np.zeros((len(is_person), 1))
+        if earlier is None:
+            return self._boost(slopes, trees, total)
+        for feature, code, leaves in zip(*earlier, strict=True):
+            total += leaves[leaves_reached(self.codes, feature, code)]
+        # New negatives shift the balance of the classes, which a constant mends at less cost than trees.
+        shift = 0.0
+        for _ in range(8):
+            pull, weight = slopes(total + shift)
+            shift += np.clip(pull.sum() / weight.sum(), -1, 1)
+        added = self._boost(slopes, trees, total + shift)
+        added.leaves[0] += shift
+        return CodedTrees(*map(np.concatenate, zip(earlier, added, strict=True)))
 
     def corrector(self, targets: Doubles, trees: int) -> CodedTrees:
         """Huber's loss, since a window between two people has two right answers."""
         return self._boost(
-            lambda total: (np.clip(targets - total, -0.12, 0.12), np.ones(len(total))), trees, targets.shape[1]
+            lambda total: (np.clip(targets - total, -0.12, 0.12), np.ones(len(total))), trees, np.zeros_like(targets)
         )
 
-    def _boost(self, slopes: Callable[[Doubles], tuple[Doubles, Doubles]], trees: int, outputs: int) -> CodedTrees:
+    def _boost(self, slopes: Callable[[Doubles], tuple[Doubles, Doubles]], trees: int, total: Doubles) -> CodedTrees:
         features, samples = self.codes.shape
-        nodes = 2**self.depth - 1
+        nodes, outputs = 2**self.depth - 1, total.shape[1]
         grown = CodedTrees(
             np.zeros((trees, nodes), np.int32),
             np.zeros((trees, nodes), np.int32),
             np.zeros((trees, nodes + 1, outputs), np.float32),
         )
-        total = np.zeros((samples, outputs))
         for tree, (feature, code, leaves) in enumerate(zip(*grown, strict=True)):
             pull, weight = slopes(total)
             size = np.abs(pull).sum(axis=1) + 1e-9

@@ -25,7 +25,7 @@ from footfall_tools.training.scenes import Scene, make_scene
 
 Result = TypeVar("Result")
 
-POSITIVE_OVERLAP = 0.64  # the lattice's best window on a person nearly always has this much
+POSITIVE_OVERLAP = 0.63  # the lattice's best window on a person nearly always has this much
 NEGATIVE_OVERLAP = 0.36  # badly placed windows are negatives too, which teaches the cascade to centre
 NEAR_OVERLAP = 0.42  # from here up, a window is taught its correction
 IGNORED_OVERLAP, IGNORED_INSIDE = 0.25, 0.7

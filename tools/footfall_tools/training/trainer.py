@@ -67,27 +67,23 @@ class Trainer:
         return Model(self._recipe.name, detector, *learn_priors(self._sampler, self._few_scenes, self._random))
 
     def _soft_cascade(self, positives: Bytes, settings: GradientBoost) -> tuple[CodedTrees, Exits]:
-        """Each round starts afresh, on all the mistakes of those before it."""
+        """Each round adds trees, for the mistakes of those before it. Early rounds take long steps, to reject soon."""
         kept_back, positives = np.split(positives, [max(1, round(CALIBRATION_SHARE * len(positives)))])
-        samples, cascade = [positives], None
+        samples, cascade, trees = [positives], None, None
         for number, length in enumerate(settings.rounds, 1):
             samples.append(self._mistakes(f"Round {number}: mining", cascade))
             codes = _by_feature(samples)
-            grower = self._grower(
-                f"Round {number}: boosting",
-                codes,
-                settings.depth,
-                settings.learning_rate * (settings.rounds[-1] / length) ** 0.5,
-                length,
-            )
-            trees = grower.classifier(np.arange(codes.shape[1]) < len(positives), length)
+            rate = min(settings.learning_rate * (settings.rounds[-1] / length) ** 0.5, 1)
+            grower = self._grower(f"Round {number}: boosting", codes, settings.depth, rate, length)
+            trees = grower.classifier(np.arange(codes.shape[1]) < len(positives), length, trees)
             sums = running_sums(trees, _by_feature([kept_back]))
-            exits = calibrate(sums, settings.kept_share)
+            exits = calibrate(sums, settings.kept_share, final=number == len(settings.rounds))
             cascade = Cascade(self._detector(trees, exits))
             passed = (sums >= exits.reject[:, None]).all(axis=0).mean()
             self._progress.log(
                 f"Round {number}: {length} trees, {len(samples[-1])} new negatives; {passed:.1%} of unseen windows on people pass"
             )
+        assert trees is not None
         return trees, exits
 
     def _stages(self, positives: Bytes, settings: Stages) -> tuple[CodedTrees, Exits]:
