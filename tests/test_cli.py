@@ -117,7 +117,7 @@ def test_the_service_also_reports_a_truncated_video_then_fails(street, tmp_path)
     ("survey", "options"),
     [
         (False, ()),
-        (True, ("-vf", "scale=1001:751", "-pix_fmt", "gray")),
+        (True, ("-vf", "scale=1001:751,format=gray", "-pix_fmt", "yuv444p")),
         (True, ("-vf", "select='lt(n,20)+mod(n,2)'", "-fps_mode", "vfr")),
     ],
     ids=["no survey", "odd-sized and grey", "variable rate"],

@@ -41,6 +41,15 @@ def test_any_shape_comes_to_working_size(tmp_path, size, options, working):
     assert seen == [(working, pytest.approx(235, abs=5))] * 2
 
 
+def test_grey_h264_of_odd_height_is_read_or_refused_but_never_garbled(tmp_path):
+    path = make_video(tmp_path / "a.mkv", "-vf", "scale=160:121", "-pix_fmt", "gray", picture="color=white:")
+    try:
+        with Video(path) as video:
+            assert next(video.frames()).luma.min() == 235
+    except FootfallError as error:
+        assert "needs OpenCV 5" in str(error)
+
+
 def test_a_phone_video_is_turned_upright(tmp_path):
     ffmpeg("-i", make_video(tmp_path / "a.mp4"), "-c", "copy", "-metadata:s:v", "rotate=90", tmp_path / "b.mp4")
     with Video(tmp_path / "b.mp4") as video:

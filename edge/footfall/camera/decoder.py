@@ -53,8 +53,22 @@ class Decoder:
             across, down = down, across
         return Size(max(1, round(self.size.width * across / down)), self.size.height)
 
+    @property
+    def is_text(self) -> bool:
+        """FFmpeg plays a text file as an animation of a terminal."""
+        return self._has(cv2.CAP_PROP_FOURCC, b"ansi")
+
+    @property
+    def is_garbled(self) -> bool:
+        """OpenCV 4 returns stale memory for grey H.264 of odd height, which FFmpeg presents as 4:2:0."""
+        grey = self._has(cv2.CAP_PROP_FOURCC, b"h264") and self._has(cv2.CAP_PROP_CODEC_PIXEL_FORMAT, b"I420")
+        return grey and self.size.height % 2 == 1 and cv2.getVersionMajor() < 5
+
     def picture(self) -> Bytes | None:
         """The frame last grabbed, as BGR, in a buffer that the next call reuses."""
         decoded, picture = self.capture.retrieve(self._picture)
         self._picture = np.asarray(picture, np.uint8) if decoded else None
         return self._picture
+
+    def _has(self, code_property: int, code: bytes) -> bool:
+        return self.capture.get(code_property) == int.from_bytes(code, "little")

@@ -41,9 +41,10 @@ class Video:
         self.fps = stated_fps if BELIEVABLE_FPS[0] <= stated_fps <= BELIEVABLE_FPS[1] else ASSUMED_FPS
         self.stated_frames = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))  # may be a guess, or 0
         self.damage: str | None = None  # known once the last picture has been read
-        # FFmpeg plays a text file as an animation of a terminal.
-        if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == int.from_bytes(b"ansi", "little"):
+        if not capture.isOpened() or self._decoder.is_text:
             raise self._unreadable()
+        if self._decoder.is_garbled:
+            raise FootfallError(f"{path} is grey H.264 of odd height, which needs OpenCV 5: crop it to an even height")
         if not self._decoder.size_is_usable:
             raise FootfallError(f"{path} is {self.size.width}x{self.size.height}: {SIDE_LIMITS}")
         self.shown_size = self._decoder.shown_size
