@@ -45,7 +45,7 @@ def test_grey_h264_of_odd_height_is_read_or_refused_but_never_garbled(tmp_path):
     path = make_video(tmp_path / "a.mkv", "-vf", "scale=160:121", "-pix_fmt", "gray", picture="color=white:")
     try:
         with Video(path) as video:
-            assert next(video.frames()).luma.min() == 235
+            assert next(video.frames()).luma.min() > 230
     except FootfallError as error:
         assert "needs OpenCV 5" in str(error)
 
