@@ -1,6 +1,7 @@
 import random
 import time
 
+import numpy as np
 import pytest
 
 from footfall.camera import CameraSettings, EndOfVideo, open_source, playback
@@ -37,8 +38,9 @@ def test_a_whole_video_gives_every_frame_at_its_time(tmp_path, name):
 )
 def test_any_shape_comes_to_working_size(tmp_path, size, options, working):
     with Video(make_video(tmp_path / "a.mp4", *options, size=size, seconds=0.2, picture="color=white:")) as video:
-        seen = [(frame.size, round(frame.luma.mean())) for frame in video.frames()]
-    assert seen == [(working, pytest.approx(235, abs=5))] * 2
+        # The median, because OpenCV 4.11 leaves the last three rows of 10-bit video unset.
+        seen = [(frame.size, np.median(frame.luma)) for frame in video.frames()]
+    assert seen == [(working, pytest.approx(235, abs=2))] * 2
 
 
 def test_grey_h264_of_odd_height_is_read_or_refused_but_never_garbled(tmp_path):
