@@ -1,9 +1,10 @@
 PYTHON ?= python3
-TEST_PACKAGES = mosquitto ffmpeg openssl python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good
+TEST_PACKAGES = mosquitto ffmpeg openssl python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good \
+	gcc pkg-config python3-dev libsystemd-dev
 # What Raspberry Pi OS bookworm allows.
 OLDEST = numpy==1.24.2 opencv-python-headless==4.11.0.86
 
-.PHONY: install demo test test-oldest test-packages lint clean
+.PHONY: install demo test test-oldest test-packages lint schemas packages service clean
 
 install: .venv/installed
 
@@ -11,10 +12,10 @@ demo: install
 	@scripts/need mosquitto
 	@.venv/bin/python scripts/demo.py $(if $(VIDEO),"$(VIDEO)")
 
-test: install test-packages
+test: .venv/testable
 	.venv/bin/python -m pytest
 
-test-oldest: .venv-oldest/installed test-packages
+test-oldest: .venv-oldest/testable
 	.venv-oldest/bin/python -m pytest
 
 lint: install
@@ -22,11 +23,28 @@ lint: install
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 
+schemas: install
+	.venv/bin/python scripts/schemas.py
+
+packages: install
+	for release in bookworm trixie; do for architecture in arm64 amd64; do \
+		deploy/package/build $$release $$architecture || exit; done; done
+
+service: install
+	@deploy/install
+
+check-faults check-soak check-costs: check-%: .venv/testable
+	PYTHONPATH=tests .venv/bin/python -m endurance.$* $(OPTIONS)
+
 clean:
 	rm -rf .venv .venv-oldest build dist
 
 test-packages:
 	@scripts/need $(TEST_PACKAGES)
+
+# systemd-python is compiled, so only those who run the tests pay for it.
+%/testable: %/installed test-packages
+	@$*/bin/python -m pip install --quiet --disable-pip-version-check "systemd-python; sys_platform == 'linux'"
 
 .venv/installed: pyproject.toml
 	PYTHON=$(PYTHON) scripts/make-venv $(@D)

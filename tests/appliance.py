@@ -28,11 +28,17 @@ from footfall.pipeline import Outcome
 from footfall.service import serve
 from footfall.site import load_site
 
+FOOTFALL = Path(sys.executable).with_name("footfall")
 DEVICE = "pole-7"
 NOON_S = 1_803_902_400.0  # 2027-03-01T12:00:00Z
 CHROMA = np.full((2, 240, 320), 128, np.uint8)
 LEARNED = [Person(0.2, 0.3, 0.1), Person(0.8, 0.3, 0.1), Person(0.5, 0.9, 0.25)]
-WALK_POINTS = 40
+WALKS = {  # eight seconds along a curve, as the pipeline's points
+    direction: np.array(
+        [(0, 0, 8 * (t - 1), 0.9 * abs(start - t), 0.5 + 0.1 * np.sin(5 * t), 0.1, 0.2) for t in np.linspace(0, 1, 40)]
+    )
+    for direction, start in (("in", 0), ("out", 1))
+}
 
 
 def town(seed=0, width=640, height=480):
@@ -75,12 +81,7 @@ class Walkers:
             self._tracks += 1
             self.in_view = 1
             crossings.append(Crossing("middle", direction, frame.time_s, self._tracks))
-            along = np.linspace(0, 1, WALK_POINTS)
-            walk = np.tile([self._tracks, 0, frame.time_s, 0, 0.5, 0.1, 0.2], (WALK_POINTS, 1))
-            walk[:, 2] += 8 * (along - 1)
-            walk[:, 3] = 0.9 * (along if direction == "in" else 1 - along)
-            walk[:, 4] += 0.1 * np.sin(5 * along)
-            points.append(walk)
+            points.append(WALKS[direction] + (self._tracks, 0, frame.time_s, 0, 0, 0, 0))
         return Outcome(np.concatenate(points), crossings, [crossing.track for crossing in crossings])
 
     def finish(self):

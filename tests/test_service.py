@@ -1,26 +1,37 @@
+import gc
 import logging
+import shutil
+import signal
+import subprocess
+import sys
 
 import msgspec
 import numpy as np
 import pytest
 
-from appliance import DEVICE, LEARNED, NOON_S, TOWN, Appliance, Day, every, lasting, live_through, town, write_site
-from brokers import PATIENCE_S, Broker, Subscriber, eventually, seqs, summed
+from appliance import (
+    DEVICE,
+    FOOTFALL,
+    LEARNED,
+    NOON_S,
+    TOWN,
+    Appliance,
+    Day,
+    Walkers,
+    every,
+    lasting,
+    live_through,
+    running,
+    town,
+    write_site,
+)
+from brokers import PATIENCE_S, Subscriber, eventually, seqs, summed
+from cameras import rtsp_server
 from footfall.device import requests
 from footfall.errors import FootfallError
 from footfall.link.messages import BY_TOPIC
-
-
-@pytest.fixture
-def broker(tmp_path):
-    with Broker(tmp_path) as broker:
-        yield broker
-
-
-@pytest.fixture
-def listener(broker):
-    with Subscriber(broker.port) as listener:
-        yield listener
+from videos import make_video
+from walkers import Walker, film_street
 
 
 def delivered(listener, times=1):
@@ -264,3 +275,56 @@ def test_two_services_cannot_share_a_state_folder(tmp_path):
         yield from day.showing(1)
 
     live_through(site, Day(script))
+
+
+def test_a_hundred_thousand_people_leave_nothing_behind(tmp_path, broker):
+    """Guards against state that is kept for each person. Work for each frame can only grow with what is kept."""
+    held = []
+
+    def script(day):
+        for _ in range(10):
+            yield from day.showing(125)
+            wait_for_keeper(tmp_path)
+            gc.collect()
+            held.append(sys.getallocatedblocks())
+
+    site = write_site(tmp_path, broker.url, interval_s=60, mqtt="crossings = true\ntracks = false")
+    live_through(site, Day(script), Walkers(lambda _: ["in", "out"] * 10))
+    assert min(held[5:]) - min(held[:3]) < 2000
+    with Subscriber(broker.port) as listener:
+        status = eventually(lambda: listener.last("status"))
+    assert (status["outbox"]["seq"], status["outbox"]["unsent"]) == (21, 0)
+
+
+def test_footfall_run_counts_a_video_with_the_real_pipeline_and_ends(tmp_path, broker, listener):
+    film_street(tmp_path / "street.mp4", [Walker(-0.1, 1.1, y=0.9, height=0.3, coat=(40, 40, 130))], frames=60)
+    site = write_site(
+        tmp_path, broker.url, interval_s=2, source="street.mp4", more="speed = inf", mqtt="crossings = true"
+    )
+    subprocess.run([FOOTFALL, "run", "--config", site], check=True)
+
+    assert summed(delivered(listener)) == (1, 0)
+    (crossing,), (track,) = listener.heard("crossings"), listener.heard("tracks")
+    assert (crossing["run"], crossing["track"]) == (track["run"], track["id"])
+    assert track["start"] < crossing["time"] < track["end"]
+    assert track["path"][0][1] < 0.4 < 0.6 < track["path"][-1][1]
+
+
+@pytest.mark.skipif(not shutil.which("dpkg"), reason="the RTSP server comes from Debian")
+def test_a_silent_rtsp_stream_shows_as_a_gap_and_is_rejoined(tmp_path, broker, listener):
+    """Guards against a stream that stays open and sends nothing, and so looks like an empty street."""
+
+    def observed():
+        return "".join("?" if 0 < (share := r["observed"]) < 1 else str(int(share)) for r in listener.records())
+
+    video = make_video(tmp_path / "street.mp4", "-g", 5, "-preset", "ultrafast", seconds=180, picture="smptebars=")
+    with rtsp_server(video) as server:
+        site = write_site(tmp_path, broker.url, source=f"rtsp://admin:hunter2@{server.address}/street")
+        with running(FOOTFALL, "run", "--config", site, stderr=subprocess.PIPE) as service:
+            eventually(lambda: observed().endswith("1"), 10 * PATIENCE_S)
+            server.send_signal(signal.SIGSTOP)
+            eventually(lambda: listener.last("status")["camera"]["state"] == "lost" and observed().endswith("00"))
+            server.send_signal(signal.SIGCONT)
+            eventually(lambda: listener.last("status")["camera"]["state"] == "ok" and observed().endswith("1"))
+            service.terminate()
+            assert b"hunter2" not in service.communicate()[1] + b"".join(listener.payloads("status"))

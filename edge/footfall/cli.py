@@ -25,6 +25,10 @@ def file_option(meaning: str) -> Any:
     return typer.Option(help=meaning, metavar="FILE", show_default=False, readable=False)
 
 
+INSTALLED_SITE = Path("/etc/footfall/site.toml")
+InstalledSite = Annotated[Path, file_option(f"The site file, if not {INSTALLED_SITE}.")]
+
+
 @app.command()
 def count(
     video: Annotated[Path, typer.Argument(help="A recording from a fixed camera.", readable=False)],
@@ -56,7 +60,7 @@ def run(config: Annotated[Path, file_option("The site file.")]) -> None:
 
 
 @app.command()
-def check(config: Annotated[Path, file_option("The site file.")]) -> None:
+def check(config: InstalledSite = INSTALLED_SITE) -> None:
     """Test the site file, camera, broker and clock, and say how to mend each fault."""
     from footfall.device import check as diagnosis
 
@@ -64,7 +68,10 @@ def check(config: Annotated[Path, file_option("The site file.")]) -> None:
 
 
 @app.command()
-def confirm_view(config: Annotated[Path, file_option("The site file.")]) -> None:
+def confirm_view(
+    config: InstalledSite = INSTALLED_SITE,
+    unmoved: Annotated[bool, typer.Option("--unmoved", help="Only the light or the street has changed.")] = False,
+) -> None:
     """Tell the running service that the camera points where it should, and that the lines fit what it sees."""
     from footfall.device import check as diagnosis
     from footfall.device import requests
@@ -72,8 +79,8 @@ def confirm_view(config: Annotated[Path, file_option("The site file.")]) -> None
     folder = _load_site(config).device.state_dir
     if not diagnosis.service_is_running(folder):
         raise FootfallError(f"no service is running with the state folder {folder}: start it first")
-    requests.ask(folder, "confirm-view")
-    print("Confirmed. The service is learning this view, and its perspective, afresh.")
+    requests.ask(folder, "accept-view" if unmoved else "confirm-view")
+    print("The service has added this view." if unmoved else "The service is learning the view and perspective afresh.")
 
 
 @app.command()

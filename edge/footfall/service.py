@@ -10,7 +10,9 @@ from footfall import jit
 from footfall.camera import EndOfVideo, Source, open_source, scaling
 from footfall.counting.intervals import Reading
 from footfall.device.clock import Clock
+from footfall.device.footprint import release_compiler
 from footfall.device.health import Sight
+from footfall.device.requests import Request
 from footfall.device.station import Station
 from footfall.device.systemd import Supervisor
 from footfall.device.tracks import Sighting
@@ -58,6 +60,7 @@ def prepare_kernels(model: Model) -> None:
     scaling.warm_up()
     warm_up(model)
     jit.cache.seal()  # a service ends by a signal or a power cut as often as not
+    release_compiler()
 
 
 def serve(
@@ -168,11 +171,8 @@ class Counter:
         self._tick_due_s = time_s + TICK_S
         station.check()
         self._jot(self._meter.set_clock(station.clock.now()))
-        if station.keeper.view_confirmed:
-            station.keeper.view_confirmed = False
-            self.finish()
-            station.memory.forget()
-            self._view = ViewWatch(station.memory.view)
+        while station.keeper.for_frame_loop:
+            self._obey(station.keeper.for_frame_loop.popleft())
         station.memory.keep_view(self._view.remembered)
         if self._pipeline and (time_s >= self._perspective_due_s or not station.memory.people):
             self._perspective_due_s = time_s + PERSPECTIVE_PERIOD_S
@@ -188,6 +188,14 @@ class Counter:
             self._pipeline.in_view if self._pipeline and state != "lost" else 0,
             "given" if self._site.scene.people else "learned" if station.memory.people else "learning",
         )
+
+    def _obey(self, request: Request) -> None:
+        if request == "accept-view":
+            self._view.accept(self._meter.time_s)
+        else:
+            self.finish()
+            self._station.memory.forget()
+            self._view = ViewWatch(self._station.memory.view)
 
     def _camera_state(self, time_s: float) -> CameraState:
         if time_s - self._frame_s < LOST_AFTER_S:

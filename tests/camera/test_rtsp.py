@@ -1,12 +1,10 @@
 import shutil
 import signal
-import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from cameras import await_fault, next_frame
+from cameras import await_fault, next_frame, rtsp_server
 from footfall.camera import CameraSettings, open_source, stream
 from videos import make_video
 
@@ -17,13 +15,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("dpkg"), reason="the RTSP serve
 def server(tmp_path_factory):
     path = tmp_path_factory.mktemp("rtsp") / "red.mp4"
     make_video(path, "-g", 5, "-preset", "ultrafast", size="320x180", fps=25, seconds=120, picture="color=red:")
-    command = ["/usr/bin/python3", Path(__file__).with_name("rtsp_server.py"), path, "admin", "hunter2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        try:
-            process.address = f"127.0.0.1:{int(process.stdout.readline())}"
-            yield process
-        finally:
-            process.kill()
+    with rtsp_server(path) as process:
+        yield process
 
 
 def test_a_stream_that_goes_silent_times_out_and_is_rejoined(server, monkeypatch, capfd):

@@ -32,7 +32,7 @@ class Keeper:
         self, site: Site, logbook: Logbook, memory: StreetMemory, health: Health, uplink: Uplink | None
     ) -> None:
         self.tracks = TrackWriter(site.device)
-        self.view_confirmed = False
+        self.for_frame_loop: deque[requests.Request] = deque(maxlen=2)
         self._device = site.device
         self._logbook = logbook
         self._memory = memory
@@ -106,10 +106,11 @@ class Keeper:
         if (request := requests.request_file(folder, "status")).exists():
             (folder / requests.STATUS_FILE).write_bytes(msgspec.json.encode(self._health.status()))
             request.unlink()
-        if (request := requests.request_file(folder, "confirm-view")).exists():
-            request.unlink()
-            self.view_confirmed = True
-            log.info("The view is confirmed: learning it, and the perspective, afresh.")
+        for name in ("confirm-view", "accept-view"):
+            if (request := requests.request_file(folder, name)).exists():
+                request.unlink()
+                self.for_frame_loop.append(name)
+                log.info("The operator has confirmed the view.")
 
     def _log(self, record: Record) -> None:
         counts = record.message(self._device.id, self._logbook.head.syncs)

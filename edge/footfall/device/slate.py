@@ -2,15 +2,14 @@
 
 import os
 import struct
-from contextlib import suppress
+import zlib
 from pathlib import Path
 
-from footfall.checksum import Damaged, seal, unseal
 from footfall.errors import FootfallError
 
 FORMAT = 1
 SLOT_BYTES = 65_536  # holds two readings of the most lines with the longest names
-LENGTH = struct.Struct("<I")
+FRAME = struct.Struct("<II")  # the length and the checksum of what follows
 HEADER = struct.Struct("<BQ")  # format, turn
 
 
@@ -23,9 +22,11 @@ class Slate:
         self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         content = os.pread(self._file, 2 * SLOT_BYTES, 0)
         self._turn, self.found = 0, None
-        for slot in (content[:SLOT_BYTES], content[SLOT_BYTES:]):
-            with suppress(Damaged, struct.error):
-                data = unseal(slot[LENGTH.size :][: LENGTH.unpack_from(slot)[0]])
+        whole = content.ljust(2 * SLOT_BYTES, b"\0")
+        for start in (0, SLOT_BYTES):
+            length, checksum = FRAME.unpack_from(whole, start)
+            data = whole[start + FRAME.size :][:length]
+            if length >= HEADER.size and zlib.crc32(data) == checksum:
                 version, turn = HEADER.unpack_from(data)
                 if version > FORMAT:
                     raise FootfallError(f"{path} was written by a newer Footfall: install that version again")
@@ -36,9 +37,9 @@ class Slate:
 
     def write(self, value: bytes) -> None:
         """Outlives the process. After `sync` it outlives a power cut too."""
-        sealed = seal(HEADER.pack(FORMAT, self._turn + 1) + value)
-        assert LENGTH.size + len(sealed) <= SLOT_BYTES
-        os.pwrite(self._file, LENGTH.pack(len(sealed)) + sealed, self._turn % 2 * SLOT_BYTES)
+        data = HEADER.pack(FORMAT, self._turn + 1) + value
+        assert FRAME.size + len(data) <= SLOT_BYTES
+        os.pwrite(self._file, FRAME.pack(len(data), zlib.crc32(data)) + data, self._turn % 2 * SLOT_BYTES)
         self._turn += 1
 
     def sync(self) -> None:

@@ -25,7 +25,7 @@ class Supervisor:
                 raise FootfallError("running under systemd needs systemd-python: install python3-systemd") from None
             self._notify = daemon.notify
             faulthandler.enable()  # the watchdog's SIGABRT then shows where each thread was
-            if "JOURNAL_STREAM" in os.environ:
+            if os.environ.get("JOURNAL_STREAM"):
                 handler = journal.JournalHandler(SYSLOG_IDENTIFIER="footfall")
         logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=[handler])
 

@@ -17,7 +17,8 @@ ViewState = Literal["ok", "covered", "dark", "turned"]
 Edges = NDArray[np.complex64]
 
 WIDTH, HEIGHT = 80, 60
-EDGE_LEVELS = 2.0  # grey levels a thumbnail pixel: less is sensor noise, or a lamp's glow through a cover
+EDGE_LEVELS = 1.2  # grey levels a thumbnail pixel: less is sensor noise, or a lamp's glow through a cover
+SHADING_PX = 1.5
 LEAST_DETAIL = 0.01  # share of the thumbnail with an edge; higher calls a plain or ill-lit street blind
 DARK_LEVEL = 40
 BLIND_AFTER_S = 3.0  # longer lets a bird pass unreported, and counts more of a real cover as observed
@@ -25,11 +26,12 @@ TURNED_AFTER_S = 15.0  # the same, for a bus or a gust
 SMOOTHING = 0.3  # weight of the newest thumbnail; lower averages walkers away, and follows a change later
 SETTLING_LOOKS = 5
 TOLERATED_PX = 2  # of the thumbnail, about 3% of the picture: a swaying pole
-LEAST_MATCH = 0.15  # higher raises false alarms when the light changes, and lower misses a turn to another street
+LEAST_MATCH = 0.2  # higher raises false alarms when the light changes, and lower misses a turn to another street
 SHIFT_ADVANTAGE = 1.3  # how much better a shifted view must match than the view in place
 FAMILIAR_MATCH = 0.6  # a view that matches less than this, but well enough, is remembered too
 WORTH_REMEMBERING = 0.3
-REMEMBER_PERIOD_S = 120.0
+STEADY_S = 30.0  # for this long, since a view that is turning matches in part on its way
+REMEMBER_PERIOD_S = 600.0  # shorter follows dusk more closely, and writes more
 MOST_VIEWS = 8
 
 
@@ -46,33 +48,42 @@ class ViewWatch:
         self.state: ViewState = "turned" if remembered.turned else "ok"
         self._views = [(view, _spectrum(_unpack(view))) for view in remembered.views]  # the last matched comes first
         self._edges: Edges = np.zeros((HEIGHT, WIDTH), np.complex64)
+        self._gradient: Edges | None = None
         self._looks = 0
         self._blind_since_s: float | None = None
         self._strange_since_s: float | None = None
-        self._remember_due_s = float("-inf")
+        self._remember_due_s = 0.0
 
     def look(self, luma: Bytes, time_s: float) -> None:
         half = cv2.resize(luma, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_LINEAR)
         thumbnail = cv2.resize(half, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-        gradient = cv2.Sobel(thumbnail, cv2.CV_32F, 1, 0, scale=1 / 8) + 1j * cv2.Sobel(
-            thumbnail, cv2.CV_32F, 0, 1, scale=1 / 8
-        )
-        strength = np.abs(gradient)
-        if np.count_nonzero(strength > EDGE_LEVELS) < LEAST_DETAIL * strength.size:
+        # Without its broad shading, which is the light's doing, and is all that fog or a smeared lens leaves.
+        detail = thumbnail - cv2.GaussianBlur(thumbnail.astype(np.float32), (0, 0), SHADING_PX)
+        gradient = (cv2.Sobel(detail, -1, 1, 0) + 1j * cv2.Sobel(detail, -1, 0, 1)) / 8
+        earlier, self._gradient = gradient if self._gradient is None else self._gradient, gradient
+        lasting = (gradient * earlier.conj()).real > EDGE_LEVELS**2  # noise is different in each picture
+        if np.count_nonzero(lasting) < LEAST_DETAIL * lasting.size:
             self._blind_since_s = time_s if self._blind_since_s is None else self._blind_since_s
             if time_s - self._blind_since_s >= BLIND_AFTER_S or not self._looks:
                 self.state = "dark" if thumbnail.mean() < DARK_LEVEL else "covered"
             return
         self._blind_since_s = None
         # Squaring doubles the angle, so that an edge matches itself when its light and dark sides swap.
-        edges = gradient**2 / (strength**2 + EDGE_LEVELS**2)
+        edges = gradient**2 / (np.abs(gradient) ** 2 + EDGE_LEVELS**2)
         self._looks += 1
         self._edges += max(SMOOTHING, 1 / self._looks) * (edges - self._edges)
         if self._looks >= SETTLING_LOOKS:
             self._judge(time_s)
         self.state = "turned" if self.remembered.turned else "ok"
 
+    def accept(self, time_s: float) -> None:
+        """Take what the camera sees now for the same street in another light."""
+        if self._looks:
+            self._remember(self._edges, time_s)
+
     def _judge(self, time_s: float) -> None:
+        if self._looks == SETTLING_LOOKS:
+            self._remember_due_s = time_s + STEADY_S
         if not self._views:
             self._remember(self._edges, time_s)
         elif self._recognise(time_s):
@@ -96,10 +107,12 @@ class ViewWatch:
                 best, best_view, best_shift = float(in_place.max()), index, (int(near[row]), int(near[column]))
             if best >= FAMILIAR_MATCH:
                 break
+        if not (WORTH_REMEMBERING <= best < FAMILIAR_MATCH and best >= best_anywhere):
+            self._remember_due_s = max(self._remember_due_s, time_s + STEADY_S)
         if best < LEAST_MATCH or best_anywhere > SHIFT_ADVANTAGE * best:
             return False
         self._views.insert(0, self._views.pop(best_view))
-        if WORTH_REMEMBERING <= best < FAMILIAR_MATCH and best >= best_anywhere and time_s >= self._remember_due_s:
+        if time_s >= self._remember_due_s:
             # Put back in line with the view that it matched, or a camera that slips slowly would be followed.
             self._remember(np.roll(self._edges, (-best_shift[0], -best_shift[1]), axis=(0, 1)), time_s)
         return True

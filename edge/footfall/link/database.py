@@ -1,4 +1,7 @@
-"""The outbox's file: its tables, its settings, and rescue from damage."""
+"""The outbox's file: its tables, its settings, and rescue from damage.
+
+Every body is a zlib stream, whose checksum finds damage that SQLite would not.
+"""
 
 import sqlite3
 from contextlib import closing, suppress

@@ -1,7 +1,7 @@
 """Every message that crosses the link. The JSON Schemas in the docs are generated from these types."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -145,3 +145,9 @@ BY_TOPIC: dict[str, type[Message]] = {
     "status": Status,
     "totals": Totals,
 }
+
+
+def json_schemas() -> dict[str, dict[str, Any]]:
+    """By file name."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {f"{name.replace('/', '-')}.json": dialect | msgspec.json.schema(kind) for name, kind in BY_TOPIC.items()}

@@ -4,6 +4,7 @@ import logging
 import shutil
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from footfall.checksum import Damaged, seal, unseal
 from footfall.counting.intervals import Moment
 from footfall.errors import FootfallError
 from footfall.link import quota
@@ -65,14 +65,14 @@ class Outbox:
         """Store all of these or none. Records come with rising numbers, which are never used twice."""
         with self._writing() as database:
             for number, record in records.items():
-                body = seal(msgspec.msgpack.encode(record))
+                body = zlib.compress(msgspec.msgpack.encode(record))
                 row = (number, record.epoch, record.seq, record.seq_last, body)
                 database.execute(f"INSERT INTO records VALUES (?, ?, ?, ?, {Stage.DRAFT}, 0, ?)", row)
             for track in tracks:
-                database.execute("INSERT INTO tracks VALUES (NULL, ?, ?)", (int(self.running_s), seal(track)))
+                database.execute("INSERT INTO tracks VALUES (NULL, ?, ?)", (int(self.running_s), zlib.compress(track)))
             for name, note in notes.items():
                 upsert = "INSERT INTO notes VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
-                database.execute(upsert, (name, seal(note)))
+                database.execute(upsert, (name, zlib.compress(note)))
         self.newest = max(records, default=self.newest)
 
     def note(self, name: str) -> bytes | None:
@@ -82,17 +82,13 @@ class Outbox:
 
     def take(self, after: int, upto: int) -> list[Letter]:
         """The next unacknowledged records, in order, fixed for good before they are handed out."""
-        waiting = f"SELECT number, body FROM records WHERE stage < {Stage.ACKNOWLEDGED} AND number > ? AND number <= ?"
+        waiting = f"FROM records WHERE stage < {Stage.ACKNOWLEDGED} AND number > ? AND number <= ?"
+        query = f"SELECT number, body, stage {waiting} ORDER BY number LIMIT {BATCH}"
         with self.lock:
-            while after < upto:
-                batch = f"SELECT max(number) FROM ({waiting} ORDER BY number LIMIT {BATCH})"
-                if (last := self._value(batch, after, upto)) is None:
-                    break
-                self._fix(after, last)
-                letters = self._letters(f"{waiting} ORDER BY number", after, last)
-                if letters := [letter for letter in letters if letter.number not in self._acknowledged]:
+            while rows := self._database.execute(query, (after, upto)).fetchall():
+                if letters := self._fix([row for row in rows if row[0] not in self._acknowledged]):
                     return letters
-                after = last
+                after = rows[-1][0]
         return []
 
     def take_again(self, epoch: str, seq: int, seq_last: int) -> tuple[list[Letter], int]:
@@ -133,19 +129,22 @@ class Outbox:
                 pass
             self._database.close()
 
-    def _fix(self, after: int, last: int) -> None:
+    def _fix(self, rows: Sequence[tuple[int, bytes, int]]) -> list[Letter]:
         """Turn drafts into the messages that they will always be."""
-        drafts = f"FROM records WHERE stage = {Stage.DRAFT} AND number > ? AND number <= ?"
-        rows = self._database.execute(f"SELECT number, body {drafts}", (after, last)).fetchall()
-        if not rows:
-            return
-        with self._writing() as database:
-            for number, draft in _whole(rows):
-                message = msgspec.msgpack.decode(draft, type=Record).message(self._device, self.syncs)
-                update = f"UPDATE records SET stage = {Stage.SENT}, sent_s = ?, body = ? WHERE number = ?"
-                database.execute(update, (int(self.running_s), seal(msgspec.json.encode(message)), number))
-            if damaged := database.execute(f"DELETE {drafts}", (after, last)).rowcount:
-                log.error("Dropped %d damaged records from the outbox. Later totals still include them.", damaged)
+        payloads = dict(_whole([(number, body) for number, body, _ in rows]))
+        drafts = [number for number, _, stage in rows if number in payloads and stage == Stage.DRAFT]
+        damaged = [(number,) for number, _, _ in rows if number not in payloads]
+        if drafts or damaged:
+            with self._writing() as database:
+                for number in drafts:
+                    record = msgspec.msgpack.decode(payloads[number], type=Record)
+                    payloads[number] = msgspec.json.encode(record.message(self._device, self.syncs))
+                    update = f"UPDATE records SET stage = {Stage.SENT}, sent_s = ?, body = ? WHERE number = ?"
+                    database.execute(update, (int(self.running_s), zlib.compress(payloads[number]), number))
+                database.executemany("DELETE FROM records WHERE number = ?", damaged)
+        if damaged:
+            log.error("Dropped %d damaged records from the outbox. Later totals still include them.", len(damaged))
+        return [Letter(*letter) for letter in payloads.items()]
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -196,5 +195,5 @@ class Outbox:
 
 def _whole(rows: Sequence[tuple[int, bytes]]) -> Iterator[Letter]:
     for number, body in rows:
-        with suppress(Damaged, TypeError):
-            yield Letter(number, unseal(body))
+        with suppress(zlib.error, TypeError):
+            yield Letter(number, zlib.decompress(body))

@@ -1,12 +1,12 @@
 """What a full outbox gives up: tracks first, then acknowledged records, then detail in time, but never a count."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
 
-from footfall.checksum import Damaged, seal, unseal
 from footfall.link.database import PAGE_BYTES, Stage
 from footfall.link.records import Record
 
@@ -72,8 +72,8 @@ def _short_drafts(database: sqlite3.Connection, span: int) -> Iterator[tuple[int
     after = 0
     while rows := database.execute(f"{query} ORDER BY number LIMIT {BATCH}", (after, span)).fetchall():
         for after, body in rows:
-            with suppress(Damaged):
-                yield after, msgspec.msgpack.decode(unseal(body), type=Record)
+            with suppress(zlib.error):
+                yield after, msgspec.msgpack.decode(zlib.decompress(body), type=Record)
 
 
 def _merge(database: sqlite3.Connection, group: list[tuple[int, Record]]) -> None:
@@ -81,6 +81,6 @@ def _merge(database: sqlite3.Connection, group: list[tuple[int, Record]]) -> Non
     interval = first.interval
     for _, record in group[1:]:
         interval = interval.joined(record.interval)
-    body = seal(msgspec.msgpack.encode(Record(first.epoch, first.seq, last.seq_last, interval)))
+    body = zlib.compress(msgspec.msgpack.encode(Record(first.epoch, first.seq, last.seq_last, interval)))
     database.execute("DELETE FROM records WHERE number >= ? AND number < ?", (oldest, newest))
     database.execute("UPDATE records SET seq = ?, body = ? WHERE number = ?", (first.seq, body, newest))
