@@ -26,6 +26,7 @@ from footfall.vision.planes import FOREGROUND, Y
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.search import Search
 from footfall.vision.street import SETTLED_AGE_S, Street
+from footfall.vision.verification import Verifier
 from footfall.vision.walkers import Walkers, as_people
 
 
@@ -69,6 +70,7 @@ class Pipeline:
         self._cascade = Cascade(model.detector)
         self._cubes = Cubes()
         self._grid = Grid(model.person)
+        self._verifier = Verifier(model.mean_shape)
         self._tracker = Tracker(size)
         self._counter = LineCounter(lines, size)
         self._watch = Stopwatch()
@@ -78,7 +80,7 @@ class Pipeline:
 
     @property
     def in_view(self) -> int:
-        return self._tracker.in_view
+        return len(self._tracker.pedestrians())
 
     def learned_people(self) -> list[Person]:
         """The perspective learned from walkers; empty until there is one, or if it was stated."""
@@ -115,6 +117,9 @@ class Pipeline:
             self._grid.rescore(self.detections, planes[Y], median)
             self._grid.learn(elapsed_s, median)
             lap("grid")
+        if stages.verification:
+            self._verifier.verify(self.detections, hits, self._tracker.pedestrians(), planes[Y])
+            lap("verification")
         looks = describe(planes, self.detections) if stages.appearance else no_looks(len(self.detections))
         lap("appearance")
         paths = self._tracker.step(frame.time_s, elapsed_s, self.detections, looks)
@@ -144,8 +149,9 @@ def warm_up(model: Model) -> None:
         pipeline.step(frame._replace(time_s=time_s))
     someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
     Walkers(size).add(someone, blank)
+    Verifier(model.mean_shape).verify(someone * (1, 1, 1, 0.2, 1), someone[:, :4].copy(), np.empty((0, 3)), blank)
     Clipper(build_pyramid(size), 0.0, most_windows=1).clip(blank, NO_CUBES, Channels(size).wanted)
     tracker = Tracker(size)
-    for number in range(30):  # seen, lost, and found again
-        seen = someone[: number // 10 != 1]
+    for number in range(40):  # seen, lost, and found again
+        seen = someone[: not 12 <= number < 24]
         tracker.step(number / 10, 0.1, seen, no_looks(len(seen)))

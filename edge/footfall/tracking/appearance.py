@@ -16,7 +16,8 @@ from footfall.vision.planes import U, V, Y
 BINS = 10
 LEAST_SIDE_PX = 6
 LEAST_SAMPLES = 18  # the thesis asks for 25 pixels; a head has about 30 samples
-LEAST_COLOUR = 0.04  # mean chroma, below which a part has no hue
+FULL_COLOUR = 0.12  # the chroma at which a sample counts wholly for its hue; the rest of it counts as grey
+LEAST_COLOUR = 0.3  # the coloured share of a part, below which it has no mean hue
 DARK = 0.15  # added to the value that saturation is divided by, since black has every saturation
 
 f32 = np.float32
@@ -26,11 +27,12 @@ PART = np.dtype(
     [
         ("position", f32, 2),  # of its centre, as shares of the box
         ("size", f32, 2),
-        ("histogram", f32, (3, BINS)),  # by hue, saturation and value
+        ("histogram", f32, (3, BINS)),  # by hue, saturation and value; what the first lacks of 1 is grey
         ("mean", f32, 3),
         ("spread", f32, 3),
         ("has_shape", f32),
-        ("has_colour", f32, 3),
+        ("has_colour", f32),
+        ("has_hue", f32),
     ]
 )
 
@@ -60,7 +62,7 @@ def _describe(planes: Bytes, boxes: Doubles, looks: np.ndarray) -> None:
             part["size"][0], part["size"][1] = (right - left) / COLUMNS, (bottom - top) / ROWS
             part["has_shape"] = min(part["size"][0] * ASPECT, part["size"][1]) * box[2] >= LEAST_SIDE_PX
             histogram, mean, spread = part["histogram"], part["mean"], part["spread"]
-            samples, colour = 0, f32(0)
+            samples = 0
             for row in range(top, bottom):
                 y = int(sample_y(box, row) / CELL_PX)
                 for column in range(left, right):
@@ -68,14 +70,14 @@ def _describe(planes: Bytes, boxes: Doubles, looks: np.ndarray) -> None:
                         x = int(sample_x(box, column) / CELL_PX)
                         hue, saturation, value = hsv(planes[Y, y, x], planes[U, y, x], planes[V, y, x])
                         chroma = saturation * value
-                        samples, colour = samples + 1, colour + chroma
-                        _tally(histogram, HUE, hue * BINS, chroma)
+                        samples += 1
+                        _tally(histogram, HUE, hue * BINS, min(chroma / f32(FULL_COLOUR), f32(1)))
                         for channel, level in ((SATURATION, f32(chroma / (value + DARK))), (VALUE, np.sqrt(value))):
                             _tally(histogram, channel, level * (BINS - 1), f32(1))
                             mean[channel] += level
                             spread[channel] += level * level
             if samples >= LEAST_SAMPLES:
-                _summarise(part, samples, colour)
+                _summarise(part, samples)
 
 
 @inlined
@@ -91,47 +93,51 @@ SINES, COSINES = (function(2 * np.pi * np.arange(BINS) / BINS) for function in (
 
 
 @inlined
-def _summarise(part: np.ndarray, samples: int, colour: np.float32) -> None:
+def _summarise(part: np.ndarray, samples: int) -> None:
     histogram, mean, spread = part["histogram"], part["mean"], part["spread"]
-    for channel in (SATURATION, VALUE):
-        for index in range(BINS):
+    sine = cosine = colour = 0.0
+    for index in range(BINS):
+        for channel in range(3):
             histogram[channel, index] /= samples
+        colour += histogram[HUE, index]
+        sine += histogram[HUE, index] * SINES[index]
+        cosine += histogram[HUE, index] * COSINES[index]
+    for channel in (SATURATION, VALUE):
         mean[channel] /= samples
         spread[channel] = np.sqrt(max(spread[channel] / samples - mean[channel] ** 2, 0))
-        part["has_colour"][channel] = 1
-    if colour >= LEAST_COLOUR * samples:
-        sine = cosine = 0.0
-        for index in range(BINS):
-            histogram[HUE, index] /= colour
-            sine += histogram[HUE, index] * SINES[index]
-            cosine += histogram[HUE, index] * COSINES[index]
-        # The mean direction and the circular standard deviation (2.2).
+    part["has_colour"], part["has_hue"] = 1, colour >= LEAST_COLOUR
+    if part["has_hue"]:  # the mean direction and the circular standard deviation (2.2)
         mean[HUE] = np.arctan2(sine, cosine) / (2 * np.pi) % 1
-        spread[HUE] = np.sqrt(-np.log(min(max(sine**2 + cosine**2, 1e-6), 1))) / (2 * np.pi)
-        part["has_colour"][HUE] = 1
+        spread[HUE] = np.sqrt(-np.log(min(max((sine**2 + cosine**2) / colour**2, 1e-6), 1))) / (2 * np.pi)
+
+
+@inlined
+def _learned(old_s: float, new: float, weight_s: float, memory_s: float) -> tuple[float, float]:
+    """A feature's new time of learning, and the share that the new value gets."""
+    if not new:
+        return old_s, 0.0
+    total_s = min(old_s + weight_s, max(memory_s, weight_s))
+    return total_s, weight_s / total_s
 
 
 @kernel
 def absorb(known: np.ndarray, seen: np.ndarray, weight_s: float, memory_s: float) -> None:
-    """Blend a look's reliable features into a track's (5.3.1). The thesis overwrites them, and so keeps any mistake."""
+    """Blend a look's reliable features into a track's (5.3.1). The thesis overwrites them, and keeps any mistake."""
     for number in range(PARTS):
         old, new = known[number], seen[number]
-        if new["has_shape"]:
-            old["has_shape"] = min(old["has_shape"] + weight_s, max(memory_s, weight_s))
-            share = weight_s / old["has_shape"]
-            for axis in range(2):
-                old["position"][axis] += share * (new["position"][axis] - old["position"][axis])
-                old["size"][axis] += share * (new["size"][axis] - old["size"][axis])
+        old["has_shape"], share = _learned(old["has_shape"], new["has_shape"], weight_s, memory_s)
+        for axis in range(2):
+            old["position"][axis] += share * (new["position"][axis] - old["position"][axis])
+            old["size"][axis] += share * (new["size"][axis] - old["size"][axis])
+        old["has_colour"], share = _learned(old["has_colour"], new["has_colour"], weight_s, memory_s)
         for channel in range(3):
-            if new["has_colour"][channel]:
-                old["has_colour"][channel] = min(old["has_colour"][channel] + weight_s, max(memory_s, weight_s))
-                share = weight_s / old["has_colour"][channel]
-                for index in range(BINS):
-                    old["histogram"][channel, index] += share * (
-                        new["histogram"][channel, index] - old["histogram"][channel, index]
-                    )
-                old["spread"][channel] += share * (new["spread"][channel] - old["spread"][channel])
-                if channel == HUE:
-                    old["mean"][HUE] = (old["mean"][HUE] + share * hue_turn(old["mean"][HUE], new["mean"][HUE])) % 1
-                else:
-                    old["mean"][channel] += share * (new["mean"][channel] - old["mean"][channel])
+            for index in range(BINS):
+                old["histogram"][channel, index] += share * (
+                    new["histogram"][channel, index] - old["histogram"][channel, index]
+                )
+        for channel in (SATURATION, VALUE):
+            old["mean"][channel] += share * (new["mean"][channel] - old["mean"][channel])
+            old["spread"][channel] += share * (new["spread"][channel] - old["spread"][channel])
+        old["has_hue"], share = _learned(old["has_hue"], new["has_hue"], weight_s, memory_s)
+        old["mean"][HUE] = (old["mean"][HUE] + share * hue_turn(old["mean"][HUE], new["mean"][HUE])) % 1
+        old["spread"][HUE] += share * (new["spread"][HUE] - old["spread"][HUE])

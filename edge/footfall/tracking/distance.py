@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.jit import kernel
+from footfall.jit import inlined, kernel
 from footfall.tracking.appearance import BINS
 from footfall.tracking.parts import PARTS
 from footfall.vision.background import HUE
@@ -10,10 +10,28 @@ from footfall.vision.colour import hue_turn
 
 PART_WEIGHTS = (0.2, 0.4, 0.4)
 SHAPE_WEIGHT = 0.1  # of a part's position, and of its size; they change with every stride
-HISTOGRAM_WEIGHTS = (1.0, 1.0, 1.5)  # by hue, saturation and value
-MEAN_WEIGHTS = (0.3, 0.3, 0.5)
+HISTOGRAM_WEIGHTS = (2.0, 0.7, 1.5)  # by hue, saturation and value
+MEAN_WEIGHTS = (0.2, 0.2, 0.3)
 WHOLE_WEIGHT = 2 * SHAPE_WEIGHT + sum(HISTOGRAM_WEIGHTS) + sum(MEAN_WEIGHTS)
 LEAST_SPREAD = 0.05  # a plain coat has almost none, and every change of light would be many spreads
+
+
+@inlined
+def _histogram_distance(a: np.ndarray, b: np.ndarray, channel: int) -> float:
+    """The root of 4.10, which is Hellinger's distance and keeps the triangle inequality that 4.10 lacks."""
+    shared, rest_of_a, rest_of_b = np.float32(0), np.float32(1), np.float32(1)
+    for index in range(BINS):
+        shared += np.sqrt(a["histogram"][channel, index] * b["histogram"][channel, index])
+        rest_of_a -= a["histogram"][channel, index]
+        rest_of_b -= b["histogram"][channel, index]
+    return np.sqrt(max(1 - shared - np.sqrt(abs(rest_of_a * rest_of_b)), 0))
+
+
+@inlined
+def _mean_distance(a: np.ndarray, b: np.ndarray, channel: int) -> float:
+    """4.11, round the circle for hue."""
+    gap = hue_turn(a["mean"][HUE], b["mean"][HUE]) if channel == HUE else a["mean"][channel] - b["mean"][channel]
+    return min(abs(gap) / (2 * max(min(a["spread"][channel], b["spread"][channel]), LEAST_SPREAD)), 1)
 
 
 @kernel
@@ -27,21 +45,12 @@ def look_distance(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
             unlike = np.sqrt((a["size"][0] - b["size"][0]) ** 2 + (a["size"][1] - b["size"][1]) ** 2)
             total += PART_WEIGHTS[number] * SHAPE_WEIGHT * (min(apart, 1) + min(unlike, 1))
             weight += PART_WEIGHTS[number] * SHAPE_WEIGHT * 2
+        if not (a["has_colour"] and b["has_colour"]):
+            continue
         for channel in range(3):
-            if a["has_colour"][channel] and b["has_colour"][channel]:
-                shared = np.float32(0)
-                for index in range(BINS):
-                    shared += np.sqrt(a["histogram"][channel, index] * b["histogram"][channel, index])
-                # The root of 4.10 is Hellinger's distance, which keeps the triangle inequality that 4.10 lacks.
-                histograms = np.sqrt(max(1 - shared, 0))
-                gap = (
-                    hue_turn(a["mean"][HUE], b["mean"][HUE])
-                    if channel == HUE
-                    else a["mean"][channel] - b["mean"][channel]
-                )
-                means = min(abs(gap) / (2 * max(min(a["spread"][channel], b["spread"][channel]), LEAST_SPREAD)), 1)
-                total += PART_WEIGHTS[number] * (
-                    HISTOGRAM_WEIGHTS[channel] * histograms + MEAN_WEIGHTS[channel] * means
-                )
-                weight += PART_WEIGHTS[number] * (HISTOGRAM_WEIGHTS[channel] + MEAN_WEIGHTS[channel])
+            total += PART_WEIGHTS[number] * HISTOGRAM_WEIGHTS[channel] * _histogram_distance(a, b, channel)
+            weight += PART_WEIGHTS[number] * HISTOGRAM_WEIGHTS[channel]
+            if channel != HUE or (a["has_hue"] and b["has_hue"]):
+                total += PART_WEIGHTS[number] * MEAN_WEIGHTS[channel] * _mean_distance(a, b, channel)
+                weight += PART_WEIGHTS[number] * MEAN_WEIGHTS[channel]
     return (total / weight if weight else 0.0), weight / WHOLE_WEIGHT

@@ -99,9 +99,8 @@ def update(
     elapsed_s: float,
     tuning: Tuning,
 ) -> np.ndarray:
-    """Apply the matches, and return the slots of the objects that have earned the pedestrian state."""
+    """Apply the matches. Returns the slots of the pedestrians who have no id yet."""
     time_s = times_s[frame % HISTORY]
-    earned, count = np.empty(len(followed), np.int64), 0
     for row, slot in enumerate(followed):
         if matches[row] < 0:
             continue
@@ -118,7 +117,8 @@ def update(
             and track["life_s"] >= tuning.pedestrian_life_s
             and track["sightings"] >= LEAST_SIGHTINGS
         ):
-            earned[count], count = slot, count + 1
+            track["state"], track["confirmed_s"] = PEDESTRIAN, time_s
+    nameless, count = np.empty(len(tracks), np.int64), 0
     for slot in range(len(tracks)):
         track = tracks[slot]
         if track["state"] != FREE and track["last_frame"] < frame:
@@ -126,7 +126,9 @@ def update(
             track["open_s"] += 0 if hidden else elapsed_s
             if track["state"] == OBJECT or not hidden:
                 track["life_s"] -= tuning.miss_penalty * min(elapsed_s, LONGEST_CREDIT_S)
-    return earned[:count]
+        if track["state"] > OBJECT and track["id"] == 0:
+            nameless[count], count = slot, count + 1
+    return nameless[:count]
 
 
 @kernel
@@ -154,15 +156,13 @@ def start_objects(
         if new and slot < len(tracks):
             track = tracks[slot]
             track["state"], track["sightings"], track["life_s"] = OBJECT, 0, _bonus(detection, elapsed_s, tuning)
-            track["first_frame"], track["next_frame"] = frame, -1
+            track["id"], track["first_frame"], track["next_frame"] = 0, frame, -1
             track["rest"][0], track["rest"][1], track["walked_s"] = detection[0], detection[1], -np.inf
             motion.start(track["motion"], detection, tuning)
             _sight(track, history[slot], detection, frame, time_s)
             for part in range(PARTS):
-                known[slot, part] = looks[index, part]
-                known[slot, part]["has_shape"] *= 1e-3
-                for channel in range(3):
-                    known[slot, part]["has_colour"][channel] *= 1e-3
+                known[slot, part]["has_shape"] = known[slot, part]["has_colour"] = known[slot, part]["has_hue"] = 0
+            absorb(known[slot], looks[index], max(elapsed_s, 1e-3), tuning.look_memory_s)
 
 
 @kernel
@@ -182,9 +182,9 @@ def rejoin(
         for field in range(3):
             history[old_slot, frame % HISTORY, field] = history[new_slot, frame % HISTORY, field]
     fill_gap(history[old_slot], times_s, old["last_frame"], resumed)
-    absorb(known[old_slot], known[new_slot], tuning.pedestrian_life_s, tuning.look_memory_s)
+    absorb(known[old_slot], known[new_slot], tuning.naming_s, tuning.look_memory_s)
     for axis in range(motion.AXES):
         for field in range(5):
             old["motion"][axis, field] = new["motion"][axis, field]
     _sight(old, history[old_slot], history[new_slot, new["last_frame"] % HISTORY], new["last_frame"], new["seen_s"])
-    old["state"], old["life_s"], new["state"] = PEDESTRIAN, new["life_s"], FREE
+    old["state"], old["life_s"], new["state"] = new["state"], new["life_s"], FREE

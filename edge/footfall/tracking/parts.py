@@ -4,7 +4,7 @@ import numpy as np
 
 from footfall.arrays import Bools, Bytes, Doubles, Ints
 from footfall.jit import inlined, kernel
-from footfall.vision.background import MOVING
+from footfall.vision.background import MOVING, SHADOW
 from footfall.vision.boxes import ASPECT
 from footfall.vision.planes import DIFFERENCE, FOREGROUND, cell_px
 
@@ -14,6 +14,7 @@ PARTS = 3
 PART_ENDS = (0.0, 1 / 4, 5 / 8, 1.0)  # of the height
 FILLED, SPAN = 3, 4  # an edge moves in until so many of so many lines have foreground; the thesis has 11 of 16
 LEAST_DIFFERENCE = 14  # the mask is coarse, so a pixel must also differ from the median picture
+GROUND_ROW = 24  # shadows lie on the ground; above this, what looks like one is grey cloth
 CELL_PX = cell_px(0)
 BODY_WIDTH = 0.7  # of a nearer box: the part that surely hides what is behind it
 
@@ -34,10 +35,11 @@ def own_pixels(planes: Bytes, boxes: Doubles, index: int, own: Bools) -> None:
     box = boxes[index]
     for row in range(ROWS):
         y = int(np.floor(sample_y(box, row) / CELL_PX))
+        least = MOVING if row >= GROUND_ROW else SHADOW
         for column in range(COLUMNS):
             x = int(np.floor(sample_x(box, column) / CELL_PX))
             inside = 0 <= y < planes.shape[1] and 0 <= x < planes.shape[2]
-            own[row, column] = inside and (planes[FOREGROUND, y, x] == MOVING) & (
+            own[row, column] = inside and (planes[FOREGROUND, y, x] >= least) & (
                 planes[DIFFERENCE, y, x] >= LEAST_DIFFERENCE
             )
     for other in range(len(boxes)):

@@ -83,7 +83,7 @@ def report(
     room = 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track["state"] > OBJECT:
+        if track["state"] > OBJECT and track["id"]:
             first = max(track["first_frame"], oldest)
             if track["next_frame"] < 0:
                 first = _carry_to_edge(
@@ -99,7 +99,7 @@ def report(
     count = endings = 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track["state"] <= OBJECT:
+        if track["state"] <= OBJECT or not track["id"]:
             continue
         for number in range(max(track["next_frame"], oldest), track["last_frame"] + 1):
             young = (

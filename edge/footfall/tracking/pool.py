@@ -12,7 +12,8 @@ FREE, OBJECT, PEDESTRIAN, LOST, ENDING = range(5)
 TRACK = np.dtype(
     [
         ("state", np.int64),
-        ("id", np.int64),  # given when it becomes a pedestrian
+        ("id", np.int64),  # 0 until it is known whether this pedestrian is new
+        ("confirmed_s", np.float64),
         ("life_s", np.float64),
         ("sightings", np.int64),
         ("motion", np.float64, (AXES, 5)),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 class Tuning(NamedTuple):
     # Motion. More noise follows turns sooner, and lets a track jump to a neighbour.
-    box_noise_x: float = 0.04
-    box_noise_y: float = 0.04
+    box_noise_x: float = 0.05
+    box_noise_y: float = 0.05
     box_noise_height: float = 0.06
-    drift_x: float = 0.35  # how far the speed wanders in a second
+    drift_x: float = 0.28  # how far the speed wanders in a second
     drift_y: float = 0.12
     drift_height: float = 0.08
     first_speed_x: float = 0.8  # a second
@@ -28,14 +28,15 @@ class Tuning(NamedTuple):
     # Life, in seconds of sure detections (5.2).
     least_to_start: float = 3.5  # confidence
     start_overlap: float = 0.4  # no object starts on a detection that overlaps a followed one by more
-    neutral: float = 3.0  # the confidence that neither adds life nor takes it
+    neutral: float = 2.5  # the confidence that neither adds life nor takes it
     pedestrian_life_s: float = 0.4  # higher drops more false tracks, and more glimpsed people
     most_life_s: float = 1.0
     miss_penalty: float = 1.0  # life lost in a second unseen
-    most_coast_s: float = 0.8  # after this unseen, a pedestrian is lost and only a new pedestrian can be them
+    most_coast_s: float = 1.1  # after this unseen, a pedestrian is lost and only a new pedestrian can be them
 
     # Picking a lost person up again.
-    most_lost_s: float = 4.0
+    naming_s: float = 0.6  # a new pedestrian is watched this long first; longer judges better, and delays counts
+    most_lost_s: float = 5.0
     rejoin_cost: float = 7.0
     rejoin_look_cost: float = 40.0
     rejoin_look_distance: float = 0.2

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from footfall.arrays import Floats
 from footfall.vision.grid import CHOICES, SELECTORS, PersonModel, pool_values
-from footfall.vision.planes import DIFFERENCE, Y
+from footfall.vision.planes import Y
 from footfall.vision.verification import Segmenter
 from footfall_tools.training.pool import haar_rectangles
 from footfall_tools.training.samples import Sampler, View
@@ -18,9 +18,7 @@ def learn_priors(sampler: Sampler, scenes: int, random: Generator) -> tuple[Pers
 
     def describe(view: View) -> list[tuple[np.ndarray, np.ndarray]]:
         planes, segmenter = view.street.planes[0], Segmenter()
-        return [
-            (pool_values(rectangles, planes[Y], box), segmenter.figure(planes[DIFFERENCE], box)) for box in view.people
-        ]
+        return [(pool_values(rectangles, planes[Y], box), segmenter.figure(planes[Y], box)) for box in view.people]
 
     values, figures = map(
         np.array, zip(*(person for people in sampler.each(describe, scenes) for person in people), strict=True)

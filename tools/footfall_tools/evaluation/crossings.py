@@ -1,0 +1,61 @@
+"""Sets counted crossings against those that the labelled tracks make by the same rule."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.arrays import Doubles
+from footfall.counting.lines import Crossing, LineCounter
+from footfall.frame import Size
+from footfall.geometry import Line
+from footfall.tracking.tracker import Paths
+from footfall.vision.boxes import from_rectangles
+from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE
+
+TOLERANCE_S = 1.0
+
+
+class LineScore(NamedTuple):
+    line: str
+    direction: str
+    true: int
+    counted: int
+    matched: int  # counted within the tolerance of a true one
+
+
+def true_crossings(people: Doubles, times_s: Doubles, lines: Sequence[Line], size: Size) -> list[Crossing]:
+    counter, crossings = LineCounter(lines, size), []
+    people = people[np.lexsort((people[:, FRAME], people[:, IDENTITY]))]
+    for number, track in enumerate(np.split(people, np.flatnonzero(np.diff(people[:, IDENTITY])) + 1), 1):
+        frames = track[:, FRAME].astype(int) - 1
+        points = np.column_stack(
+            [np.full(len(track), number), frames, times_s[frames], from_rectangles(track[:, RECTANGLE])]
+        )
+        crossings += counter.count(Paths(points, np.array([number])))
+    return crossings
+
+
+def score_lines(counted: list[Crossing], truth: list[Crossing], lines: Sequence[Line]) -> list[LineScore]:
+    """Each line and direction on its own, so that errors cannot cancel between them."""
+    scores = []
+    for key in ((line.name, direction) for line in lines for direction in ("in", "out")):
+        ours, theirs = (sorted(c.time_s for c in group if (c.line, c.direction) == key) for group in (counted, truth))
+        matched = position = 0
+        for time_s in ours:
+            while position < len(theirs) and theirs[position] < time_s - TOLERANCE_S:
+                position += 1
+            if position < len(theirs) and theirs[position] <= time_s + TOLERANCE_S:
+                matched, position = matched + 1, position + 1
+        scores.append(LineScore(*key, len(theirs), len(ours), matched))
+    return scores
+
+
+def count_error(scores: list[LineScore]) -> float | None:
+    true = sum(score.true for score in scores)
+    return 100 * sum(abs(score.counted - score.true) for score in scores) / true if true else None
+
+
+def crossing_f1(scores: list[LineScore]) -> float | None:
+    both = sum(score.true + score.counted for score in scores)
+    return 200 * sum(score.matched for score in scores) / both if any(score.true for score in scores) else None

@@ -1,0 +1,79 @@
+"""Runs one model, with one choice of stages, over labelled clips."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from footfall.arrays import Bools, Doubles
+from footfall.errors import FootfallError
+from footfall.frame import Frame
+from footfall.model.structure import Model
+from footfall.pipeline import Pipeline, Stages
+from footfall.recording.count import count_video
+from footfall.site import load_site
+from footfall.vision.boxes import rectangles
+from footfall.vision.merging import CONFIDENCE
+from footfall_tools.clips import FRAME, IDENTITY, Clip
+from footfall_tools.evaluation.crossings import LineScore, score_lines, true_crossings
+from footfall_tools.evaluation.matching import TrackScores, judge_detections, pair_up, score_tracks
+
+STAGES = Stages.__struct_fields__
+
+
+class Variant(NamedTuple):
+    name: str
+    model: Model
+    switches: dict[str, bool]  # stages that differ from each clip's site file
+
+
+class ClipResult(NamedTuple):
+    clip: str
+    cpu_ms: float
+    tracks: TrackScores
+    lines: list[LineScore]  # empty if the labels cannot tell who crossed
+    confidences: Doubles  # of every detection in the labelled frames
+    correct: Bools
+
+
+def variant(model: Model, switches: dict[str, bool]) -> Variant:
+    changes = [f"{'with' if on else 'no'} {stage}" for stage, on in switches.items()]
+    return Variant(", ".join([model.name, *changes]), model, switches)
+
+
+def ablations(model: Model) -> Iterator[Variant]:
+    """Each stage switched from its default in turn, and then the cascade with nothing but clipping."""
+    for stage in STAGES:
+        yield variant(model, {stage: not getattr(Stages(), stage)})
+    yield Variant(f"{model.name}, cascade alone", model, {stage: False for stage in STAGES if stage != "clipping"})
+
+
+def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
+    site_file = clip.folder / "site.toml"
+    site = load_site(site_file if site_file.exists() else None)
+    site = msgspec.structs.replace(site, detector=msgspec.structs.replace(site.detector, **tried.switches))
+    times_s: list[float] = []
+    detections = [np.empty((0, 6))]
+
+    def watch(frame: Frame, pipeline: Pipeline) -> None:
+        times_s.append(frame.time_s)
+        if len(times_s) in clip.labelled:
+            found = pipeline.detections
+            numbers = np.full(len(found), len(times_s))
+            detections.append(np.column_stack([numbers, found[:, CONFIDENCE], rectangles(found) / (frame.size * 2)]))
+
+    boxes, crossings, summary = count_video(clip.video, site, tried.model, survey=survey, watch=watch)
+    if summary.damage:
+        raise FootfallError(summary.damage)
+    if (last := clip.rows[:, FRAME].max(initial=0)) > len(times_s):
+        raise FootfallError(f"{clip.folder / 'gt.txt'} labels frame {last:.0f}, but the video has only {len(times_s)}")
+    frames = range(clip.labelled.start, min(clip.labelled.stop, len(times_s) + 1), clip.labelled.step)
+    people = clip.rows[clip.pedestrians]
+    identified = bool((people[:, IDENTITY] >= 0).all())
+    lines = []
+    if identified and len(frames) == len(times_s):
+        lines = score_lines(crossings, true_crossings(people, np.array(times_s), site.lines, summary.size), site.lines)
+    tracks = score_tracks(pair_up(clip, np.array(boxes, float).reshape(-1, 6), frames), identified and len(people) > 0)
+    judged = judge_detections(pair_up(clip, np.vstack(detections) * (1, 1, *summary.size * 2), frames))
+    return ClipResult(clip.folder.resolve().name, summary.stats.cpu_ms_per_frame, tracks, lines, *judged)
