@@ -8,6 +8,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
+from footfall.cli import run_app
 from footfall.errors import FootfallError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -49,8 +50,24 @@ def train(
     )
 
 
+@app.command()
+def evaluate(
+    clips: Annotated[list[Path], typer.Argument(help="Folders with a video and gt.txt, or folders of such folders.")],
+    model: Annotated[list[Path] | None, typer.Option(help="Repeat it to compare. Default: the bundled model.")] = None,
+    off: Annotated[list[str] | None, typer.Option(metavar="STAGE", help="Switch a stage off.")] = None,
+    on: Annotated[list[str] | None, typer.Option(metavar="STAGE", help="Switch a stage on.")] = None,
+    ablate: Annotated[
+        bool, typer.Option("--ablate", help="Also try the first model with each stage switched.")
+    ] = False,
+    survey: Annotated[bool, typer.Option(help="Learn the street and its perspective before counting.")] = True,
+    curves: Annotated[Path | None, typer.Option(help="Draw recall-precision curves in this PNG, SVG or PDF.")] = None,
+) -> None:
+    """Score models on labelled clips."""
+    from footfall_tools.evaluation import command
+
+    switches = dict.fromkeys(on or [], True) | dict.fromkeys(off or [], False)
+    command.evaluate(clips, model or [], switches, ablate, survey, curves)
+
+
 def main() -> None:
-    try:
-        app()
-    except (FootfallError, OSError) as error:
-        raise SystemExit(f"footfall-tools: {error}") from None
+    run_app(app)

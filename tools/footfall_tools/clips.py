@@ -11,6 +11,7 @@ from footfall.errors import FootfallError
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
+HEADER = "frame,id,left,top,width,height,conf,class,visibility"
 COLUMNS = 9
 
 
@@ -30,7 +31,7 @@ class Clip(NamedTuple):
     video: Path
     place: str
     labelled: range  # frame numbers, from 1
-    rows: Doubles  # frame, id, left, top, width, height, conf, class, visibility
+    rows: Doubles
 
     @property
     def pedestrians(self) -> Bools:
@@ -79,9 +80,7 @@ def _read_row(line: str, where: str) -> list[float]:
     except ValueError:
         row = []
     if not 6 <= len(row) <= 10 or not np.isfinite(row).all():
-        raise FootfallError(
-            f"{where}: expected the numbers frame,id,left,top,width,height,conf,class,visibility but found {line[:60]!r}."
-        )
+        raise FootfallError(f"{where}: expected the numbers {HEADER} but found {line[:60]!r}.")
     if row[FRAME] < 1 or row[FRAME] % 1 or min(row[4:6]) <= 0:
         raise FootfallError(f"{where}: frames are whole numbers from 1, and a box needs a width and a height.")
     if len(row) == 10 or row[CLASS : CLASS + 1] == [-1]:

@@ -56,7 +56,7 @@ def load_model(path: Path | None = None) -> Model:
 
 
 def _arrays(group: NamedTuple, prefix: str) -> dict[str, np.ndarray]:
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for field, value in group._asdict().items():
         if isinstance(value, tuple):
             found |= _arrays(value, f"{prefix}{field}/")  # type: ignore[arg-type]

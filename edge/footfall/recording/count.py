@@ -3,7 +3,7 @@
 import resource
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ from footfall.pipeline import Pipeline, warm_up
 from footfall.recording.ledger import Box, Ledger, open_ledger
 from footfall.recording.progress import waiting, with_progress
 from footfall.site import Site
+
+Watch = Callable[[Frame, Pipeline], None]  # called after each frame's step
 
 
 class Stats(msgspec.Struct, frozen=True):
@@ -42,14 +44,16 @@ class Counted(NamedTuple):
     summary: Summary
 
 
-def count_video(path: Path, site: Site, model: Model, *, survey: bool = True) -> Counted:
+def count_video(path: Path, site: Site, model: Model, *, survey: bool = True, watch: Watch | None = None) -> Counted:
     """Count a video that is short enough for its boxes to fit in memory."""
     with open_ledger() as ledger:
-        summary = count_into(ledger, path, site, model, survey=survey, keep_points=True)
+        summary = count_into(ledger, path, site, model, survey=survey, keep_points=True, watch=watch)
         return Counted(list(ledger.boxes(summary.size)), list(ledger.crossings()), summary)
 
 
-def count_into(ledger: Ledger, path: Path, site: Site, model: Model, *, survey: bool, keep_points: bool) -> Summary:
+def count_into(
+    ledger: Ledger, path: Path, site: Site, model: Model, *, survey: bool, keep_points: bool, watch: Watch | None = None
+) -> Summary:
     with Video(path) as video:
         with waiting("Loading the detector. The first run on a machine compiles it, which takes longer."):
             scaling.warm_up()
@@ -66,6 +70,8 @@ def count_into(ledger: Ledger, path: Path, site: Site, model: Model, *, survey: 
             outcome = pipeline.step(frame)
             total_s += time.process_time() - started_s
             ledger.add(outcome, keep_points=keep_points)
+            if watch:
+                watch(frame, pipeline)
             frames, last_s = frames + 1, frame.time_s
         started_s = time.process_time()
         outcome = pipeline.finish()

@@ -5,7 +5,7 @@ Of the thesis's 26 features, the whole body's position and size are in the Kalma
 
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
+from footfall.arrays import Bytes, Doubles, Record
 from footfall.jit import inlined, kernel
 from footfall.tracking.parts import CELL_PX, COLUMNS, PARTS, ROWS, own_pixels, sample_x, sample_y, split
 from footfall.vision.background import HUE, SATURATION, VALUE
@@ -81,7 +81,7 @@ def _describe(planes: Bytes, boxes: Doubles, looks: np.ndarray) -> None:
 
 
 @inlined
-def _tally(histogram: np.ndarray, channel: int, place: float, weight: np.float32) -> None:
+def _tally(histogram: np.ndarray, channel: int, place: np.floating, weight: np.float32) -> None:
     """Share a sample between two bins, so that a small change of light is a small change of histogram."""
     lower = int(place)
     share = f32(place - lower)
@@ -93,7 +93,7 @@ SINES, COSINES = (function(2 * np.pi * np.arange(BINS) / BINS) for function in (
 
 
 @inlined
-def _summarise(part: np.ndarray, samples: int) -> None:
+def _summarise(part: Record, samples: int) -> None:
     histogram, mean, spread = part["histogram"], part["mean"], part["spread"]
     sine = cosine = colour = 0.0
     for index in range(BINS):

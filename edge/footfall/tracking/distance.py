@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from footfall.arrays import Record
 from footfall.jit import inlined, kernel
 from footfall.tracking.appearance import BINS
 from footfall.tracking.parts import PARTS
@@ -17,7 +18,7 @@ LEAST_SPREAD = 0.05  # a plain coat has almost none, and every change of light w
 
 
 @inlined
-def _histogram_distance(a: np.ndarray, b: np.ndarray, channel: int) -> float:
+def _histogram_distance(a: Record, b: Record, channel: int) -> float:
     """The root of 4.10, which is Hellinger's distance and keeps the triangle inequality that 4.10 lacks."""
     shared, rest_of_a, rest_of_b = np.float32(0), np.float32(1), np.float32(1)
     for index in range(BINS):
@@ -28,10 +29,10 @@ def _histogram_distance(a: np.ndarray, b: np.ndarray, channel: int) -> float:
 
 
 @inlined
-def _mean_distance(a: np.ndarray, b: np.ndarray, channel: int) -> float:
+def _mean_distance(a: Record, b: Record, channel: int) -> np.floating:
     """4.11, round the circle for hue."""
     gap = hue_turn(a["mean"][HUE], b["mean"][HUE]) if channel == HUE else a["mean"][channel] - b["mean"][channel]
-    return min(abs(gap) / (2 * max(min(a["spread"][channel], b["spread"][channel]), LEAST_SPREAD)), 1)
+    return np.minimum(abs(gap) / (2 * max(min(a["spread"][channel], b["spread"][channel]), LEAST_SPREAD)), 1)
 
 
 @kernel
@@ -51,6 +52,6 @@ def look_distance(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
             total += PART_WEIGHTS[number] * HISTOGRAM_WEIGHTS[channel] * _histogram_distance(a, b, channel)
             weight += PART_WEIGHTS[number] * HISTOGRAM_WEIGHTS[channel]
             if channel != HUE or (a["has_hue"] and b["has_hue"]):
-                total += PART_WEIGHTS[number] * MEAN_WEIGHTS[channel] * _mean_distance(a, b, channel)
+                total += PART_WEIGHTS[number] * MEAN_WEIGHTS[channel] * float(_mean_distance(a, b, channel))
                 weight += PART_WEIGHTS[number] * MEAN_WEIGHTS[channel]
     return (total / weight if weight else 0.0), weight / WHOLE_WEIGHT

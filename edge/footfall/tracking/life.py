@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.arrays import Doubles, Floats
+from footfall.arrays import Doubles, Floats, Record
 from footfall.jit import inlined, kernel
 from footfall.tracking import motion
 from footfall.tracking.appearance import absorb
@@ -52,7 +52,7 @@ def _bonus(detection: Doubles, elapsed_s: float, tuning: Tuning) -> float:
 
 
 @inlined
-def _sight(track: np.ndarray, history: Floats, box: Doubles, frame: int, time_s: float) -> None:
+def _sight(track: Record, history: Floats, box: Doubles, frame: int, time_s: float) -> None:
     motion.write_box(track["motion"], track["box"])
     for field in range(3):
         history[frame % HISTORY, field], track["last_box"][field] = box[field], track["box"][field]

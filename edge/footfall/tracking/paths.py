@@ -52,7 +52,7 @@ def line_at(
 def _carry_to_edge(
     history: Floats, times_s: Doubles, first: int, last: int, step: int, limit: int, width_px: int, within_s: float
 ) -> int:
-    """Extend a path, forwards or backwards, to a side of the picture that it is about to reach. Returns its new end.
+    """Extend a path, forwards or backwards, to a side of the picture that it nearly reaches. Returns its new end.
 
     Nobody is detected while mostly outside, so a line near the edge would otherwise never be crossed.
     """
@@ -78,7 +78,7 @@ def _carry_to_edge(
 def report(
     tracks: np.ndarray, history: Floats, times_s: Doubles, frame: int, width_px: int, tuning: Tuning
 ) -> tuple[Doubles, np.ndarray]:
-    """The points that no later sighting can change, and the ids of the tracks that have ended, whose slots are freed."""
+    """The points that no later sighting can change, and the ids of ended tracks, whose slots are freed."""
     oldest = max(frame - HISTORY + 1, 0)
     room = 0
     for slot in range(len(tracks)):

@@ -62,7 +62,7 @@ def _convert(planes: Bytes, seen: Floats) -> None:
 
 
 @inlined
-def _strays(distance: np.float32, variance: np.float32) -> bool:
+def _strays(distance: np.float32, variance: np.float32) -> np.bool_:
     return distance * distance > SPREADS * SPREADS * variance
 
 

@@ -89,7 +89,7 @@ def _cell(edges: np.ndarray, direction: int, x: int) -> np.float32:
 
 
 @inlined
-def _word(low: int, middle: int, high: int) -> np.uint64:
+def _word(low: np.integer, middle: np.integer, high: np.integer) -> np.uint64:
     return u64(low) | (u64(middle) << u64(LANE_BITS)) | (u64(high) << u64(2 * LANE_BITS))
 
 
@@ -122,15 +122,15 @@ def _pack_row(
         )
         shares[3, x], shares[4, x] = np.int32(level * scale), np.int32(falling * scale)
     for x in range(count):
-        at = u64(first + x)
-        brightness = cells[plane.Y, y, at]
-        words[WORDS * x] = _word(brightness, cells[plane.U, y, at], cells[plane.V, y, at])
+        cell = u64(first + x)
+        brightness = cells[plane.Y, y, cell]
+        words[WORDS * x] = _word(brightness, cells[plane.U, y, cell], cells[plane.V, y, cell])
         words[WORDS * x + 1] = _word(
             (u64(brightness) * u64(brightness)) >> u64(SQUARE_SHIFT), shares[0, x], shares[1, x]
         )
         words[WORDS * x + 2] = _word(shares[2, x], shares[3, x], shares[4, x])
         words[WORDS * x + 3] = _word(
-            cells[plane.DIFFERENCE, y, at], cells[plane.NEW_EDGE, y, at], cells[plane.FOREGROUND, y, at]
+            cells[plane.DIFFERENCE, y, cell], cells[plane.NEW_EDGE, y, cell], cells[plane.FOREGROUND, y, cell]
         )
 
 

@@ -41,7 +41,9 @@ class Clipper:
     def clip(self, foreground: Bytes, cubes: Doubles, wanted: Bytes) -> Candidates:
         """Also marks, in `wanted`, the tiles of the atlas that the kept windows cover."""
         self._sums = cv2.integral(foreground, self._sums, cv2.CV_32S)
-        count = _clip(*self._pyramid, self._sums, self._least * MOVING, cubes, *self._kept, wanted)
+        count = _clip(
+            *self._pyramid, np.asarray(self._sums, np.int32), self._least * MOVING, cubes, *self._kept, wanted
+        )
         if count > self._most:
             self._turn += 1
             count = _thin(*self._kept, count, self._most, self._turn)

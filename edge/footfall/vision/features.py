@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Floats, Ints, Words
+from footfall.arrays import Floats, Ints, Record, Words
 from footfall.jit import inlined, kernel
 from footfall.vision import channels
 from footfall.vision.channels import ATLAS_COLUMNS, LANE_BITS, LANE_MASK, LANES, SQUARE_SHIFT, WORDS
@@ -73,7 +73,7 @@ def _sum(integral: Words, origin: np.uint64, a: int, b: int, c: int, d: int, shi
 
 
 @inlined
-def _window_mean(integral: Words, origin: np.uint64, level: np.ndarray, channel: int) -> np.float32:
+def _window_mean(integral: Words, origin: np.uint64, level: Record, channel: int) -> np.float32:
     word, right, bottom = channel // LANES, level["columns"] * WORDS, level["rows"] * ATLAS_COLUMNS * WORDS
     total = _sum(
         integral, origin, word, word + right, word + bottom, word + bottom + right, channel % LANES * LANE_BITS
@@ -99,7 +99,7 @@ def enter_windows(integral: Words, levels: np.ndarray, windows: Ints) -> np.ndar
 
 
 @inlined
-def response(integral: Words, origin: np.uint64, feature: np.ndarray) -> np.float32:
+def response(integral: Words, origin: np.uint64, feature: Record) -> np.float32:
     """A feature's value, before its division."""
     at, shift = feature["corners"], feature["shift"]
     first = _sum(integral, origin, at[0], at[1], at[2], at[3], shift)

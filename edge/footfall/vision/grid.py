@@ -60,12 +60,16 @@ class Grid:
         self._person = person
         pool, selectors = (MOST_PLACES, len(person.mean)), (MOST_PLACES, SELECTORS)
         self.places = Places(
-            np.full(MOST_PLACES, -1, np.int64),
-            np.zeros(MOST_PLACES, np.int64),
-            np.zeros((MOST_PLACES, 3)),
-            *(np.zeros(shape, f32) for shape in (pool, pool, (*selectors, CHOICES), selectors)),
-            np.zeros(selectors, np.int32),
-            *(np.zeros(selectors, f32) for _ in range(2)),
+            keys=np.full(MOST_PLACES, -1, np.int64),
+            last_used=np.zeros(MOST_PLACES, np.int64),
+            boxes=np.zeros((MOST_PLACES, 3)),
+            street_mean=np.zeros(pool, f32),
+            street_variance=np.zeros(pool, f32),
+            mistakes=np.zeros((*selectors, CHOICES), f32),
+            weight=np.zeros(selectors, f32),
+            chosen=np.zeros(selectors, np.int32),
+            boundary=np.zeros(selectors, f32),
+            vote=np.zeros(selectors, f32),
         )
         self._frame = self._turn = 0
         self._owed = 0.0
@@ -156,12 +160,12 @@ def _learn(person: PersonModel, places: Places, place: int, median: Bytes, rate:
         weight = f32(1) / (f32(1) + np.exp(min(margin, f32(10))))
         seen[selector] += rate * (weight - seen[selector])
         share = rate * weight / seen[selector]
-        best, least = 0, f32(np.inf)
+        best, least = np.uint32(0), f32(np.inf)
         for choice in range(CHOICES):
             feature = np.uint32(choices[selector, choice])
             mistakes[selector, choice] += share * (mistaken[feature] - mistakes[selector, choice])
             error = (missed[feature] + mistakes[selector, choice]) / f32(2)
-            best, least = (np.int64(feature), error) if error < least else (best, least)
+            best, least = (feature, error) if error < least else (best, least)
         strength = max(f32(1) - f32(2) * least, f32(0))
         places.chosen[place, selector], places.boundary[place, selector] = best, boundary[best]
         places.vote[place, selector] = strength if person_mean[best] > mean[best] else -strength

@@ -12,8 +12,8 @@ from footfall.vision.boxes import overlap
 CONFIDENCE, MERGED = 3, 4  # columns of a detection, after those of its box
 SCORE = 3  # the column of a hit
 
-SAME_PERSON = 0.55  # hits that overlap more are averaged
-TOO_CLOSE = 0.42  # a weaker detection that overlaps more is dropped; higher separates couples, and doubles people
+SAME_PERSON = 0.6  # hits that overlap more are averaged
+TOO_CLOSE = 0.48  # a weaker detection that overlaps more is dropped; higher separates couples, and doubles people
 SCORE_TEMPERATURE = 2.0  # lower lets the best hit decide the box
 MERGE_BONUS = 1.0  # confidence for each e-fold of merged hits
 MOST_DETECTIONS = 200

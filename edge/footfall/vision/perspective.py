@@ -34,9 +34,10 @@ def fit_plane(boxes: Doubles, weights: Doubles, size: Size) -> Perspective:
     """Weighted least squares, which leans towards no slope in a direction in which the boxes are not spread."""
     centre = np.average(boxes, axis=0, weights=weights)
     offsets = boxes - centre
-    moments = (offsets * weights[:, None]).T @ offsets / weights.sum()
-    doubt = np.diag([(LEVEL_CAMERA * size.width) ** 2, 1.0])
-    across, down = np.linalg.solve(moments[:2, :2] + doubt, moments[:2, 2])
+    # Solved by hand, since one call to BLAS or LAPACK would keep megabytes of them in memory.
+    (xx, xy, xh), (_, yy, yh) = np.average(offsets[:, :2, None] * offsets[:, None, :], axis=0, weights=weights)
+    xx, yy = xx + (LEVEL_CAMERA * size.width) ** 2, yy + 1
+    across, down = np.array([xh * yy - yh * xy, yh * xx - xh * xy]) / (xx * yy - xy**2)
     return Perspective(float(across), float(down), float(centre[2] - across * centre[0] - down * centre[1]))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles, Ints
+from footfall.arrays import Doubles, Ints, Record
 from footfall.frame import Size
 from footfall.jit import inlined, kernel
 from footfall.vision.channels import PAD_SIDE, PAD_TOP, octave_rows
@@ -55,7 +55,8 @@ class Pyramid(NamedTuple):
 
 def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid:
     """Without a perspective, a person may have any height anywhere."""
-    levels, runs = [], []
+    levels: list[tuple[float, ...]] = []
+    runs = []
     for octave, first_row in enumerate(octave_rows(size)[:OCTAVES]):
         cell = cell_px(octave)
         for index in range(SMALL_LEVELS if octave else 0, len(SCALES)):
@@ -83,7 +84,7 @@ def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid
 
 
 @inlined
-def box_of(level: np.ndarray, column: int, row: int) -> tuple[float, float, float]:
+def box_of(level: Record, column: int, row: int) -> tuple[float, float, float]:
     return level["x_px"] + column * level["cell_px"], level["y_px"] + row * level["cell_px"], level["height_px"]
 
 

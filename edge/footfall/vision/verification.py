@@ -46,7 +46,7 @@ class Verifier:
     def likeness(self, luma: Bytes, box: Doubles) -> float:
         """The intersection over union of a box's figure and the mean shape."""
         figure = self._segmenter.figure(luma, box)
-        return np.count_nonzero(figure & self._shape) / max(np.count_nonzero(figure | self._shape), 1)
+        return int((figure & self._shape).sum()) / max(int((figure | self._shape).sum()), 1)
 
     def verify(self, detections: Doubles, hits: Doubles, followed: Doubles, luma: Bytes) -> None:
         """Let the shape change their confidence, and choose between each one's box and its best rival's.

@@ -18,6 +18,7 @@ LEAST_CELLS = 10
 LEAST_CONFIDENCE = 6.0
 LEAST_FOREGROUND = 0.25
 TRIALS = 64
+SCATTER = (0.754878, 0.569840)  # multiples of these spread pairs evenly
 AGREEMENT = 0.15  # the relative error of height up to which a walker supports a plane
 LEAST_TOLERANCE, MOST_TOLERANCE = 1.35, 2.0
 HEIGHT_DOUBT = 0.05  # of a person's height, for each standard deviation away from where walkers were seen
@@ -34,22 +35,23 @@ class Walkers:
         _add(detections, foreground, self._boxes, self.seen)
 
     def perspective(self) -> Perspective | None:
-        """The plane that most walkers agree with, from random triples, refined by reweighted least squares."""
+        """The slope through two walkers that most others agree with, refined by reweighted least squares."""
         if np.count_nonzero(self.seen) < LEAST_CELLS:
             return None
         boxes = self._boxes[self._boxes[..., 2] > 0]
-        places = np.column_stack([boxes[:, :2], np.ones(len(boxes))])
-        triples = np.random.default_rng(0).integers(len(boxes), size=(TRIALS, 3))
-        planes = np.linalg.pinv(places[triples]) @ boxes[triples, 2:]
-        errors = (planes[..., 0] @ places.T) / boxes[:, 2] - 1
+        _, y, height = boxes.T
+        first, second = (np.outer(SCATTER, np.arange(TRIALS)) % 1 * len(boxes)).astype(int)[..., None]
+        rise = y[second] - y[first]
+        slope = (height[second] - height[first]) * rise / (rise**2 + 1)
+        errors = (height[first] + slope * (y - y[first])) / height - 1
         error = errors[np.minimum(np.abs(errors), AGREEMENT).sum(axis=1).argmin()]
-        for _ in range(3):
+        for _ in range(4):
             trust = 1 / (1 + (error / AGREEMENT) ** 2) ** 2
             plane = fit_plane(boxes, trust / boxes[:, 2], self._size)
             error = plane.height_px(boxes[:, 0], boxes[:, 1]) / boxes[:, 2] - 1
         _, known_y, height = np.average(boxes, axis=0, weights=trust)
         spread_y = np.sqrt(np.average((boxes[:, 1] - known_y) ** 2, weights=trust))
-        tolerance = np.clip(1.15 + 2 * np.quantile(np.abs(error), 0.8), LEAST_TOLERANCE, MOST_TOLERANCE)
+        tolerance = np.clip(1.15 + 2 * np.sort(np.abs(error))[len(error) * 4 // 5], LEAST_TOLERANCE, MOST_TOLERANCE)
         return plane._replace(
             tolerance=float(tolerance), known_y=float(known_y), doubt=float(HEIGHT_DOUBT * height / (spread_y + 1))
         )

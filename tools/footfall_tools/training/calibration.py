@@ -7,8 +7,8 @@ from footfall.model.structure import LARGEST_NUMBER
 from footfall.vision.cascade import Exits
 from footfall_tools.training.gradient_boost import CodedTrees, leaves_reached
 
-LEAST_SCORE = -1.0  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
-CLEAR_SCORE = 0.5  # early exits protect the windows that reach this; a person has several, and needs only the best
+LEAST_SCORE = -0.5  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
+CLEAR_SCORE = 0.8  # early exits protect the windows that reach this; a person has several, and needs only the best
 UNFINISHED_LOSS = 0.04
 EARLY_LOSS = 0.35  # the exponent of the schedule of losses; lower spends them in the first trees, which is faster
 

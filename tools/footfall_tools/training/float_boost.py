@@ -108,7 +108,8 @@ def join_stages(stages: list[Stage], passing_score: float) -> tuple[CodedTrees, 
     """
     stumps = [stump for stage in stages for stump in stage.stumps]
     leaves = np.array([(0, s.vote) if s.person_above else (s.vote, 0) for s in stumps], np.float32)
-    reject, stage_end = [], []
+    reject: list[float] = []
+    stage_end: list[int] = []
     for stage in stages:
         leaves[len(reject)] += passing_score - stage.threshold
         votes = np.array([stump.vote for stump in stage.stumps])

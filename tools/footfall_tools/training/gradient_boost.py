@@ -10,7 +10,7 @@ from numpy.random import Generator
 from footfall.arrays import Bytes, Doubles, Floats, Ints
 from footfall.jit import kernel
 
-FEATURE_SHARE = 0.15  # that one tree may choose from; higher is slower, and fits the training set more tightly
+FEATURE_SHARE = 0.25  # that one tree may choose from; higher is slower, and fits the training set more tightly
 FIRST_TREES = 12  # of a round; these see every feature, since most windows pay for them
 SAMPLES_PER_TREE = 40_000  # drawn by how wrong they are
 LEAF_DAMPING = 5.0  # added to each leaf's weight, which holds back leaves with few samples
@@ -53,7 +53,7 @@ class Grower(NamedTuple):
             shift += np.clip(pull.sum() / weight.sum(), -1, 1)
         added = self._boost(slopes, trees, total + shift)
         added.leaves[0] += shift
-        return CodedTrees(*map(np.concatenate, zip(earlier, added, strict=True)))
+        return CodedTrees._make(map(np.concatenate, zip(earlier, added, strict=True)))
 
     def corrector(self, targets: Doubles, trees: int) -> CodedTrees:
         """Huber's loss, since a window between two people has two right answers."""

@@ -1,5 +1,8 @@
 """Pastes people, their shadows and other moving things into a picture, and keeps its labels true."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -8,12 +11,15 @@ from footfall.arrays import Bytes, Doubles, Floats
 from footfall_tools.training.cutouts import Cutout
 from footfall_tools.training.library import Picture
 
+Item = TypeVar("Item")
+
 LEAST_VISIBLE = 0.5  # a person more hidden than this is ignored; lower teaches the cascade to guess
+MOST_LABELLED = 200  # with those pasted, they are numbered in a byte; any more are ignored
 UNSEEN = 0.2  # and one more hidden than this is not there at all
 
 
-def pick(items: list, random: Generator):  # type: ignore[no-untyped-def]
-    return items[random.integers(len(items))]
+def pick(items: Sequence[Item], random: Generator) -> Item:
+    return items[int(random.integers(len(items)))]
 
 
 def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator) -> Picture:
@@ -21,14 +27,14 @@ def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator) -> P
     image = picture.image.copy()
     rows, columns = image.shape[:2]
     owner = np.zeros((rows, columns), np.uint8)  # whose pixel each is
-    rectangles, areas = list(picture.people), []
-    for number, (left, top, width, height) in enumerate(picture.people[:200], 1):
+    rectangles = list(picture.people[:MOST_LABELLED])
+    for number, (left, top, width, height) in enumerate(rectangles, 1):
         trunk = owner[
             max(round(top), 0) : max(round(top + height), 0),
             max(round(left + width / 4), 0) : max(round(left + 3 * width / 4), 0),
         ]
         trunk[trunk == 0] = number
-    areas = list(np.bincount(owner.ravel(), minlength=201)[1 : len(rectangles) + 1])
+    areas = list(np.bincount(owner.ravel(), minlength=256)[1 : len(rectangles) + 1])
     shade, sun = random.uniform(0.45, 1.2), random.uniform(-1.5, 1.5, 2) * (1, 0.25)
     light = np.clip((np.mean(cv2.mean(image[::8, ::8])[:3]) / 125) ** 0.5, 0.5, 1.2)
     for x, y, height in _places(columns, rows, random):
@@ -44,9 +50,11 @@ def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator) -> P
     if picture.street is not None:
         for _ in range(random.integers(4)):
             _put_in_front(image, picture.street, owner, random)
-    everyone = np.array(rectangles).reshape(-1, 4)[: len(areas)]
+    everyone = np.array(rectangles).reshape(-1, 4)
     visible = np.bincount(owner.ravel(), minlength=256)[1 : len(areas) + 1] / np.maximum(areas, 1)
-    ignored = np.vstack([picture.ignored, everyone[(visible < LEAST_VISIBLE) & (visible > UNSEEN)]])
+    ignored = np.vstack(
+        [picture.ignored, picture.people[MOST_LABELLED:], everyone[(visible < LEAST_VISIBLE) & (visible > UNSEEN)]]
+    )
     return Picture(image, everyone[visible >= LEAST_VISIBLE], ignored, picture.street)
 
 

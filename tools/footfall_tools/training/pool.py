@@ -57,7 +57,7 @@ def haar_pool(count: int, random: Generator) -> Features:
     """The thesis's features: on brightness, with variance normalisation."""
     rectangles = np.array([haar_rectangles(random) for _ in range(count)])
     channel, normaliser = (np.full(count, value, np.int32) for value in (channels.LUMA, BY_LUMA_SPREAD))
-    return Features(channel, normaliser, rectangles, np.tile(np.float32([1, -1]), (count, 1)))
+    return Features(channel, normaliser, rectangles, np.tile(np.array([1, -1], np.float32), (count, 1)))
 
 
 def channel_pool(count: int, random: Generator) -> Features:

@@ -25,7 +25,7 @@ from footfall_tools.training.scenes import Scene, make_scene
 
 Result = TypeVar("Result")
 
-POSITIVE_OVERLAP = 0.63  # the lattice's best window on a person nearly always has this much
+POSITIVE_OVERLAP = 0.66  # the lattice's best window on a person nearly always has this much
 NEGATIVE_OVERLAP = 0.36  # badly placed windows are negatives too, which teaches the cascade to centre
 NEAR_OVERLAP = 0.42  # from here up, a window is taught its correction
 IGNORED_OVERLAP, IGNORED_INSIDE = 0.25, 0.7
@@ -33,6 +33,7 @@ LEAST_HEIGHT_PX = 33
 WINDOWS_PER_PERSON = 2
 MOST_NEGATIVES_PER_SCENE = 25  # more would be copies of one another
 UNCLIPPED_SHARE = 0.15  # of scenes: a cube can bring any window before the cascade
+PLAUSIBLE_SHARE, PLAUSIBLE_RANGE = 0.75, 1.45  # a device seldom sees windows of quite the wrong height
 BATCH = 16  # scenes made at a time
 
 
@@ -84,6 +85,8 @@ class View:
         if self.random.random() > UNCLIPPED_SHARE:
             clipper = Clipper(self.pyramid, most_windows=len(windows))
             windows = clipper.clip(self.street.planes[1][FOREGROUND], NO_CUBES, self.channels.wanted).windows
+        if len(self.people) and self.random.random() < PLAUSIBLE_SHARE:
+            windows = windows[self._plausible(self.pyramid.boxes(windows))]
         if cascade:
             scores = cascade.scores(
                 self.channels.integral, self.pyramid.levels, Candidates(windows, np.zeros(len(windows), np.float32))
@@ -95,6 +98,11 @@ class View:
             np.argsort(-scores - self.random.gumbel(0, 1.5, len(scores)))[: 40 * MOST_NEGATIVES_PER_SCENE]
         ]
         return windows[self._on_nobody(self.pyramid.boxes(windows))][:MOST_NEGATIVES_PER_SCENE]
+
+    def _plausible(self, boxes: Doubles) -> Bools:
+        """Stands in for the perspective: about as tall as the person whose feet are most nearly level."""
+        height = self.people[np.abs(boxes[:, 1:2] - self.people[:, 1]).argmin(axis=1), 2]
+        return np.abs(np.log(boxes[:, 2] / height)) < np.log(PLAUSIBLE_RANGE)
 
     def _on_nobody(self, boxes: Doubles) -> Bools:
         people, ignored = self.scene.people, self.scene.ignored

@@ -24,7 +24,7 @@ from footfall_tools.training.recipe import GradientBoost, Recipe, Stages
 from footfall_tools.training.samples import NEAR_OVERLAP, POSITIVE_OVERLAP, Quantiser, Sampler, View
 
 CALIBRATION_SHARE = 0.12  # of the positives, kept from boosting
-CORRECTION_RATE = 0.25
+CORRECTION_RATE = 0.35
 SCENES_FOR_STATISTICS = 300
 LEAST_SAMPLES = 10
 STAGE_PASSING_SCORE = 2.0  # what a window that passes every stage counts for
@@ -81,7 +81,7 @@ class Trainer:
             cascade = Cascade(self._detector(trees, exits))
             passed = (sums >= exits.reject[:, None]).all(axis=0).mean()
             self._progress.log(
-                f"Round {number}: {length} trees, {len(samples[-1])} new negatives; {passed:.1%} of unseen windows on people pass"
+                f"Round {number}: {len(samples[-1])} negatives mined; {passed:.0%} of unseen positives pass"
             )
         assert trees is not None
         return trees, exits
@@ -97,10 +97,9 @@ class Trainer:
             codes = _by_feature([positives, negatives])
             stage = train_stage(codes, np.arange(codes.shape[1]) < len(positives), settings)
             stages.append(stage)
+            rates = f"D = {stage.detection_rate:.3f}, F = {stage.false_positive_rate:.3f}"
             cascade = Cascade(self._detector(*join_stages(stages, STAGE_PASSING_SCORE)))
-            self._progress.log(
-                f"Stage {number}: {len(stage.stumps)} weak classifiers, D = {stage.detection_rate:.3f}, F = {stage.false_positive_rate:.3f}"
-            )
+            self._progress.log(f"Stage {number}: {len(stage.stumps)} weak classifiers, {rates}")
         return join_stages(stages, STAGE_PASSING_SCORE)
 
     def _corrections(self) -> CodedTrees:
