@@ -58,6 +58,7 @@ def prepare_kernels(model: Model) -> None:
     for notice in jit.cache.notices:
         log.warning("%s", notice)
     scaling.warm_up()
+    release_compiler()  # what importing read, so that it does not add to the peak of loading
     warm_up(model)
     jit.cache.seal()  # a service ends by a signal or a power cut as often as not
     release_compiler()

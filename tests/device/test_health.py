@@ -14,14 +14,15 @@ from footfall.errors import FootfallError
 def test_heat_and_a_weak_supply_are_in_the_status(tmp_path, monkeypatch, broker, listener):
     for name, text in [
         ("class/thermal/thermal_zone0/temp", "81234\n"),
-        ("devices/platform/soc/soc:firmware/get_throttled", "70005\n"),
+        ("class/hwmon/hwmon1/name", "rpi_volt\n"),
+        ("class/hwmon/hwmon1/in0_lcrit_alarm", "1\n"),
     ]:
-        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(board, "SYS", tmp_path)
     live_through(write_site(tmp_path, broker.url), Day(lasting(1)))
     status = eventually(lambda: listener.last("status"))
-    assert (status["temperature_c"], status["throttled"]) == (81.2, ["under-voltage", "throttled"])
+    assert (status["temperature_c"], status["throttled"]) == (81.2, ["under-voltage", "heat"])
     assert set(status["problems"]) == {"temperature", "throttled"}
 
 

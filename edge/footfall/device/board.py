@@ -8,7 +8,7 @@ from pathlib import Path
 SYS = Path("/sys")
 SERIAL = SYS / "firmware/devicetree/base/serial-number"
 MACHINE_ID = Path("/etc/machine-id")
-THROTTLE_BITS = ("under-voltage", "frequency capped", "throttled", "soft temperature limit")
+HOT_C = 80.0  # where a Pi begins to slow itself
 
 
 def read_text(path: Path) -> str | None:
@@ -37,8 +37,13 @@ def temperature_c() -> float | None:
 
 
 def throttling() -> list[str] | None:
-    """What the Pi's firmware says is slowing it now. None on another machine."""
-    for path in SYS.glob("devices/platform/soc*/soc*:firmware/get_throttled"):
-        if flags := read_text(path):
-            return [cause for bit, cause in enumerate(THROTTLE_BITS) if int(flags, 16) >> bit & 1]
+    """Why a Pi is slowing itself now; None on another machine. The kernel deprecates the firmware's own flags."""
+    for sensor in SYS.glob("class/hwmon/*"):
+        if read_text(sensor / "name") == "rpi_volt":
+            causes = {"under-voltage": read_text(sensor / "in0_lcrit_alarm") == "1", "heat": is_hot(temperature_c())}
+            return [cause for cause, present in causes.items() if present]
     return None
+
+
+def is_hot(temperature_c: float | None) -> bool:
+    return temperature_c is not None and temperature_c >= HOT_C

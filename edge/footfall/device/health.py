@@ -20,7 +20,6 @@ from footfall.site import Site
 log = logging.getLogger(__name__)
 
 SENSOR_PERIOD_S = 10.0
-HOT_C = 80.0  # where a Pi begins to slow itself
 LEAST_FPS = 4.5  # tracking is made for 5 a second and more
 CERTIFICATE_WARNING_S = 30 * 86_400
 MEMORY_MARGIN_MB = 50.0  # compiling leaves memory behind, which is no leak
@@ -51,9 +50,9 @@ def certificate_problem(expiry_s: float | None, now_s: float) -> str | None:
 
 
 def board_problems(temperature_c: float | None, throttled: list[str] | None) -> dict[str, str | None]:
-    hot = temperature_c is not None and temperature_c >= HOT_C
+    hot = board.is_hot(temperature_c)
     return {
-        "temperature": f"the board is over {HOT_C:.0f} °C: shade or cool it" if hot else None,
+        "temperature": f"the board is over {board.HOT_C:.0f} °C: shade or cool it" if hot else None,
         "throttled": f"{', '.join(throttled)}: check the power supply and cooling" if throttled else None,
     }
 

@@ -38,7 +38,6 @@ class Keeper:
         self._memory = memory
         self._health = health
         self._uplink = uplink
-        self._offline_tracks: deque[bytes] = deque(maxlen=2 * MOST_TRACKS_WAITING)
         self._disk_fault: str | None = None
         self._safe_s = self._written_s = time.monotonic()
         self._wake = threading.Event()
@@ -60,7 +59,8 @@ class Keeper:
         self.wake()
 
     def turn(self) -> None:
-        self._pass_on_tracks()
+        if self._uplink:
+            self._uplink.tracks.extend(self.tracks.finished(self._logbook.latest.moment))
         for write in (self._store, self._checkpoint):
             try:
                 write()
@@ -70,22 +70,19 @@ class Keeper:
         with suppress(OSError):  # whoever asked is told that no answer came
             self._answer_requests()
 
-    def _pass_on_tracks(self) -> None:
-        if self._uplink:
-            self._uplink.tracks.extend(self.tracks.finished(self._logbook.latest.moment))
-            with suppress(IndexError):
-                while self._uplink.fault and not self._uplink.connected:
-                    self._offline_tracks.append(msgspec.json.encode(self._uplink.tracks.popleft()))
-
     def _store(self) -> None:
-        notes, tracks = self._memory.unstored(), list(self._offline_tracks)
-        if not (self._logbook.has_closings or notes or self._disk_fault or len(tracks) >= MOST_TRACKS_WAITING):
+        notes, uplink = self._memory.unstored(), self._uplink
+        stranded = uplink.tracks if uplink and uplink.fault and not uplink.connected else deque()
+        if not (self._logbook.has_closings or notes or self._disk_fault or len(stranded) >= MOST_TRACKS_WAITING):
             return
+        tracks = []
+        with suppress(IndexError):
+            while True:
+                tracks.append(msgspec.json.encode(stranded.popleft()))
         started_s = time.monotonic()
         records = self._logbook.store(tracks, notes)
         self._safe_s = self._written_s = started_s
         self._disk_fault = None
-        self._offline_tracks.clear()
         self._memory.mark_stored(notes)
         self._health.announce()
         if self._uplink is None:

@@ -59,7 +59,8 @@ class ViewWatch:
         thumbnail = cv2.resize(half, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
         # Without its broad shading, which is the light's doing, and is all that fog or a smeared lens leaves.
         detail = thumbnail - cv2.GaussianBlur(thumbnail.astype(np.float32), (0, 0), SHADING_PX)
-        gradient = (cv2.Sobel(detail, -1, 1, 0) + 1j * cv2.Sobel(detail, -1, 0, 1)) / 8
+        across, down = cv2.Sobel(detail, -1, 1, 0), cv2.Sobel(detail, -1, 0, 1)
+        gradient: Edges = (across + 1j * down).astype(np.complex64, copy=False) / 8
         earlier, self._gradient = gradient if self._gradient is None else self._gradient, gradient
         lasting = (gradient * earlier.conj()).real > EDGE_LEVELS**2  # noise is different in each picture
         if np.count_nonzero(lasting) < LEAST_DETAIL * lasting.size:

@@ -112,8 +112,6 @@ class Delivery:
             self._connection.publish(
                 self._tracks_topic, letter.payload, lambda _: self._outbox.acknowledge_tracks(number)
             )
-        else:
-            self._tracks = None  # more are stored only while there is no connection
         return letter is not None
 
     def _answered(self, number: int, refusal: str | None) -> None:
