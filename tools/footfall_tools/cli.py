@@ -5,23 +5,21 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
 
 from footfall.cli import run_app
 from footfall.errors import FootfallError
+from footfall_tools.labelling import cli as labelling
+from footfall_tools.options import progress_bars
+from footfall_tools.report import cli as report
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for commands in (labelling, report):
+    app.add_typer(commands.app)
 
 
 @app.callback()
 def about() -> None:
-    """Train and evaluate Footfall's models on a workstation."""
-
-
-def _progress() -> Progress:
-    console = Console(stderr=True, markup=False, log_path=False, highlight=False)
-    return Progress(*Progress.get_default_columns()[:3], TimeElapsedColumn(), console=console)
+    """Tune Footfall's models, look after a fleet, and report its counts."""
 
 
 @app.command()
@@ -42,7 +40,7 @@ def train(
     settings, output, started_s = load_recipe(recipe), output or recipe.with_suffix(".npz"), time.monotonic()
     if not output.parent.is_dir() or output.is_dir() or output.resolve() == recipe.resolve():
         raise FootfallError(f"Cannot write the model to {output}.")
-    with _progress() as progress:
+    with progress_bars() as progress:
         model = trainer.train(settings, data or recipe.parent, progress)
     save_model(model, output)
     print(

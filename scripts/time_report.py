@@ -1,0 +1,61 @@
+"""Usage: time_report.py FOLDER
+
+Stores a simulated year of one-minute records from one device with three lines, and times `footfall-tools report`.
+"""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from footfall.link.messages import Counts, LineCounts, timestamp, topic
+from footfall_tools.store.batch import Batch
+from footfall_tools.store.database import Database
+
+NEW_YEAR_S = 1_767_225_600  # 2026
+LINES = {"north pavement": 1.0, "south pavement": 0.6, "crossing": 0.3}
+BLIND_DAYS = ((68.4, 70.7), (200.0, 212.0))
+
+
+def year() -> Iterator[Counts]:
+    random = np.random.default_rng(0)
+    for minute in range(365 * 1440):
+        day, hour = minute / 1440, minute / 60 % 24
+        weekend, observed = int(day + 3) % 7 >= 5, not any(first <= day < last for first, last in BLIND_DAYS)
+        rush = (0, 0) if weekend else (9 * 0.4 ** ((hour - 8.3) ** 2), 8 * 0.5 ** ((hour - 17.5) ** 2))
+        rates = observed * (np.array(rush) + 0.05 + (5 if weekend else 3) * 0.93 ** ((hour - 13.5) ** 2))
+        people = random.poisson(np.outer(list(LINES.values()), rates)).tolist()
+        yield Counts(
+            device="pole-7",
+            site="Simulated high street",
+            id=f"e1-{minute + 1}",
+            epoch="e1",
+            seq=minute + 1,
+            start=timestamp(NEW_YEAR_S + 60 * minute),
+            end=timestamp(NEW_YEAR_S + 60 * minute + 60),
+            clock_synced=True,
+            observed=observed * 1.0,
+            model="street-1" if day < 64.6 else "high-street-1",
+            revision=1 if day < 212 else 2,
+            lines={name: LineCounts(inward, outward, 0, 0) for name, (inward, outward) in zip(LINES, people, strict=True)},
+        )
+
+
+if __name__ == "__main__":
+    folder, records = Path(sys.argv[1]), year()
+    folder.mkdir(parents=True)
+    with Database(str(folder / "footfall.sqlite"), create=True) as database:
+        while part := list(islice(records, 10_000)):
+            batch = Batch(time.time())
+            for counts in part:
+                batch.add(topic(counts.device, "counts"), msgspec.json.encode(counts))
+            batch.store(database)
+    options = "report year.html year.csv --from 2026-01-01 --to 2026-12-31 --timezone Europe/London".split()  # noqa: SIM905
+    started_s = time.monotonic()
+    subprocess.run([Path(sys.executable).with_name("footfall-tools"), *options], cwd=folder, check=True)
+    print(f"The page and the CSV took {time.monotonic() - started_s:.1f} s.")

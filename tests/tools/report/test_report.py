@@ -1,0 +1,156 @@
+import csv
+import random
+import re
+import sys
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from databases import NOON_S, record, store
+from footfall.errors import FootfallError
+from footfall_tools.cli import app
+from footfall_tools.report.chart import flow_chart
+from footfall_tools.report.flows import read_site
+from footfall_tools.report.period import Period
+from footfall_tools.store.database import Database
+
+MONDAY = date(2027, 3, 1)
+
+
+@pytest.fixture
+def report(tmp_path, address, database):
+    def run(*options, zone="UTC"):
+        page, table = tmp_path / "flows.html", tmp_path / "flows.csv"
+        command = ["report", str(page), str(table), "--database", address, "--timezone", zone, *options]
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+        with table.open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file)), page.read_text("utf-8")
+
+    return run
+
+
+def steady(first, days):
+    """One person in and two out every quarter of an hour, from midnight UTC."""
+    start_s = datetime.fromisoformat(first).replace(tzinfo=UTC).timestamp()
+    return [record(n + 1, at_s=start_s + 900 * n, length_s=900, people=(1, 2)) for n in range(96 * days)]
+
+
+def test_the_days_on_which_the_clocks_change_have_23_and_25_hours(database, report):
+    store(database, steady("2027-03-27", 220))
+    days, _ = report("--every", "day", "--from", "2027-03-28", "--to", "2027-10-31", zone="Europe/London")
+    assert [(day["in"], day["coverage"]) for day in (days[0], days[1], days[-1])] == [
+        ("92", "1.000"),
+        ("96", "1.000"),
+        ("100", "1.000"),
+    ]
+    hours, _ = report("--from", "2027-10-31", "--to", "2027-10-31", zone="Europe/London")
+    assert [hour["start"][11:] for hour in hours[1:4]] == ["01:00:00+01:00", "01:00:00+00:00", "02:00:00+00:00"]
+    assert [hour["out"] for hour in hours] == ["8"] * 25
+
+
+@pytest.mark.parametrize("zone", ["Asia/Kathmandu", "Australia/Lord_Howe", "America/Santiago", "America/Havana"])
+def test_every_crossing_falls_in_its_own_local_hour_and_day(tmp_path, zone):
+    rng, zone = random.Random(zone), ZoneInfo(zone)
+    period = Period(date(2027, 1, 1), date(2027, 12, 31), zone)
+    changes = [
+        a.timestamp()
+        for a, b in zip(*(period.bins["hour"].starts[n:] for n in (0, 1)), strict=False)
+        if a.utcoffset() != b.utcoffset()
+    ]
+    times = [rng.choice([*changes, NOON_S]) + 60 * rng.randrange(-300, 300) for _ in range(500)]
+    with Database(str(tmp_path / "db"), create=True) as database:
+        store(database, [record(n + 1, at_s=at_s, people=(1, 0)) for n, at_s in enumerate(times)])
+        (line,) = read_site(database, "market", period).lines
+    for step, form in (("hour", "%F %H %z"), ("day", "%F")):
+        bins = period.bins[step]
+        found = [
+            start.strftime(form)
+            for start, n in zip(bins.starts, line.totals(bins).inward, strict=False)
+            for _ in range(n)
+        ]
+        assert sorted(found) == sorted(datetime.fromtimestamp(at_s, zone).strftime(form) for at_s in times)
+    assert len(period.bins["day"].lengths_s) == 365
+
+
+def test_unobserved_time_is_a_gap_and_an_empty_street_is_zero(database, report):
+    store(
+        database,
+        [
+            record(1, at_s=NOON_S, length_s=3600, people=(0, 0)),
+            record(2, at_s=NOON_S + 3600, length_s=3600, people=(0, 0), observed=0),
+            record(3, at_s=NOON_S + 7200, length_s=900, people=(10, 5), clock_synced=False),
+        ],
+    )
+    hours, page = report()
+    assert [(hour["in"], hour["coverage"], hour["notes"]) for hour in hours[11:15]] == [
+        ("", "0.000", ""),
+        ("0", "1.000", "spread"),
+        ("", "0.000", ""),
+        ("10", "0.250", "unsynced"),
+    ]
+    assert "13:00 UTC: not observed" in page
+    assert "<dt>Busiest hour</dt><dd>15<small>Mon 01 Mar 2027, 14:00 UTC" in page
+    period = Period(MONDAY, MONDAY, ZoneInfo("UTC"))
+    (line,), bins = read_site(database, "market", period).lines, period.bins["hour"]
+    chart = flow_chart(line.totals(bins), bins, period, [], "%H")
+    assert re.findall(r"M(\d+) -100H(\d+)", chart.gaps) == [("0", "48"), ("52", "56"), ("60", "96")]
+    week = line.typical_week(bins)
+    assert (week[0, 12], week[0, 14], np.isnan(week).sum()) == (0, 60, 166)
+
+
+def test_changes_of_model_geometry_and_device_are_marked(database, report):
+    new = {"model": "tuned", "revision": 2}
+    store(database, [record(1), record(63, model="tuned"), record(125, **new), record(190, device="pole-8", **new)])
+    hours, page = report()
+    assert [hour["changes"] for hour in hours[12:16]] == [
+        "",
+        "model tuned replaces street-1",
+        "geometry revision 2 replaces 1",
+        "device pole-8 starts counting, with model tuned",
+    ]
+    assert "13:02 UTC: model tuned replaces street-1" in page
+    assert page.count('class="mark"') == 2 * 3
+
+
+def test_two_devices_at_one_line_are_flagged(database, report):
+    store(database, [record(length_s=900), record(length_s=900, device="pole-8")])
+    hours, _ = report()
+    assert (hours[12]["in"], hours[12]["coverage"], hours[12]["notes"]) == ("6", "0.250", "overlap")
+
+
+def test_names_stay_text_and_the_page_fetches_nothing(database, report):
+    store(database, [record(1, site="=1+1", line="<script>", model="<img>"), record(2, site="other")])
+    hours, page = report("--site", "=1+1")
+    assert {(hour["site"], hour["line"]) for hour in hours} == {("'=1+1", "<script>")}
+    assert "&lt;script&gt;" in page
+    assert not re.search(r"<script|<img|<link|src=|url\(|https?:", page)
+
+
+def test_the_default_period_is_the_last_four_weeks_with_counts(database, report):
+    store(database, [record(1, at_s=0), record(2, at_s=NOON_S)])
+    days, _ = report("--every", "day")
+    assert (days[0]["start"][:10], len(days)) == (str(MONDAY - timedelta(days=27)), 28)
+
+
+def test_a_mistake_gets_one_message_and_leaves_the_last_report(database, report, tmp_path, monkeypatch):
+    store(database, [record()])
+    _, page = report()
+    for options, message in [
+        (["--site", "markt"], "nearest are 'market'"),
+        (["--timezone", "Mars/Olympus"], "such as Europe/London"),
+        (["--from", "2027-03-02", "--to", "2027-03-01"], "ends before it starts"),
+        (["--from", "1990-01-01"], "at most 3660 days"),
+        (["--database", str(tmp_path / "none")], "no database at"),
+        (["--database", str(tmp_path / "flows.html")], "not a database"),
+        (["flows.pdf"], "must end in"),
+    ]:
+        with pytest.raises(FootfallError, match=message):
+            report(*options)
+    monkeypatch.setitem(sys.modules, "tzlocal", None)
+    monkeypatch.delitem(sys.modules, "footfall_tools.report.period")
+    with pytest.raises(FootfallError, match=r"needs tzlocal.*\[tools]"):
+        report()
+    assert (tmp_path / "flows.html").read_text("utf-8") == page

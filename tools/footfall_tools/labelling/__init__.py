@@ -1,0 +1,1 @@
+"""Labels footage with a neural detector, so that nobody has to."""

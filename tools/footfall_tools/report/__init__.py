@@ -1,0 +1,1 @@
+"""Flows by hour and by day, as CSV and as a page."""

@@ -1,0 +1,71 @@
+"""The reader's hours and days, which are not all of one length."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import tzlocal
+from numpy.typing import NDArray
+
+from footfall.errors import FootfallError
+from footfall_tools.store.schema import QUARTER_S
+
+Step = Literal["15min", "hour", "day"]
+
+MOST_DAYS = 3660
+
+
+class Bins(NamedTuple):
+    """Runs of quarters of an hour."""
+
+    edges: NDArray[np.int64]  # each bin's first quarter, and then the number of quarters
+    starts: list[datetime]  # each bin's, and then the period's end
+
+    @property
+    def lengths_s(self) -> np.ndarray:
+        return np.diff(self.edges) * QUARTER_S
+
+    def sums(self, by_quarter: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(by_quarter, self.edges[:-1], axis=-1)
+
+
+class Period:
+    """Whole local days, from the first to the last."""
+
+    def __init__(self, first: date, last: date, zone: ZoneInfo) -> None:
+        if not date(1970, 1, 1) <= first <= last < date(2200, 1, 1):
+            raise FootfallError(f"the period from {first} to {last} ends before it starts, or is not in 1970 to 2199")
+        if (last - first).days >= MOST_DAYS:
+            raise FootfallError(f"a report covers at most {MOST_DAYS} days")
+        self.first, self.last, self.zone = first, last, zone
+        self.start_s, self.end_s = (
+            int(datetime.combine(day, time(), zone).timestamp()) // QUARTER_S * QUARTER_S
+            for day in (first, last + timedelta(days=1))
+        )
+        moments = [self.local(at_s) for at_s in range(self.start_s, self.end_s + 1, QUARTER_S)]
+        self.quarters = len(moments) - 1
+        if not self.quarters:
+            raise FootfallError(f"there was no {first} in {zone}")
+        days = np.array([moment.toordinal() for moment in moments[:-1]])
+        # The hour that the clocks repeat is two hours, which differ in `fold`.
+        hours = 48 * days + [2 * moment.hour + moment.fold for moment in moments[:-1]]
+        keys: dict[Step, np.ndarray] = {"15min": np.arange(self.quarters), "hour": hours, "day": days}
+        self.bins = {step: _runs(key, moments) for step, key in keys.items()}
+
+    def local(self, at_s: float) -> datetime:
+        return datetime.fromtimestamp(at_s, self.zone)
+
+
+def find_zone(name: str | None) -> ZoneInfo:
+    """By default, this computer's."""
+    try:
+        return ZoneInfo(name) if name else tzlocal.get_localzone()
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        which = repr(name) if name else "of this computer"
+        raise FootfallError(f"the time zone {which} is unknown: give --timezone one such as Europe/London") from None
+
+
+def _runs(keys: np.ndarray, moments: list[datetime]) -> Bins:
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(keys)) + 1, [len(keys)]])
+    return Bins(edges, [moments[edge] for edge in edges])

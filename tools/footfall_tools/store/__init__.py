@@ -1,0 +1,1 @@
+"""The database that a fleet's counts are collected in."""

@@ -1,0 +1,90 @@
+"""Checks a device's message, so that nothing that passes can make the database refuse a batch."""
+
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from footfall.device.settings import DAY_S, DEVICE_ID, LONGEST_SITE_NAME
+from footfall.geometry import CONTROL_CHARACTER, MOST_LINES
+from footfall.link.messages import Counts
+
+Kind = TypeVar("Kind")
+
+LARGEST_MESSAGE_BYTES = 256_000
+LARGEST_COUNT = 2**31
+LATEST_S = 7_258_118_400  # the year 2200
+LONGEST_OBSERVED_DAYS = 31  # one record becomes a row for each line and quarter of an hour
+
+
+class Record(NamedTuple):
+    counts: Counts
+    seq_last: int
+    start_s: float
+    end_s: float
+    text: str
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.counts.device, self.counts.epoch, self.counts.seq
+
+    @property
+    def blank(self) -> bool:
+        """Whether it only says that the street was not watched."""
+        return not self.counts.observed and not any(n.inward or n.outward for n in self.counts.lines.values())
+
+
+def split_topic(topic: str) -> tuple[str, str]:
+    """The device and the rest. Like everything here, it raises ValueError."""
+    _, device, name = topic.split("/", 2)
+    if not DEVICE_ID.fullmatch(device):
+        raise ValueError("its topic does not hold a device's id")
+    return device, name
+
+
+def read_message(payload: bytes, kind: type[Kind], device: str) -> Kind:
+    if len(payload) > LARGEST_MESSAGE_BYTES:
+        raise ValueError(f"it is larger than {LARGEST_MESSAGE_BYTES} bytes")
+    try:
+        message = msgspec.json.decode(payload, type=kind)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except msgspec.DecodeError as error:
+        raise ValueError(str(error)) from None
+    if message.device != device:  # type: ignore[attr-defined]
+        raise ValueError("it names another device than its topic does")
+    return message
+
+
+def read_record(payload: bytes, device: str) -> Record:
+    counts = read_message(payload, Counts, device)
+    check_names(counts.site, counts.epoch, counts.model, *counts.lines)
+    check_numbers(counts.revision, *(max(line.inward, line.outward) for line in counts.lines.values()))
+    record = Record(counts, counts.seq_last or counts.seq, *read_span(counts.start, counts.end), payload.decode())
+    if counts.id != f"{counts.epoch}-{counts.seq}" or record.seq_last < counts.seq:
+        raise ValueError("its id, epoch, seq and seq_last do not agree")
+    if len(counts.lines) > 2 * MOST_LINES:
+        raise ValueError(f"it has more than {2 * MOST_LINES} lines")
+    if record.end_s - record.start_s > LONGEST_OBSERVED_DAYS * DAY_S and not record.blank:
+        raise ValueError(f"it counts for more than {LONGEST_OBSERVED_DAYS} days")
+    return record
+
+
+def read_span(start: str, end: str) -> tuple[float, float]:
+    first, last = datetime.fromisoformat(start), datetime.fromisoformat(end)
+    if not first.tzinfo or not last.tzinfo:
+        raise ValueError("a time has no zone")
+    start_s, end_s = first.timestamp(), last.timestamp()
+    if not 0 <= start_s <= end_s < LATEST_S:
+        raise ValueError("its times are out of order, or not between 1970 and 2200")
+    return start_s, end_s
+
+
+def check_names(*names: str) -> None:
+    if max(map(len, names)) > LONGEST_SITE_NAME or CONTROL_CHARACTER.search("".join(names)):
+        raise ValueError(f"a name is longer than {LONGEST_SITE_NAME} characters, or is not printable")
+
+
+def check_numbers(*numbers: int) -> None:
+    if min(numbers) < 0 or max(numbers) >= LARGEST_COUNT:
+        raise ValueError("a number is out of range")

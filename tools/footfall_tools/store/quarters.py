@@ -1,0 +1,44 @@
+"""Sums records by quarter of an hour, the step that every time zone's hours are made of."""
+
+from collections.abc import Iterable, Iterator
+
+from footfall_tools.store.database import Database, Row
+from footfall_tools.store.intake import Record
+from footfall_tools.store.schema import QUARTER_S
+
+ADD = """ON CONFLICT (site, start_s, line, device, model, revision) DO UPDATE SET
+    first_s = CASE WHEN excluded.first_s < quarters.first_s THEN excluded.first_s ELSE quarters.first_s END,
+    inward = quarters.inward + excluded.inward, outward = quarters.outward + excluded.outward,
+    observed_s = quarters.observed_s + excluded.observed_s,
+    spread = quarters.spread | excluded.spread, unsynced = quarters.unsynced | excluded.unsynced"""
+
+
+def add_to_quarters(database: Database, records: Iterable[Record]) -> None:
+    """Each record must come here once. Time that nobody watched gets no row."""
+    sums: dict[Row, Row] = {}
+    for record in records:
+        if not record.blank:
+            for key, part in _parts(record):
+                sums[key] = _joined(sums[key], part) if key in sums else part
+    database.insert("quarters", [key + sums[key] for key in sorted(sums)], ADD)
+
+
+def _joined(one: Row, other: Row) -> Row:
+    sums = (one[1] + other[1], one[2] + other[2], one[3] + other[3])
+    return min(one[0], other[0]), *sums, one[4] | other[4], one[5] | other[5]
+
+
+def _parts(record: Record) -> Iterator[tuple[Row, Row]]:
+    """A record that reaches into several quarters is spread evenly, in whole people that add up to its own."""
+    counts, start_s = record.counts, record.start_s
+    end_s = max(record.end_s, start_s + 0.001)
+    quarters = range(int(start_s // QUARTER_S) * QUARTER_S, -int(-end_s // 1), QUARTER_S)
+    flags = (int(len(quarters) > 1), int(not counts.clock_synced))
+    for quarter_s in quarters:
+        from_s, to_s = max(start_s, quarter_s), min(end_s, quarter_s + QUARTER_S)
+        before, after = (from_s - start_s) / (end_s - start_s), (to_s - start_s) / (end_s - start_s)
+        for name, line in counts.lines.items():
+            inward = round(line.inward * after) - round(line.inward * before)
+            outward = round(line.outward * after) - round(line.outward * before)
+            key = (counts.site, quarter_s, name, counts.device, counts.model, counts.revision)
+            yield key, (float(from_s), inward, outward, counts.observed * (to_s - from_s), *flags)
