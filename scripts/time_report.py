@@ -42,7 +42,9 @@ def year() -> Iterator[Counts]:
             observed=observed * 1.0,
             model="street-1" if day < 64.6 else "high-street-1",
             revision=1 if day < 212 else 2,
-            lines={name: LineCounts(inward, outward, 0, 0) for name, (inward, outward) in zip(LINES, people, strict=True)},
+            lines={
+                name: LineCounts(inward, outward, 0, 0) for name, (inward, outward) in zip(LINES, people, strict=True)
+            },
         )
 
 

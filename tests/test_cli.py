@@ -54,7 +54,8 @@ def counted(street):
 
 def test_totals_are_printed_with_names_as_they_were_written(counted):
     assert (counted.returncode, counted.stderr) == (0, "")
-    _, row, footer = counted.stdout.splitlines()
+    _, row, speed, footer = counted.stdout.splitlines()
+    assert speed.startswith("Walking speed")
     assert " ".join(row.split()) == "[bold]gate 1 1 in = east, out = [/west]"
     assert footer.startswith("60 frames, 6.0 s of video")
 

@@ -66,7 +66,7 @@ def test_every_section_is_read(load):
     assert (site.detector.grid, site.detector.clipping) == (False, True)
     assert site.zones[0].points[2] == (0.4, 0.9)
     assert (site.camera.speed, site.counts.interval_s, site.mqtt.tracks) == (2.0, 900, False)
-    assert site.notices() == ["The site file has zones, which this version checks but does not count."]
+    assert site.notices() == []
 
 
 def test_relative_paths_start_at_the_site_file(load, tmp_path):

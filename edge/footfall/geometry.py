@@ -4,7 +4,6 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -30,10 +29,24 @@ class Person(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     height: float
 
 
-class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """With no people, the perspective is learned from walkers."""
+class Distance(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"start": "from", "end": "to"}):
+    """Two places on the ground, and how far apart they were measured to be."""
+
+    start: Point
+    end: Point
+    metres: Annotated[float, msgspec.Meta(ge=0.5, le=200)]
+
+    def __post_init__(self) -> None:
+        _check_ends(self.start, self.end, "the distance")
+
+
+class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """With no people, the perspective is learned from walkers. The rest only scales walking speeds."""
 
     people: Annotated[tuple[Person, ...], msgspec.Meta(max_length=MOST_PEOPLE)] = ()
+    typical_height_m: Annotated[float, msgspec.Meta(ge=1, le=2.2)] = 1.7
+    field_of_view_deg: Annotated[float, msgspec.Meta(ge=10, le=140)] | None = None  # from left to right
+    distance: Distance | None = None
 
     def __post_init__(self) -> None:
         """Checked here because a person who describes a learned perspective may be taller than the picture."""
@@ -64,10 +77,7 @@ class Line(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"sta
 
     def __post_init__(self) -> None:
         _check_name(self.name, "name")
-        _check_in_picture(self.start, "from")
-        _check_in_picture(self.end, "to")
-        if math.dist(self.start, self.end) < SHORTEST_LINE:
-            raise ValueError(f"line {self.name!r} has no length: from and to must be at least {SHORTEST_LINE} apart")
+        _check_ends(self.start, self.end, f"line {self.name!r}")
 
 
 class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -91,14 +101,33 @@ class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"zone {self.name!r} has no area")
 
 
-def check_lines_and_zones(lines: Sequence[Line], zones: Sequence[Zone]) -> None:
-    """Raise ValueError if there are too many, or if two of a kind share a name."""
-    for kind, shapes, most in (("lines", lines, MOST_LINES), ("zones", zones, MOST_ZONES)):
-        if len(shapes) > most:
-            raise ValueError(f"there are {len(shapes)} {kind}, and the limit is {most}")
-        for name, times in Counter(shape.name for shape in shapes).items():
-            if times > 1:
-                raise ValueError(f"{times} {kind} are named {name!r}: give each its own name")
+class Geometry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """All that is drawn on the picture."""
+
+    scene: Scene = msgspec.field(default_factory=Scene)
+    lines: tuple[Line, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    ignore: tuple[Zone, ...] = ()  # nobody whose feet are here is detected
+
+    def __post_init__(self) -> None:
+        for kind, shapes, most in (
+            ("lines", self.lines, MOST_LINES),
+            ("zones", self.zones, MOST_ZONES),
+            ("areas to ignore", self.ignore, MOST_ZONES),
+        ):
+            if len(shapes) > most:
+                raise ValueError(f"there are {len(shapes)} {kind}, and the limit is {most}")
+            for name, times in Counter(shape.name for shape in shapes).items():
+                if times > 1:
+                    raise ValueError(f"{times} {kind} are named {name!r}: give each its own name")
+        msgspec.structs.force_setattr(self, "lines", self.lines or DEFAULT_LINES)
+
+
+def _check_ends(start: Point, end: Point, what: str) -> None:
+    _check_in_picture(start, "from")
+    _check_in_picture(end, "to")
+    if math.dist(start, end) < SHORTEST_LINE:
+        raise ValueError(f"{what} has no length: from and to must be at least {SHORTEST_LINE} apart")
 
 
 def _check_name(name: str, key: str) -> None:
@@ -119,3 +148,6 @@ def _turn(a: Point, b: Point, c: Point) -> float:
 def _sides_meet(a: Point, b: Point, c: Point, d: Point) -> bool:
     boxes_meet = all(min(a[k], b[k]) <= max(c[k], d[k]) and min(c[k], d[k]) <= max(a[k], b[k]) for k in (0, 1))
     return boxes_meet and _turn(a, b, c) * _turn(a, b, d) <= 0 and _turn(c, d, a) * _turn(c, d, b) <= 0
+
+
+DEFAULT_LINES = (Line("middle", (0.5, 0.0), (0.5, 1.0)),)

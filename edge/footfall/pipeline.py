@@ -7,9 +7,12 @@ import msgspec
 import numpy as np
 
 from footfall.arrays import Doubles
-from footfall.counting.lines import Crossing, LineCounter
+from footfall.counting.activity import Activity
+from footfall.counting.counters import Counters
+from footfall.counting.lines import Crossing
+from footfall.counting.outlines import Outlines, outside
 from footfall.frame import LEAST_SIDE_PX, Frame, Size
-from footfall.geometry import Line, Person
+from footfall.geometry import Geometry, Line, Person, Zone
 from footfall.model.structure import Model
 from footfall.stopwatch import Stopwatch
 from footfall.tracking.appearance import describe, no_looks
@@ -65,14 +68,16 @@ class Pipeline:
     ) -> None:
         self._size, self._stages = size, stages or Stages()
         self._street: Street | None = None
-        self.search = Search(size, people, learned, LEAST_FOREGROUND if self._stages.clipping else 0.0)
+        self._people, self._least_foreground = tuple(people), LEAST_FOREGROUND if self._stages.clipping else 0.0
+        self.search = Search(size, people, learned, self._least_foreground)
         self._channels = Channels(size)
         self._cascade = Cascade(model.detector)
         self._cubes = Cubes()
         self._grid = Grid(model.person)
         self._verifier = Verifier(model.mean_shape)
         self._tracker = Tracker(size)
-        self._counter = LineCounter(lines, size)
+        self._counters = Counters(lines, size)
+        self._ignored: Outlines | None = None
         self._watch = Stopwatch()
         self._time_s: float | None = None
         self.stage_s = self._watch.totals_s
@@ -80,7 +85,26 @@ class Pipeline:
 
     @property
     def in_view(self) -> int:
-        return len(self._tracker.pedestrians())
+        return len(self.pedestrians())
+
+    def pedestrians(self) -> Doubles:
+        """The boxes of everyone in view, in the last frame."""
+        return self._tracker.pedestrians()
+
+    def occupancy(self) -> dict[str, int]:
+        return self._counters.zones.occupancy()
+
+    def take_activity(self) -> Activity:
+        """Zones, flows and walking since the last call. Call it every second or so."""
+        return self._counters.take(self.search.perspective)
+
+    def redraw(self, geometry: Geometry) -> None:
+        """Count with this geometry from the next frame on. Tracks go on."""
+        if geometry.scene.people != self._people:
+            self._people = geometry.scene.people
+            self.search = Search(self._size, self._people, self.learned_people(), self._least_foreground)
+        self._ignored = Outlines.of(geometry.ignore, self._size) if geometry.ignore else None
+        self._counters.redraw(geometry)
 
     def learned_people(self) -> list[Person]:
         """The perspective learned from walkers; empty until there is one, or if it was stated."""
@@ -111,7 +135,8 @@ class Pipeline:
         lap("channels")
         hits = self._cascade.scan(self._channels.integral, self.search.levels, candidates)
         lap("cascade")
-        self.detections = self.search.plausible(merge(hits), foreground)
+        merged = outside(merge(hits), *self._ignored, *self._size) if self._ignored else merge(hits)
+        self.detections = self.search.plausible(merged, foreground)
         lap("merging")
         if stages.grid:
             self._grid.rescore(self.detections, planes[Y], median)
@@ -132,12 +157,14 @@ class Pipeline:
 
     def finish(self) -> Outcome:
         """End every track."""
-        return self._count(self._tracker.finish())
+        outcome = self._count(self._tracker.finish())
+        self._counters.zones.finish()
+        return outcome
 
     def _count(self, paths: Paths) -> Outcome:
         points = np.empty((len(paths.points), 7))
         points[:, :BOX], points[:, BOX:] = paths.points[:, :BOX], rectangles(paths.points[:, BOX:]) / (self._size * 2)
-        return Outcome(points, self._counter.count(paths), paths.ended.tolist())
+        return Outcome(points, self._counters.count(paths, self._time_s or 0.0), paths.ended.tolist())
 
 
 def warm_up(model: Model) -> None:
@@ -145,6 +172,8 @@ def warm_up(model: Model) -> None:
     size = Size(2 * LEAST_SIDE_PX, 2 * LEAST_SIDE_PX)
     frame = Frame(np.zeros(size, np.uint8), np.zeros((2, LEAST_SIDE_PX, LEAST_SIDE_PX), np.uint8), 0.0)
     pipeline = Pipeline(model, size, [Line("line", (0.5, 0.0), (0.5, 1.0))], stages=Stages(clipping=False))
+    corner = (Zone("corner", ((0.0, 0.0), (0.5, 0.0), (0.0, 0.5))),)
+    pipeline.redraw(Geometry(zones=corner, ignore=corner))
     for time_s in (0.0, 1.0):
         pipeline.step(frame._replace(time_s=time_s))
     someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)

@@ -13,13 +13,12 @@ import msgspec
 from footfall.camera.settings import CameraSettings
 from footfall.device.settings import CountsSettings, DeviceSettings
 from footfall.errors import FootfallError
-from footfall.geometry import Line, Scene, Zone, check_lines_and_zones
+from footfall.geometry import DEFAULT_LINES, Geometry, Line, Scene, Zone
 from footfall.link.settings import MqttSettings
 from footfall.pipeline import Stages
 
 LARGEST_FILE_KB = 256
 PUBLIC_KEY = re.compile(r"[A-Za-z0-9+/]{43}=")  # Ed25519's 32 bytes, in base64
-DEFAULT_LINES = (Line("middle", (0.5, 0.0), (0.5, 1.0)),)
 TYPE_WORDS = {
     "`str`": "text in quotes",
     "`int`": "a whole number",
@@ -48,6 +47,7 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scene: Scene = msgspec.field(default_factory=Scene)
     lines: tuple[Line, ...] = ()
     zones: tuple[Zone, ...] = ()
+    ignore: tuple[Zone, ...] = ()
     counts: CountsSettings = msgspec.field(default_factory=CountsSettings)
     mqtt: MqttSettings | None = None
     updates: UpdateSettings = msgspec.field(default_factory=UpdateSettings)
@@ -55,17 +55,17 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: ModelSettings = msgspec.field(default_factory=ModelSettings)
 
     def __post_init__(self) -> None:
-        check_lines_and_zones(self.lines, self.zones)
-        msgspec.structs.force_setattr(self, "lines", self.lines or DEFAULT_LINES)
+        msgspec.structs.force_setattr(self, "lines", self.geometry.lines)
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.scene, self.lines, self.zones, self.ignore)
 
     def notices(self) -> list[str]:
         """What the user may not expect of these settings."""
-        notices = []
         if self.lines is DEFAULT_LINES:
-            notices.append("No lines are set: counting on one down the middle of the picture, with 'in' to the right.")
-        if self.zones:
-            notices.append("The site file has zones, which this version checks but does not count.")
-        return notices
+            return ["No lines are set: counting on one down the middle of the picture, with 'in' to the right."]
+        return []
 
 
 def load_site(path: Path | None) -> Site:
@@ -116,7 +116,7 @@ def _explain(message: str) -> str:
         cause = f"unknown key {unknown[1]!r}; {advice}"
     elif missing := re.fullmatch(r"Object missing required field `(.*)`", cause):
         cause = f"the key {missing[1]!r} is missing"
-    elif cause.startswith("Expected `array`, got `object`") and place in ("lines", "zones"):
+    elif cause.startswith("Expected `array`, got `object`") and place in ("lines", "zones", "ignore"):
         cause = f"write [[{place}]], with two brackets, above each one"
     elif cause.startswith("Expected "):
         cause = re.sub(r"`\w+`", lambda name: TYPE_WORDS.get(name[0], name[0]), cause.replace(" | null", ""))

@@ -18,7 +18,7 @@ MOST_SAMPLES = 40  # frames held for the median; between half and all of this ma
 
 def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence[Person]) -> Survey:
     """`frames` starts the recording again each time it is called, and must give at least one frame."""
-    empty = _median(_opening(frames()))
+    empty = empty_street(frames())
     if stated_perspective(people, empty.size):
         return Survey(empty)
     pipeline = Pipeline(model, empty.size, [], stages=Stages(appearance=False))
@@ -29,6 +29,10 @@ def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence
             pipeline.step(frame)
             due_s = frame.time_s + FIRST_LOOK_S
     return Survey(empty, pipeline.search.walkers)
+
+
+def empty_street(frames: Iterator[Frame]) -> Frame:
+    return _median(_opening(frames))
 
 
 def _opening(frames: Iterator[Frame]) -> Iterator[Frame]:

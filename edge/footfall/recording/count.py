@@ -12,6 +12,7 @@ import msgspec
 from footfall import survey as surveying
 from footfall.camera import scaling
 from footfall.camera.video import Video
+from footfall.counting.activity import Activity
 from footfall.counting.lines import Crossing
 from footfall.frame import Frame, Size
 from footfall.model.structure import Model
@@ -19,6 +20,8 @@ from footfall.pipeline import Pipeline, warm_up
 from footfall.recording.ledger import Box, Ledger, open_ledger
 from footfall.recording.progress import waiting, with_progress
 from footfall.site import Site
+
+TAKE_S = 5.0  # of video, between two takings of the activity
 
 Watch = Callable[[Frame, Pipeline], None]  # called after each frame's step
 
@@ -36,6 +39,7 @@ class Summary(NamedTuple):
     duration_s: float
     stats: Stats
     damage: str | None  # why part of the video was not counted
+    activity: Activity
 
 
 class Counted(NamedTuple):
@@ -60,14 +64,18 @@ def count_into(
             warm_up(model)
         scaler = scaling.Scaler(video.working_size)
         pipeline = Pipeline(model, video.working_size, site.lines, site.scene.people, site.detector)
+        pipeline.redraw(site.geometry)
         survey_s = _survey(pipeline, path, site, model) if survey else 0.0
 
         frames, last_s, scaling_s, total_s = 0, 0.0, 0.0, 0.0
+        activity, take_due_s = Activity(), TAKE_S
         for picture in with_progress(video.pictures(), "Counting", video.stated_frames):
             started_s = time.process_time()
             frame = scaler.from_bgr(*picture)
             scaling_s += time.process_time() - started_s
             outcome = pipeline.step(frame)
+            if frame.time_s >= take_due_s:
+                activity, take_due_s = activity.plus(pipeline.take_activity()), frame.time_s + TAKE_S
             total_s += time.process_time() - started_s
             ledger.add(outcome, keep_points=keep_points)
             if watch:
@@ -75,6 +83,7 @@ def count_into(
             frames, last_s = frames + 1, frame.time_s
         started_s = time.process_time()
         outcome = pipeline.finish()
+        activity = activity.plus(pipeline.take_activity())
         total_s += time.process_time() - started_s
         ledger.add(outcome, keep_points=keep_points)
 
@@ -86,7 +95,8 @@ def count_into(
         survey_s=round(survey_s, 3),
         peak_rss_mb=round(_peak_rss_mb(), 1),
     )
-    return Summary(video.size, last_s + (last_s / (frames - 1) if frames > 1 else 1 / video.fps), stats, video.damage)
+    duration_s = last_s + (last_s / (frames - 1) if frames > 1 else 1 / video.fps)
+    return Summary(video.size, duration_s, stats, video.damage, activity)
 
 
 def _survey(pipeline: Pipeline, path: Path, site: Site, model: Model) -> float:

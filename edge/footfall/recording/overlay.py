@@ -1,22 +1,24 @@
-"""Draws boxes, trails, lines and running counts on pictures."""
+"""Draws boxes, trails, lines, zones and running counts on pictures."""
 
 import colorsys
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from footfall.arrays import Bytes, Doubles
 from footfall.counting.lines import Crossing
+from footfall.counting.outlines import Outlines, depth_px
 from footfall.frame import Size
-from footfall.geometry import Line
+from footfall.geometry import Geometry, Line, Zone
 from footfall.recording.ledger import Box
 
 Colour = tuple[int, int, int]  # blue, green, red
 Pixel = tuple[int, int]
 
 WHITE, BLACK, AMBER = (255, 255, 255), (0, 0, 0), (0, 200, 255)
+GREEN, GREY = (140, 230, 90), (170, 170, 170)
 FONT, FONT_SCALE, ROW_PX = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 18
 ARROW_PX = 24
 TRAIL_S = 3.0
@@ -25,8 +27,9 @@ GOLDEN_TURN = 0.618  # of the colour wheel between tracks, so that neighbours di
 
 
 class Overlay:
-    def __init__(self, lines: Sequence[Line], size: Size) -> None:
-        self._lines = lines
+    def __init__(self, geometry: Geometry, size: Size) -> None:
+        self._lines, self._zones, self._ignored = geometry.lines, geometry.zones, geometry.ignore
+        self._outlines = Outlines.of(geometry.zones, size)
         self._corner = np.array(size) - 1
         self._totals: Counter[tuple[str, str]] = Counter()
         self._lit_until_s: dict[str, float] = {}
@@ -37,6 +40,13 @@ class Overlay:
         self._lit_until_s[crossing.line] = crossing.time_s + FLASH_S
 
     def draw(self, picture: Bytes, boxes: Iterable[Box], time_s: float) -> None:
+        boxes = list(boxes)
+        feet = np.clip(np.reshape([(b.left + b.width / 2, b.top + b.height) for b in boxes], (-1, 2)), 0, self._corner)
+        for area in self._ignored:
+            self._draw_area(picture, area, "ignored", GREY)
+        for index, zone in enumerate(self._zones):
+            inside = sum(depth_px(*self._outlines, index, x, y, 0.0) > 0 for x, y in feet)
+            self._draw_area(picture, zone, str(inside), GREEN)
         for line in self._lines:
             self._draw_line(picture, line, lit=time_s < self._lit_until_s.get(line.name, 0.0))
         self._trails = {box.track: self._draw_person(picture, box, time_s) for box in boxes}
@@ -44,6 +54,11 @@ class Overlay:
             inward, outward = (self._totals[line.name, direction] for direction in ("in", "out"))
             text = f"{line.name}: {inward} {line.labels.inward}, {outward} {line.labels.outward}"
             _write(picture, text, (0, row * ROW_PX), WHITE, BLACK)
+
+    def _draw_area(self, picture: Bytes, area: Zone, note: str, colour: Colour) -> None:
+        corners = np.array(area.points) * self._corner
+        cv2.polylines(picture, [corners.round().astype(np.int32)], True, colour, 2, cv2.LINE_AA)
+        _write(picture, f"{area.name}: {note}", _pixel(corners[corners[:, 1].argmax()]), BLACK, colour)
 
     def _draw_line(self, picture: Bytes, line: Line, *, lit: bool) -> None:
         """The arrow points `in`."""

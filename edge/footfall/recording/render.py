@@ -1,7 +1,7 @@
 """Writes the annotated video. It is a second pass, because a track's first boxes are known only later."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -12,7 +12,7 @@ from footfall.camera.decoder import name_for_opencv
 from footfall.camera.video import Video
 from footfall.errors import FootfallError
 from footfall.frame import Size
-from footfall.geometry import Line
+from footfall.geometry import Geometry
 from footfall.recording.count import Summary
 from footfall.recording.ledger import Ledger
 from footfall.recording.overlay import Overlay
@@ -24,11 +24,11 @@ CODECS = {".webm": "VP80", ".mp4": "mp4v", ".avi": "MJPG"}
 LONG_SIDE_RANGE_PX = (640, 1280)  # smaller leaves no room for text; larger is slow to encode
 
 
-def render(source: Path, target: Path, ledger: Ledger, lines: Sequence[Line], summary: Summary) -> None:
+def render(source: Path, target: Path, ledger: Ledger, geometry: Geometry, summary: Summary) -> None:
     """One frame out for each frame in, at the source's average rate."""
     with Video(source) as video:
         size = _render_size(video.shown_size)
-        overlay = Overlay(lines, size)
+        overlay = Overlay(geometry, size)
         boxes = _Upcoming(ledger.boxes(size), lambda box: box.frame)
         crossings = _Upcoming(ledger.crossings(), lambda crossing: crossing.time_s)
         canvas = np.empty((size.height, size.width, 3), np.uint8)

@@ -1,0 +1,44 @@
+"""Every counter that reads the tracker's paths, and the geometry that they count with."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from footfall.counting.activity import Activity
+from footfall.counting.flows import FlowCounter
+from footfall.counting.ground import fit_ground
+from footfall.counting.lines import Crossing, LineCounter
+from footfall.counting.speed import Speedometer
+from footfall.counting.zones import ZoneCounter
+from footfall.frame import Size
+from footfall.geometry import Geometry, Line, Scene
+from footfall.tracking.tracker import Paths
+from footfall.vision.perspective import Perspective
+
+
+class Counters:
+    def __init__(self, lines: Sequence[Line], size: Size) -> None:
+        self.zones = ZoneCounter(size)
+        self._size, self._scene, self._drawn = size, Scene(), tuple(lines)
+        self._lines = LineCounter(lines, size)
+        self._flows = FlowCounter()
+        self._speed = Speedometer()
+        self._fit_ground = lru_cache(maxsize=1)(fit_ground)
+
+    def redraw(self, geometry: Geometry) -> None:
+        if geometry.lines != self._drawn:
+            self._drawn, self._lines = geometry.lines, LineCounter(geometry.lines, self._size)
+            self._flows = FlowCounter()
+        self._scene = geometry.scene
+        self.zones.redraw(geometry.zones)
+
+    def count(self, paths: Paths, time_s: float) -> list[Crossing]:
+        crossings = self._lines.count(paths)
+        if crossings or len(paths.ended):
+            self._flows.count(crossings, paths.ended.tolist())
+        self._speed.count(paths.points)
+        self.zones.count(paths, time_s)
+        return crossings
+
+    def take(self, perspective: Perspective | None) -> Activity:
+        ground = self._fit_ground(perspective, self._scene, self._size) if perspective else None
+        return Activity(self.zones.take(), self._flows.take(), *self._speed.take(ground))

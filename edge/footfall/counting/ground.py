@@ -1,0 +1,102 @@
+"""From the picture to metres on flat ground.
+
+How a person's height changes down the picture gives the camera's tilt and its height, for a given lens. Distances
+across the view then rest on the typical height alone, but distances along it grow with the focal length too.
+"""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from footfall.arrays import Doubles
+from footfall.frame import Size
+from footfall.geometry import Distance, Scene
+from footfall.vision.perspective import Perspective
+
+Basis = Literal["height", "lens", "distance"]  # the best thing that is known of the scale
+
+EXACTNESS: dict[Basis, str] = {
+    "height": "scaled by a typical height and a guessed lens, so it may be a third out",
+    "lens": "scaled by a typical height and the stated lens, so it may be 15% out",
+    "distance": "scaled by a measured distance, so it may be 10% out",
+}
+
+USUAL_FIELD_OF_VIEW_DEG = 64.0  # between those of the Pi's camera modules 2 and 3
+# Relative doubts, by which a measured distance is shared out between the scale and the focal length.
+HEIGHT_DOUBT, LENS_DOUBT = 0.06, 0.5
+TILTS = np.radians(np.arange(-30, 80, 0.5))
+NEAR_ROW, FARTHEST_ROW, FAR_HEIGHT = (
+    0.85,
+    0.15,
+    0.55,
+)  # the camera is fitted at a near row, and where people are smaller
+
+
+class Ground(NamedTuple):
+    size: Size
+    focal_px: float
+    tilt: float  # radians below the horizontal
+    roll: float
+    camera_height_m: float
+
+    def places_m(self, x: Doubles, y: Doubles) -> Doubles:
+        """Across the view and along it, as two rows, for feet at these pixels. NaN above the horizon."""
+        x, y = x - self.size.width / 2, y - self.size.height / 2
+        across, down = (
+            x * math.cos(self.roll) - y * math.sin(self.roll),
+            x * math.sin(self.roll) + y * math.cos(self.roll),
+        )
+        drop = down * math.cos(self.tilt) + self.focal_px * math.sin(self.tilt)
+        ahead = self.focal_px * math.cos(self.tilt) - down * math.sin(self.tilt)
+        return np.array([across, ahead]) * self.camera_height_m / np.where(drop > 0, drop, np.nan)
+
+    def lengths_m(self, steps: Doubles) -> Doubles:
+        """For rows that start with the x and y of one end and then of the other."""
+        places = self.places_m(steps[:, 0:4:2], steps[:, 1:4:2])
+        return np.hypot(*(places[..., 1] - places[..., 0]))
+
+
+def basis_of(scene: Scene) -> Basis:
+    return "distance" if scene.distance else "lens" if scene.field_of_view_deg else "height"
+
+
+def fit_ground(perspective: Perspective, scene: Scene, size: Size) -> Ground | None:
+    """None if people do not grow down the picture, as from straight above, or if the distance is not on the ground."""
+    focal_px = size.width / 2 / math.tan(math.radians(scene.field_of_view_deg or USUAL_FIELD_OF_VIEW_DEG) / 2)
+    if scene.distance is None:
+        return _camera(perspective, size, focal_px, scene.typical_height_m)
+    fits = []
+    for stretch in [0.0] if scene.field_of_view_deg else np.linspace(-1.2, 1.2, 25):
+        ground = _camera(perspective, size, focal_px * math.exp(stretch), scene.typical_height_m)
+        if ground and (scale := _scale(ground, scene.distance)) > 0:
+            surprise = (stretch / LENS_DOUBT) ** 2 + (math.log(scale) / HEIGHT_DOUBT) ** 2
+            fits.append((surprise, ground._replace(camera_height_m=scale * ground.camera_height_m)))
+    return min(fits)[1] if fits else None
+
+
+def _scale(ground: Ground, distance: Distance) -> float:
+    return distance.metres / float(
+        ground.lengths_m(np.array([[*distance.start, *distance.end]]) * (ground.size * 2))[0]
+    )
+
+
+def _camera(perspective: Perspective, size: Size, focal_px: float, person_m: float) -> Ground | None:
+    """Each tilt makes a person at some row a certain share of the camera's height. At the true one, two rows agree."""
+    middle_px = float(perspective.height_px(size.width / 2, size.height / 2))
+    slope, near = math.hypot(perspective.across, perspective.down), (NEAR_ROW - 0.5) * size.height
+    near_px = middle_px + slope * near
+    if perspective.down <= 0 or near_px <= 0:
+        return None
+    rows = np.array([[near], [max(near - (1 - FAR_HEIGHT) * near_px / slope, (FARTHEST_ROW - 0.5) * size.height)]])
+    feet, heads = (TILTS + np.arctan(row / focal_px) for row in (rows, rows - middle_px - slope * rows))
+    on_ground = ((feet > 0) & (feet < math.pi / 2)).all(axis=0)
+    tilts, shares = TILTS[on_ground], 1 - np.tan(heads[:, on_ground]) / np.tan(feet[:, on_ground])
+    gaps = 1 / shares[0] - 1 / shares[1]
+    roots = np.flatnonzero((gaps[:-1] > 0) & (gaps[1:] <= 0))
+    if not len(roots):
+        return None
+    root = roots[0]
+    between = gaps[root] / (gaps[root] - gaps[root + 1])
+    tilt, camera_height_m = (a + between * (b - a) for a, b in (tilts[root:][:2], person_m / shares[0, root:][:2]))
+    return Ground(size, focal_px, float(tilt), math.atan2(perspective.across, perspective.down), float(camera_height_m))

@@ -1,0 +1,78 @@
+"""Where feet are in relation to drawn areas."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from footfall.arrays import Doubles
+from footfall.frame import Size
+from footfall.geometry import Zone
+from footfall.jit import inlined, kernel
+
+SNAP = 0.01  # a corner this near the picture's edge is on it
+LEFT, TOP, RIGHT, BOTTOM, FIRST, LAST, THICKNESS = range(7)  # columns of an area
+OPEN = 4  # the column of a side that says whether anyone can be seen to cross it
+
+
+class Outlines(NamedTuple):
+    """In working pixels. An area's sides are the rows from its FIRST to before its LAST."""
+
+    areas: Doubles
+    sides: Doubles  # x and y of the start, x and y of the end, OPEN
+
+    @classmethod
+    def of(cls, zones: Sequence[Zone], size: Size) -> Self:
+        areas, sides = np.zeros((len(zones), 7)), np.empty((0, 5))
+        for area, zone in zip(areas, zones, strict=True):
+            points = np.array(zone.points)
+            # Feet are clamped to the picture, so a side along its edge is moved just outside.
+            beyond = (points > 1 - SNAP).astype(int) - (points < SNAP)
+            starts = np.where(beyond, points.round() * size + beyond, points * size)
+            ends = np.roll(starts, -1, axis=0)
+            is_open = ~((beyond != 0) & (beyond == np.roll(beyond, -1, axis=0))).any(axis=1)
+            surface = abs((starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]).sum()) / 2
+            thickness = 2 * surface / np.hypot(*(ends - starts).T).sum()  # of a long strip, its width
+            area[:] = *starts.min(axis=0), *starts.max(axis=0), len(sides), len(sides) + len(starts), thickness
+            sides = np.vstack([sides, np.column_stack([starts, ends, is_open])])
+        return cls(areas, sides)
+
+
+@kernel
+def depth_px(areas: Doubles, sides: Doubles, area: int, x: float, y: float, reach_px: float) -> float:
+    """How far inside the area a place is; negative outside, and only exact there within `reach_px`."""
+    if not (
+        areas[area, LEFT] - reach_px <= x <= areas[area, RIGHT] + reach_px
+        and areas[area, TOP] - reach_px <= y <= areas[area, BOTTOM] + reach_px
+    ):
+        return -np.inf
+    inside, nearest = False, np.inf
+    for side in range(int(areas[area, FIRST]), int(areas[area, LAST])):
+        to_x, to_y = x - sides[side, 0], y - sides[side, 1]
+        along_x, along_y = sides[side, 2] - sides[side, 0], sides[side, 3] - sides[side, 1]
+        if (sides[side, 1] > y) != (sides[side, 3] > y) and to_x < along_x * to_y / along_y:
+            inside = not inside
+        if sides[side, OPEN]:
+            share = min(max((to_x * along_x + to_y * along_y) / (along_x**2 + along_y**2 + 1e-9), 0.0), 1.0)
+            nearest = min(nearest, (to_x - share * along_x) ** 2 + (to_y - share * along_y) ** 2)
+    return np.sqrt(nearest) if inside else -np.sqrt(nearest)
+
+
+@inlined
+def clamped(value: float, extent: int) -> float:
+    return min(max(value, 0.0), float(extent))
+
+
+@kernel
+def outside(boxes: Doubles, areas: Doubles, sides: Doubles, width: int, height: int) -> Doubles:
+    """The boxes whose feet are in none of the areas."""
+    kept, count = np.empty(boxes.shape), 0
+    for box in boxes:
+        free = True
+        for area in range(len(areas)):
+            free = free and depth_px(areas, sides, area, clamped(box[0], width), clamped(box[1], height), 0.0) < 0
+        if free:
+            for field in range(len(box)):
+                kept[count, field] = box[field]
+            count += 1
+    return kept[:count]

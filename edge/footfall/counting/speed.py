@@ -1,0 +1,47 @@
+"""Walking speed, from stretches of each path that are long enough for a box's jitter not to add to them."""
+
+import numpy as np
+
+from footfall.arrays import Doubles
+from footfall.counting.ground import Ground
+from footfall.jit import kernel
+from footfall.tracking.paths import BOX, ID, TIME
+
+STRETCH_S = 1.0  # longer is steadier, and cuts corners
+SLOWEST_M_S, FASTEST_M_S = 0.3, 4.0  # slower is standing, and faster is a jump between two people
+STARTS = 1024  # indexed by the id's remainder: two live tracks that share one only lose their stretches
+MOST_STRETCHES = 2048  # that wait to be taken
+
+
+class Speedometer:
+    def __init__(self) -> None:
+        self._starts = np.zeros((STARTS, 4))  # id, time, x, y
+        self._stretches = np.zeros((MOST_STRETCHES, 5))  # x and y of each end, and seconds
+        self._count = 0
+
+    def count(self, points: Doubles) -> None:
+        self._count = _cut(points, self._starts, self._stretches, self._count)
+
+    def take(self, ground: Ground | None) -> tuple[int, int]:
+        """Millimetres and milliseconds of walking since the last call."""
+        stretches, self._count = self._stretches[: self._count], 0
+        if ground is None or not len(stretches):
+            return 0, 0
+        metres, seconds = ground.lengths_m(stretches), stretches[:, 4]
+        walking = (metres >= SLOWEST_M_S * seconds) & (metres <= FASTEST_M_S * seconds)
+        return round(1000 * metres[walking].sum()), round(1000 * seconds[walking].sum())
+
+
+@kernel
+def _cut(points: Doubles, starts: Doubles, stretches: Doubles, count: int) -> int:
+    for point in points:
+        start = starts[int(point[ID]) % len(starts)]
+        known, elapsed_s = start[0] == point[ID], point[TIME] - start[1]
+        if known and elapsed_s < STRETCH_S:
+            continue
+        if known and count < len(stretches):
+            row = stretches[count]
+            row[0], row[1], row[2], row[3], row[4] = start[2], start[3], point[BOX], point[BOX + 1], elapsed_s
+            count += 1
+        start[0], start[1], start[2], start[3] = point[ID], point[TIME], point[BOX], point[BOX + 1]
+    return count

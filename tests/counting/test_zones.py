@@ -1,0 +1,156 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+
+from footfall.counting.outlines import Outlines, depth_px, outside
+from footfall.counting.zones import MOST_VISITORS, ZoneCounter
+from footfall.geometry import Geometry, Zone
+from footfall.tracking.tracker import Paths
+from strolls import SIZE, stroll, watch
+
+
+def zone(*corners_px, name="stop"):
+    return Zone(name, tuple((x / SIZE.width, y / SIZE.height) for x, y in corners_px))
+
+
+def box(left, top, right, bottom, name="stop"):
+    return zone((left, top), (right, top), (right, bottom), (left, bottom), name=name)
+
+
+def use_of(area, people, seconds, **options):
+    activity, occupancy = watch(Geometry(zones=(area,)), people, seconds, **options)
+    return activity.zones["stop"], [now["stop"] for now in occupancy]
+
+
+def paths(rows, ended=()):
+    """Rows of track, time, x and y."""
+    points = np.array([(track, 0, time_s, x, y, 80) for track, time_s, x, y in rows], float).reshape(-1, 6)
+    return Paths(points, np.array(ended, np.int64))
+
+
+STOP = box(200, 200, 440, 400)
+
+
+@pytest.mark.parametrize("fps", [5, 10, 30])
+def test_a_walk_through_is_one_visit_as_long_as_the_time_inside(fps):
+    use, _ = use_of(STOP, [stroll((0, 80, 300), (8, 560, 300))], 20, fps=fps)
+    assert (use.entered, use.left, use.max_occupancy) == (1, 1, 1)
+    assert use.mean_dwell_s == pytest.approx(4, abs=0.21)
+    assert use.mean_occupancy == pytest.approx(4 / 20, abs=0.012)
+
+
+@pytest.mark.parametrize("degrees", range(0, 360, 25))
+def test_two_who_cross_in_opposite_directions_are_two_visits_at_any_rotation(degrees):
+    """Guards against a counter that only works for upright shapes."""
+
+    def turned(x, y):
+        place = complex(x, y) * np.exp(1j * math.radians(degrees))
+        return 320 + place.real, 270 + place.imag
+
+    square = zone(*(turned(x, y) for x, y in ((-60, -90), (60, -90), (60, 90), (-60, 90))))
+    people = [stroll((0, *turned(-150 * way, 50 * way)), (10, *turned(150 * way, 50 * way))) for way in (1, -1)]
+    use, _ = use_of(square, people, 12)
+    assert (use.entered, use.left, use.max_occupancy) == (2, 2, 2)
+    assert use.mean_dwell_s == pytest.approx(4, abs=0.2)
+
+
+@pytest.mark.parametrize("unseen", [(0, 0), (100, 102), (100, 104.9)])
+def test_someone_who_waits_five_minutes_is_one_dwell_and_leaves_no_ghost(unseen):
+    waiter = stroll((0, 140, 300), (3, 320, 300), (303, 320, 300), (307, 560, 300), unseen=unseen)
+    use, occupancy = use_of(STOP, [waiter], 330, jitter_px=3)
+    assert set(occupancy[4:305]) == {1} and set(occupancy[307:]) == {0}
+    assert (use.entered, use.left, use.max_occupancy) == (1, 1, 1)
+    assert use.mean_dwell_s == pytest.approx(304, abs=0.3)
+    assert use.mean_occupancy == pytest.approx(304 / 330, abs=0.002)
+
+
+def test_someone_who_stands_on_the_outline_and_then_goes_in_enters_once():
+    use, _ = use_of(STOP, [stroll((0, 80, 300), (2, 200, 300), (62, 200, 300), (68, 560, 300))], 70, jitter_px=3)
+    assert (use.entered, use.left) == (1, 1)
+
+
+@pytest.mark.parametrize(("moved_px", "gap_s", "visits"), [(10, 3, 1), (100, 3, 2), (10, 6, 2)])
+def test_a_new_id_carries_on_a_visit_only_where_and_soon_after_the_old_one_stopped(moved_px, gap_s, visits):
+    counter = ZoneCounter(SIZE)
+    counter.redraw([STOP])
+    for tick in range(401):
+        late_s = tick / 10 - 1.5
+        rows = [(1, late_s, 300, 300)] * (0 <= late_s <= 10) + [(2, late_s, 300 + moved_px, 300)] * (
+            10 + gap_s <= late_s <= 30
+        )
+        counter.count(paths(rows, [1] * (tick == 120)), tick / 10)
+    use = counter.take()["stop"]
+    assert (use.entered, use.left, use.max_occupancy) == (visits, visits, 1)
+    assert use.dwell_ticks == use.ticks_holding[1] == pytest.approx(300 - 10 * gap_s * (visits - 1), abs=1)
+
+
+def test_one_who_walks_out_of_the_picture_is_not_the_next_to_walk_in():
+    people = [stroll((0, 400, 300), (4, 640, 300)), stroll((7, 640, 300), (11, 400, 300))]
+    use, occupancy = use_of(box(500, 200, 640, 480), people, 13)
+    assert (use.entered, use.left, occupancy[6]) == (2, 2, 0)
+
+
+def test_feet_below_the_picture_are_in_a_zone_drawn_to_its_edge():
+    use, _ = use_of(box(200, 380, 440, 477), [stroll((0, 80, 490), (8, 560, 490))], 10)
+    assert use.mean_dwell_s == pytest.approx(4, abs=0.2)
+
+
+def test_a_zone_thinner_than_the_dead_band_still_counts():
+    assert use_of(box(316, 200, 326, 400), [stroll((0, 200, 300), (8, 440, 300))], 10)[0].entered == 1
+
+
+def test_an_empty_street_is_watched_and_a_gap_between_frames_is_not():
+    counter = ZoneCounter(SIZE)
+    counter.redraw([STOP])
+    for time_s in [*np.arange(0, 10, 0.1), *np.arange(86_400, 86_410, 0.1)]:
+        counter.count(paths([]), 500 + time_s)
+    counter.finish()
+    use = counter.take()["stop"]
+    assert (counter.occupancy(), use.watched_s, use.mean_occupancy, use.mean_dwell_s) == ({"stop": 0}, 19.9, 0, None)
+
+
+def test_a_visit_goes_on_while_another_zone_is_drawn():
+    def draw(time_s, counters):
+        if time_s == 10:
+            counters.redraw(Geometry(zones=(box(300, 280, 340, 320, "bench"), STOP)))
+
+    waiter = stroll((0, 140, 300), (3, 320, 300), (20, 320, 300), (24, 560, 300))
+    zones = watch(Geometry(zones=(STOP,)), [waiter], 26, each_frame=draw)[0].zones
+    assert (zones["stop"].entered, zones["stop"].mean_dwell_s) == (1, pytest.approx(21, abs=0.2))
+    assert (zones["bench"].entered, zones["bench"].mean_dwell_s) == (1, pytest.approx(10.6, abs=0.5))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whatever_the_paths_everyone_who_entered_leaves_and_dwell_adds_up_to_occupancy(seed):
+    rng, counter = np.random.default_rng(seed), ZoneCounter(SIZE)
+    counter.redraw([STOP, zone((0, 0), (640, 100), (300, 200), (600, 480), name="odd")])
+    count = 3 * MOST_VISITORS
+    starts, lags, places = rng.integers(0, 3000, count), rng.integers(0, 25, count), rng.uniform(0, SIZE, (count, 2))
+    for tick in range(3100):
+        ages = tick - lags - starts
+        live = np.flatnonzero((ages >= 0) & (ages < 50))
+        places[live] += rng.normal(0, 8, (len(live), 2))
+        rows = [(i + 1, (tick - lags[i]) / 10, *places[i]) for i in live]
+        counter.count(paths(rows, np.flatnonzero(ages == 50) + 1), tick / 10)
+    counter.finish()
+    for use in counter.take().values():
+        assert use.entered == use.left > 100
+        assert use.dwell_ticks == sum(people * ticks for people, ticks in enumerate(use.ticks_holding))
+
+
+def test_depth_agrees_with_opencv():
+    rng = np.random.default_rng(2)
+    for _ in range(20):
+        spokes = rng.uniform(40, 200, 9) * np.exp(2j * np.pi * (np.arange(9) + rng.random(9)) / 9) + complex(320, 240)
+        corners = np.column_stack([spokes.real, spokes.imag])
+        outlines = Outlines.of([STOP, zone(*corners.tolist())], SIZE)
+        for x, y in rng.uniform(0, SIZE, (50, 2)).tolist():
+            expected = cv2.pointPolygonTest(corners.astype(np.float32), (x, y), True)
+            assert depth_px(*outlines, 1, x, y, 1000.0) == pytest.approx(expected, abs=0.01)
+
+
+def test_only_boxes_whose_feet_are_in_an_ignored_area_are_dropped():
+    boxes = np.array([(300, 300, 80, 1, 1), (300, 420, 80, 2, 2), (700, 500, 80, 3, 3)], float)
+    assert outside(boxes, *Outlines.of([STOP, box(600, 400, 640, 480)], SIZE), *SIZE).tolist() == [boxes[1].tolist()]
