@@ -84,6 +84,18 @@ def confirm_view(
 
 
 @app.command()
+def record(
+    video: Annotated[Path, typer.Argument(help="The file to write: .mp4, .webm or .avi.", readable=False)],
+    config: InstalledSite = INSTALLED_SITE,
+    minutes: Annotated[float, typer.Option(min=0.01, max=240, help="Ctrl-C ends it sooner.")] = 10,
+) -> None:
+    """Record the camera, to tune a model for this street. The footage shows people: see the page on privacy."""
+    from footfall.recording.footage import record_site
+
+    print(record_site(_load_site(config), video, 60 * minutes))
+
+
+@app.command()
 def warm_up() -> None:
     """Compile the kernels for this processor, so that later starts are quick and small."""
     from footfall import service

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -38,21 +37,41 @@ def load_model(path: Path | None = None) -> Model:
     """Read and check a model; by default, the one that comes with Footfall."""
     path = path or BUNDLED
     try:
-        with zipfile.ZipFile(path) as bundle:
+        with path.open("rb") as file:
+            return read_model(file.read(MOST_BYTES + 1), str(path))
+    except OSError as error:
+        raise FootfallError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+
+
+def read_model(content: bytes, origin: str) -> Model:
+    too_large = FootfallError(f"The model {origin} unpacks to more than the limit of {MOST_BYTES >> 20} MB.")
+    if len(content) > MOST_BYTES:
+        raise too_large
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as bundle:
             if sum(entry.file_size for entry in bundle.infolist()) > MOST_BYTES:
-                raise FootfallError(f"The model {path} unpacks to more than the limit of {MOST_BYTES >> 20} MB.")
-            manifest = msgspec.json.decode(bundle.read(MANIFEST), type=Manifest)
+                raise too_large
+            manifest = msgspec.json.decode(_unpack(bundle, MANIFEST), type=Manifest)
             if manifest.format != FORMAT:
                 raise FootfallError(
-                    f"The model {path} has format {manifest.format}, and this Footfall reads format {FORMAT}."
+                    f"The model {origin} has format {manifest.format}, and this Footfall reads format {FORMAT}."
                 )
             model = _assemble(Model, bundle, "", name=manifest.name)
         check_structure(model)
-    except OSError as error:
-        raise FootfallError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, MemoryError) as error:
-        raise FootfallError(f"The model {path} is damaged, or is not a Footfall model: {error}.") from error
+    except FootfallError:
+        raise
+    except Exception as error:  # zipfile and numpy's header parser raise a dozen kinds between them
+        raise FootfallError(f"The model {origin} is damaged, or is not a Footfall model: {error!s:.200}.") from error
     return model
+
+
+def _unpack(bundle: zipfile.ZipFile, name: str) -> bytes:
+    """zipfile keeps to an entry's stated size only when asked for that many bytes, and only with deflate."""
+    entry = bundle.getinfo(name)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is not compressed with deflate")
+    with bundle.open(entry) as stream:
+        return stream.read(entry.file_size)
 
 
 def _arrays(group: NamedTuple, prefix: str) -> dict[str, np.ndarray]:
@@ -71,6 +90,6 @@ def _assemble(group: Any, bundle: zipfile.ZipFile, prefix: str, **given: Any) ->
             given[field] = _assemble(kind, bundle, f"{prefix}{field}/")
         elif field not in given:
             # Reading it whole first checks its CRC before numpy parses its header.
-            content = io.BytesIO(bundle.read(f"{prefix}{field}.npy"))
+            content = io.BytesIO(_unpack(bundle, f"{prefix}{field}.npy"))
             given[field] = np.ascontiguousarray(np.lib.format.read_array(content, allow_pickle=False))
     return group(**given)

@@ -33,7 +33,7 @@ def render(source: Path, target: Path, ledger: Ledger, geometry: Geometry, summa
         crossings = _Upcoming(ledger.crossings(), lambda crossing: crossing.time_s)
         canvas = np.empty((size.height, size.width, 3), np.uint8)
         method = cv2.INTER_AREA if video.size.width > size.width else cv2.INTER_LINEAR
-        writer = _open_writer(target, summary.stats.frames / summary.duration_s, size)
+        writer = open_writer(target, summary.stats.frames / summary.duration_s, size)
         try:
             pictures = with_progress(video.pictures(), "Rendering", summary.stats.frames)
             for frame, (bgr, time_s) in enumerate(pictures, start=1):
@@ -65,7 +65,7 @@ def _render_size(shown: Size) -> Size:
     return Size(*(2 * max(8, round(side * scale / 2)) for side in shown))
 
 
-def _open_writer(path: Path, fps: float, size: Size) -> cv2.VideoWriter:
+def open_writer(path: Path, fps: float, size: Size) -> cv2.VideoWriter:
     codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
     # For every WebM file, OpenCV prints that the codec's tag is not supported, and then writes it correctly.
     real_stderr = os.dup(2)

@@ -1,0 +1,75 @@
+"""`footfall record`: footage for tuning, as the detector sees it. Nothing else writes a picture on the device."""
+
+import shutil
+import signal
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from footfall.camera import EndOfVideo, Source, open_source
+from footfall.device.check import service_is_running
+from footfall.durable import replacing
+from footfall.errors import FootfallError
+from footfall.frame import Frame
+from footfall.recording.render import CODECS, open_writer
+from footfall.site import Site
+
+PATIENCE_S = 15  # reads that bring no frame, each of a second
+SETTLING_S = 2.0  # a camera's first frames are dark
+LEAST_FREE_BYTES = 200_000_000  # left for the counts
+
+
+def record_site(site: Site, target: Path, length_s: float) -> str:
+    """Returns what to tell the operator."""
+    if site.camera.kind in ("picamera", "usb") and service_is_running(site.device.state_dir):
+        raise FootfallError("the service holds the camera: `sudo systemctl stop footfall`, record, and start it again")
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    with open_source(site.camera) as source:
+        recorded_s, cause = record(source, target, length_s, site.camera.fps, stop)
+    return f"Recorded {recorded_s:.0f} s in {target}" + (f", and no more, since {cause}." if cause else ".")
+
+
+def record(source: Source, target: Path, length_s: float, fps: float, stop: threading.Event) -> tuple[float, str]:
+    """Returns the seconds recorded, and why they are fewer than was asked, if they are.
+
+    Frames are dropped or repeated to keep `fps`, so that time in the file is time in the street.
+    """
+    if target.suffix.lower() not in CODECS:
+        raise FootfallError(f"{target} must end in {' or '.join(CODECS)}")
+    if target.exists():
+        raise FootfallError(f"{target} already exists")
+    writer, written, missed, start_s, cause = None, 0, 0, None, ""
+    with replacing(target, 0o600) as draft:
+        with suppress(EndOfVideo):
+            while written < length_s * fps and not (cause := _reason_to_stop(source, missed, draft, stop)):
+                frame = source.read()
+                missed = 0 if frame else missed + 1
+                if frame is None:
+                    continue
+                start_s = frame.time_s + SETTLING_S * source.live if start_s is None else start_s
+                writer = writer or open_writer(draft, fps, frame.size)
+                while written < min(round((frame.time_s - start_s) * fps) + 1, length_s * fps):
+                    writer.write(_as_bgr(frame))
+                    written += 1
+        if writer:
+            writer.release()
+        if not written:
+            raise FootfallError(f"nothing was recorded: {cause}")
+    return written / fps, cause or ("the video ended" if written < length_s * fps else "")
+
+
+def _reason_to_stop(source: Source, missed: int, draft: Path, stop: threading.Event) -> str:
+    if missed >= PATIENCE_S:
+        return f"no picture came ({source.fault or 'check source'})"
+    if shutil.disk_usage(draft).free < LEAST_FREE_BYTES:
+        return "the disk is nearly full"
+    return "it was stopped" if stop.is_set() else ""
+
+
+def _as_bgr(frame: Frame) -> np.ndarray:
+    return cv2.cvtColor(np.vstack([frame.luma, frame.chroma.reshape(-1, frame.size.width)]), cv2.COLOR_YUV2BGR_I420)
