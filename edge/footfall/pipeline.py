@@ -27,6 +27,7 @@ from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
 from footfall.vision.planes import FOREGROUND, Y
 from footfall.vision.pyramid import build_pyramid
+from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verification import Verifier
@@ -178,6 +179,8 @@ def warm_up(model: Model) -> None:
         pipeline.step(frame._replace(time_s=time_s))
     someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
     Walkers(size).add(someone, blank)
+    slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
+    relight(slope.copy(), 2 * slope)
     Verifier(model.mean_shape).verify(someone * (1, 1, 1, 0.2, 1), someone[:, :4].copy(), np.empty((0, 3)), blank)
     Clipper(build_pyramid(size), 0.0, most_windows=1).clip(blank, NO_CUBES, Channels(size).wanted)
     tracker = Tracker(size)

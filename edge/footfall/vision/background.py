@@ -28,18 +28,24 @@ FOREGROUND_SHARE = f32(0.1)  # how much a foreground pixel teaches the spread; h
 class Background:
     def __init__(self, planes: Bytes) -> None:
         self._seen = np.empty((3, planes[Y].size), np.float32)
-        _convert(planes, self._seen)
-        self.mean = self._seen.copy()
+        self.mean = np.empty_like(self._seen)
         self.variance = np.repeat(np.square(LEAST_SPREAD)[:, None], planes[Y].size, axis=1)
+        self._gain = f32(1)
+        self.set_means(planes)
+
+    def set_means(self, planes: Bytes) -> None:
+        _convert(planes, self.mean)
 
     def segment(self, planes: Bytes, gain: float) -> None:
         """Fill the foreground plane."""
         _convert(planes, self._seen)
-        _segment(self._seen, self.mean, self.variance, f32(gain), planes[FOREGROUND].ravel())
+        self._gain = f32(gain)
+        _segment(self._seen, self.mean, self.variance, self._gain, planes[FOREGROUND].ravel())
 
     def learn(self, planes: Bytes, elapsed_s: float, levels: int, held: Bytes) -> None:
         """Learn the frame last segmented. No mean moves by more than `levels` of 255."""
         rate = f32(min(elapsed_s / MEMORY_S, 1))
+        self._seen[VALUE] /= self._gain
         for channel in (HUE, SATURATION, VALUE):
             _learn(
                 channel,

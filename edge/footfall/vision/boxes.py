@@ -41,10 +41,19 @@ def cells_of(box: Doubles, cell_px: int, rows: int, columns: int) -> tuple[int, 
     return min(max(left, 0), columns), min(max(top, 0), rows), min(max(right, 0), columns), min(max(bottom, 0), rows)
 
 
+@kernel
 def rectangles(boxes: Doubles) -> Doubles:
     """Left, top, width and height of each box."""
-    x, y, height = boxes[:, :3].T
-    return np.column_stack([x - ASPECT / 2 * height, y - height, ASPECT * height, height])
+    result = np.empty((len(boxes), 4))
+    for i in range(len(boxes)):
+        x, y, height = boxes[i, 0], boxes[i, 1], boxes[i, 2]
+        result[i, 0], result[i, 1], result[i, 2], result[i, 3] = (
+            x - ASPECT / 2 * height,
+            y - height,
+            ASPECT * height,
+            height,
+        )
+    return result
 
 
 def from_rectangles(rects: Doubles) -> Doubles:

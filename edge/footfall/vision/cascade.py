@@ -53,6 +53,8 @@ class Cascade:
 
     def scan(self, integral: Words, levels: np.ndarray, candidates: Candidates) -> Doubles:
         """A row for each window that passes: its corrected box and its score."""
+        if not len(candidates.windows):
+            return np.empty((0, 4))
         scores = self.scores(integral, levels, candidates)
         passed = scores > -np.inf
         return _hits(

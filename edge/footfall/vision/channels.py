@@ -50,6 +50,8 @@ class Channels:
 
     def compute(self, luma: Bytes, planes: list[Bytes]) -> None:
         """Bring the wanted tiles up to date, and clear `wanted`."""
+        if not self.wanted.any():
+            return
         for octave, cells in enumerate(planes):
             first, last = self._rows[octave : octave + 2]
             _integrate(luma, cells, self.wanted[first // TILE : last // TILE], self._atlas[first : last + 1])

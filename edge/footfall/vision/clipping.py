@@ -17,6 +17,7 @@ from footfall.vision.pyramid import Pyramid, box_of
 # Of the person's box, where the thesis asks 0.07 of the whole window. Higher is faster and loses faint people.
 LEAST_FOREGROUND = 0.18
 MOST_WINDOWS = 8_000  # a frame's budget; past it, each frame takes another share of the windows
+BLOCK = 12  # windows of a row that are passed over together if they hold too little foreground for one
 MASK_CELL_PX = cell_px(1)
 
 
@@ -55,6 +56,12 @@ def _within(position_px: float, cells: int) -> int:
     return min(max(int(position_px * (1 / MASK_CELL_PX) + 0.5), 0), cells)
 
 
+@inlined
+def _moving(sums: Ints, left: int, top: int, right: int, bottom: int) -> int:
+    upper, lower, first, last = np.uintp(top), np.uintp(bottom), np.uintp(left), np.uintp(right)
+    return sums[lower, last] - sums[lower, first] - sums[upper, last] + sums[upper, first]
+
+
 @kernel
 def _clip(
     levels: np.ndarray,
@@ -74,6 +81,7 @@ def _clip(
         level = levels[index]
         x, y, height = box_of(level, first, row)
         pitch, half = level["step"] * level["cell_px"], ASPECT / 2 * height
+        any_cube = False
         for cube in range(len(cubes)):
             radius = cubes[cube, RADIUS]
             if abs(y - cubes[cube, 1]) <= radius and 1 / HEIGHT_RANGE <= height / cubes[cube, 2] <= HEIGHT_RANGE:
@@ -82,26 +90,31 @@ def _clip(
                     np.floor((cubes[cube, 0] + radius - x) / pitch),
                 )
                 for i in range(max(int(nearest), 0), min(int(farthest) + 1, length)):
-                    in_cube[i] = max(in_cube[i], cubes[cube, SLACK])
+                    in_cube[i], any_cube = max(in_cube[i], cubes[cube, SLACK]), True
         top, bottom = _within(y - height, rows), _within(y, rows)
-        upper, lower = sums[top], sums[bottom]
+        least_per_column = least * (bottom - top)
+        least_in_any = least_per_column * (half / MASK_CELL_PX - 1)  # at the border, half of a box is inside
         marked = 0
-        for i in range(length):
+        for block in range(0, length, BLOCK):
+            end_of_block = min(block + BLOCK, length)
             left, right = (
-                np.uintp(_within(x + i * pitch - half, columns)),
-                np.uintp(_within(x + i * pitch + half, columns)),
+                _within(x + block * pitch - half, columns),
+                _within(x + (end_of_block - 1) * pitch + half, columns),
             )
-            moving = lower[right] - lower[left] - upper[right] + upper[left]
-            if in_cube[i] > 0 or moving >= least * ((right - left) * (bottom - top)):
-                column = first + i * level["step"]
-                windows[count, 0], windows[count, 1], windows[count, 2] = index, column, row
-                slack[count], in_cube[i] = in_cube[i], 0
-                count += 1
-                end = (column + level["columns"] - 1) // TILE + 1
-                for tile in range(max(marked, column // TILE), end):
-                    for tile_row in range(row // TILE, (row + level["rows"] - 1) // TILE + 1):
-                        wanted[tile_row, tile] = 1
-                marked = end
+            if not any_cube and _moving(sums, left, top, right, bottom) < least_in_any:
+                continue
+            for i in range(block, end_of_block):
+                left, right = _within(x + i * pitch - half, columns), _within(x + i * pitch + half, columns)
+                if in_cube[i] > 0 or _moving(sums, left, top, right, bottom) >= least_per_column * (right - left):
+                    column = first + i * level["step"]
+                    windows[count, 0], windows[count, 1], windows[count, 2] = index, column, row
+                    slack[count], in_cube[i] = in_cube[i], 0
+                    count += 1
+                    end = (column + level["columns"] - 1) // TILE + 1
+                    for tile in range(max(marked, column // TILE), end):
+                        for tile_row in range(row // TILE, (row + level["rows"] - 1) // TILE + 1):
+                            wanted[np.uintp(tile_row), np.uintp(tile)] = 1
+                    marked = end
     return count
 
 

@@ -8,7 +8,7 @@ from footfall.vision.planes import DIFFERENCE, NEW_EDGE, U, V, Y
 
 BLACK = 16  # of limited-range luma
 UNIT_GAIN = 64  # gains are in 64ths, so that the kernels stay in 16-bit lanes
-MOST_GAIN = 127
+LEAST_GAIN, MOST_GAIN = 16, 127
 GAIN_STRIDE = 7  # of the sample that measures exposure
 CLEAR_DIFFERENCE = 64  # past this, more contrast is no more evidence of a person
 CLEAR_EDGE = 48
@@ -29,7 +29,8 @@ class MedianPicture:
         return gain / UNIT_GAIN
 
     def learn(self, planes: Bytes, levels: int, held: Bytes) -> None:
-        _step_towards(self.picture, planes, levels, held)
+        """Learn the frame last compared, less its gain: that is left to build up until the picture is relit."""
+        _step_towards(self.picture, planes, self._signed, levels, held)
 
 
 @kernel
@@ -47,7 +48,7 @@ def exposure_gain(luma: Bytes, median: Bytes) -> int:
     for gain in range(len(votes)):
         seen += votes[gain]
         if 2 * seen > total:
-            return gain
+            return max(gain, LEAST_GAIN)
     return UNIT_GAIN
 
 
@@ -93,10 +94,12 @@ def _new_edges(luma: Bytes, signed: np.ndarray, edges: Bytes) -> None:
 
 
 @kernel
-def _step_towards(picture: Bytes, planes: Bytes, levels: int, held: Bytes) -> None:
-    hold = held.ravel()
+def _step_towards(picture: Bytes, planes: Bytes, signed: np.ndarray, levels: int, held: Bytes) -> None:
+    hold, brighter = held.ravel(), signed.ravel()
     for plane in range(3):
         usual, now = picture[plane].ravel(), planes[plane].ravel()
         for i in range(len(usual)):
             most = np.int16(0) if hold[i] else np.int16(levels)
-            usual[i] += min(max(np.int16(np.int16(now[i]) - np.int16(usual[i])), np.int16(-most)), most)
+            change = brighter[i] if plane == Y else np.int16(np.int16(now[i]) - np.int16(usual[i]))
+            moved = np.int16(np.int16(usual[i]) + min(max(change, np.int16(-most)), most))
+            usual[i] = min(max(moved, np.int16(0)), np.int16(255))

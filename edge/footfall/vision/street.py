@@ -5,14 +5,18 @@ import numpy as np
 from footfall.arrays import Bytes, Doubles
 from footfall.frame import Frame
 from footfall.jit import kernel
-from footfall.vision.background import Background
+from footfall.vision.background import MOVING, Background
 from footfall.vision.boxes import cells_of
 from footfall.vision.median import MedianPicture
-from footfall.vision.planes import DIFFERENCE, FOREGROUND, OCTAVES, U, allocate, double, halve
+from footfall.vision.planes import DIFFERENCE, FOREGROUND, U, allocate, double, halve
+from footfall.vision.relighting import relight
 
 LEVELS_PER_S = 4.0  # faster clears a ghost sooner, and swallows slow crowds
 YOUNG_LEVELS = 60.0  # at first the rate is this over the age, since the first frame may have people in it
 SETTLED_AGE_S = YOUNG_LEVELS / LEVELS_PER_S
+SMALL_GAIN, WIDE_CHANGE = 0.1, 0.3  # past this change of exposure, or share of foreground, the light may have changed
+RELIGHT_EVERY_S = 0.25  # an attempt costs a quarter of a frame
+STRANGE_VIEW, STRANGE_FOR_S = 0.7, 2.0  # so much foreground for so long is another view, to be learned afresh
 
 
 class Street:
@@ -26,21 +30,27 @@ class Street:
         self.held = np.zeros((1, *self.planes[0].shape[1:]), np.uint8)
         self._held_halved = np.zeros((1, *self.planes[1].shape[1:]), np.uint8)
         self._age_s = age_s
-        self._owed_levels = self._owed_s = 0.0
+        self._owed_levels = self._owed_s = self._strange_s = self._foreground_share = 0.0
+        self._relit_s = -np.inf
 
     def look(self, frame: Frame) -> None:
         """Fill every plane of every octave."""
-        finest, second = self.planes[:2]
         self._load(frame)
-        gain = self.median.compare(finest)
-        self.background.segment(second, gain)
-        halve(finest[DIFFERENCE:FOREGROUND], second[DIFFERENCE:FOREGROUND])
-        double(second[FOREGROUND], finest[FOREGROUND])
-        for octave in range(2, OCTAVES):
-            halve(self.planes[octave - 1], self.planes[octave])
+        gain = self._compare()
+        changed = abs(gain - 1) > SMALL_GAIN or self._foreground_share > WIDE_CHANGE
+        if changed and abs(frame.time_s - self._relit_s) >= RELIGHT_EVERY_S:
+            self._relit_s = frame.time_s
+            if relight(self.median.picture, self.planes[0]):
+                halved = np.empty_like(self.planes[1][:DIFFERENCE])
+                halve(self.median.picture, halved)
+                self.background.set_means(halved)
+                self._compare()
 
     def learn(self, elapsed_s: float, people: Doubles) -> None:
         """Learn the frame last looked at, except under these boxes. It works only when a whole level is owed."""
+        self._strange_s = self._strange_s + elapsed_s if self._foreground_share > STRANGE_VIEW else 0.0
+        if self._strange_s > STRANGE_FOR_S:
+            self._age_s = self._strange_s = 0.0
         self._age_s += elapsed_s
         self._owed_s += elapsed_s
         self._owed_levels += elapsed_s * max(LEVELS_PER_S, YOUNG_LEVELS / (self._age_s + 0.5))
@@ -54,11 +64,27 @@ class Street:
         self._owed_levels %= 1
         self._owed_s = 0.0
 
+    def _compare(self) -> float:
+        gain = self.median.compare(self.planes[0])
+        self.background.segment(self.planes[1], gain)
+        self._foreground_share = _spread(*self.planes)
+        return gain
+
     def _load(self, frame: Frame) -> None:
         finest, second = self.planes[:2]
         halve(frame.luma[None], finest[:U])
         finest[U:DIFFERENCE] = frame.chroma
         halve(finest[:DIFFERENCE], second[:DIFFERENCE])
+
+
+@kernel
+def _spread(finest: Bytes, second: Bytes, third: Bytes, fourth: Bytes) -> float:
+    """Bring the planes of the two models to the other octaves. Returns the share of the picture that is foreground."""
+    halve(finest[DIFFERENCE:FOREGROUND], second[DIFFERENCE:FOREGROUND])
+    double(second[FOREGROUND], finest[FOREGROUND])
+    halve(second, third)
+    halve(third, fourth)
+    return fourth[FOREGROUND].sum() / (MOVING * fourth[FOREGROUND].size)
 
 
 @kernel
