@@ -65,6 +65,11 @@ def _sight(track: Record, history: Floats, box: Doubles, frame: int, time_s: flo
 
 
 @inlined
+def _speed(track: Record) -> float:
+    return np.hypot(track["last_speed"][0], track["last_speed"][1]) / track["box"][2]
+
+
+@inlined
 def _colliding(tracks: np.ndarray, followed: np.ndarray, slot: int, tuning: Tuning) -> bool:
     """5.9, but only for the one behind: whoever is in front is still seen whole."""
     box, found = tracks[slot]["box"], False
@@ -112,6 +117,8 @@ def update(
         track["life_s"] = min(track["life_s"] + _bonus(detection, elapsed_s, tuning), tuning.most_life_s)
         if track["state"] == OBJECT or not _colliding(tracks, followed, slot, tuning):
             absorb(known[slot], looks[matches[row]], max(elapsed_s, 1e-3), tuning.look_memory_s)
+        if track["state"] == OBJECT and _speed(track) > tuning.fastest_per_s:
+            track["life_s"] = min(track["life_s"], tuning.pedestrian_life_s / 2)
         if (
             track["state"] == OBJECT
             and track["life_s"] >= tuning.pedestrian_life_s

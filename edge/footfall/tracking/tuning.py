@@ -16,7 +16,7 @@ class Tuning(NamedTuple):
     first_speed_height: float = 0.15
 
     # Assignment.
-    most_cost: float = 9.0  # higher bridges more, and steals more
+    most_cost: float = 8.5  # higher bridges more, and steals more
     look_cost: float = 25.0  # for a whole unit of look distance
     usual_look_distance: float = 0.22  # a look nearer than this speaks for a match, and a farther one against
     object_cost: float = 1.5  # lets pedestrians choose before unconfirmed objects
@@ -30,6 +30,7 @@ class Tuning(NamedTuple):
     start_overlap: float = 0.4  # no object starts on a detection that overlaps a followed one by more
     neutral: float = 2.5  # the confidence that neither adds life nor takes it
     pedestrian_life_s: float = 0.4  # higher drops more false tracks, and more glimpsed people
+    fastest_per_s: float = 2.3  # about 14 km/h; lower also drops runners, and higher counts more cyclists
     most_life_s: float = 1.0
     miss_penalty: float = 1.0  # life lost in a second unseen
     most_coast_s: float = 1.1  # after this unseen, a pedestrian is lost and only a new pedestrian can be them

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.arrays import Doubles
 from footfall.jit import kernel
-from footfall.vision.boxes import overlap
+from footfall.vision.boxes import ASPECT, overlap, shared_area
 
 CONFIDENCE, MERGED = 3, 4  # columns of a detection, after those of its box
 SCORE = 3  # the column of a hit
@@ -16,12 +16,14 @@ SAME_PERSON = 0.6  # hits that overlap more are averaged
 TOO_CLOSE = 0.48  # a weaker detection that overlaps more is dropped; higher separates couples, and doubles people
 SCORE_TEMPERATURE = 2.0  # lower lets the best hit decide the box
 MERGE_BONUS = 1.0  # confidence for each e-fold of merged hits
+# A box that lies mostly within a stronger one is as often that person's torso as someone behind them.
+FREELY_COVERED, COVERED_COST = 0.3, 5.0
 MOST_DETECTIONS = 200
 
 
 @kernel
 def merge(hits: Doubles) -> Doubles:
-    """The most confident first."""
+    """In the order of their best hits' scores."""
     order = np.argsort(-hits[:, SCORE])
     taken = np.zeros(len(hits), np.bool_)
     detections = np.zeros((min(len(hits), MOST_DETECTIONS), 5))
@@ -42,8 +44,10 @@ def merge(hits: Doubles) -> Doubles:
         new = detections[count]
         new[0], new[1], new[2] = x / total, y / total, height / total
         new[CONFIDENCE], new[MERGED] = hits[leader, SCORE] + MERGE_BONUS * np.log(merged), merged
-        distinct = True
+        distinct, covered = True, FREELY_COVERED
         for other in range(count):
             distinct &= overlap(new, detections[other]) <= TOO_CLOSE
+            covered = max(covered, shared_area(new, detections[other]) / (ASPECT * new[2] ** 2))
+        new[CONFIDENCE] -= COVERED_COST * (covered - FREELY_COVERED)
         count += distinct
     return detections[:count]

@@ -25,7 +25,7 @@ from footfall_tools.training.scenes import Scene, make_scene
 
 Result = TypeVar("Result")
 
-POSITIVE_OVERLAP = 0.66  # the lattice's best window on a person nearly always has this much
+POSITIVE_OVERLAP = 0.65  # the lattice's best window on a person nearly always has this much
 NEGATIVE_OVERLAP = 0.36  # badly placed windows are negatives too, which teaches the cascade to centre
 NEAR_OVERLAP = 0.42  # from here up, a window is taught its correction
 IGNORED_OVERLAP, IGNORED_INSIDE = 0.25, 0.7
@@ -33,7 +33,7 @@ LEAST_HEIGHT_PX = 33
 WINDOWS_PER_PERSON = 2
 MOST_NEGATIVES_PER_SCENE = 25  # more would be copies of one another
 UNCLIPPED_SHARE = 0.15  # of scenes: a cube can bring any window before the cascade
-PLAUSIBLE_SHARE, PLAUSIBLE_RANGE = 0.75, 1.45  # a device seldom sees windows of quite the wrong height
+PLAUSIBLE_SHARE, PLAUSIBLE_RANGE = 0.45, 1.45  # a device seldom sees windows of quite the wrong height
 BATCH = 16  # scenes made at a time
 
 

@@ -1,0 +1,163 @@
+"""Drawn streets through the whole pipeline, with the bundled model."""
+
+import cv2
+import numpy as np
+import pytest
+
+from footfall.frame import Size
+from footfall.geometry import Line, Person
+from footfall.model.bundle import load_model
+from footfall.pipeline import Pipeline, Stages
+from footfall.survey import survey
+from footfall.vision.perspective import stated_perspective
+from pictures import as_frame
+from walkers import draw_person
+
+SIZE, FPS = Size(480, 272), 8
+MODEL = load_model()
+MIDDLE = [Line("middle", (0.5, 0.0), (0.5, 1.0))]
+PAVING = cv2.resize(np.random.default_rng(1).normal(150, 12, (17, 30)), SIZE)[..., None] * (0.9, 1.0, 1.05)
+RED, BLUE = (40, 40, 150), (140, 60, 30)
+
+
+def film(seconds, *people, effect=lambda picture, time_s: picture):
+    """Each person is a coat and waypoints of (time, x, y). They are 0.4 of their y tall."""
+    for number in range(round(seconds * FPS)):
+        time_s, picture = number / FPS, PAVING.astype(np.uint8)
+        for coat, *waypoints in people:
+            times, xs, ys = np.transpose(waypoints)
+            if times[0] <= time_s <= times[-1]:
+                x, y = np.interp(time_s, times, xs), np.interp(time_s, times, ys)
+                draw_person(picture, x, y, 0.4 * y, coat, x / 12)
+        yield as_frame(np.clip(effect(cv2.GaussianBlur(picture, (0, 0), 0.8), time_s), 0, 255), time_s)
+
+
+def run(frames, stages=None):
+    pipeline, in_view, outcomes = Pipeline(MODEL, SIZE, MIDDLE, stages=stages), [], []
+    for frame in frames:
+        outcomes.append(pipeline.step(frame))
+        in_view.append(pipeline.in_view)
+    outcomes.append(pipeline.finish())
+    return [(c.direction, round(c.time_s)) for outcome in outcomes for c in outcome.crossings], in_view, pipeline
+
+
+def crossing_at(time_s, direction=1, y=230, coat=RED):
+    return coat, (time_s - 3.5, 240 - 270 * direction, y), (time_s + 3.5, 240 + 270 * direction, y)
+
+
+@pytest.mark.parametrize("stage", [None, *Stages.__struct_fields__])
+def test_walkers_are_counted_from_a_cold_start_with_any_stage_switched(stage):
+    stages = Stages(**{stage: not getattr(Stages(), stage)} if stage else {})
+    assert run(film(9, crossing_at(4), crossing_at(5, -1, 160, BLUE)), stages)[0] == [("in", 4), ("out", 5)]
+
+
+def test_the_perspective_is_learned_while_counting_and_by_a_survey():
+    people = [crossing_at(4 + 3 * i, y=y) for i, y in enumerate((130, 250, 190))]
+    learned = stated_perspective(run(film(14, *people))[2].learned_people(), SIZE)
+    surveyed = survey(MODEL, lambda: film(14, *people), []).walkers.perspective()
+    for plane in (learned, surveyed):
+        assert plane.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.12)
+
+
+def test_a_survey_finds_the_street_behind_the_people():
+    stated = [Person(0.5, 0.5, 0.2), Person(0.5, 1, 0.4)]
+    empty = survey(MODEL, lambda: film(7, crossing_at(2)), stated).empty
+    assert (empty.luma == next(film(1)).luma).all()
+
+
+def test_someone_who_waits_five_minutes_stays_in_view_and_leaves_no_ghost():
+    waiter = RED, (1, -30, 230), (3, 130, 230), (303, 130, 230), (308, 510, 230)
+    crossings, in_view, _ = run(frame for frame in film(314, waiter) if not 10 < frame.time_s < 300 or frame.time_s % 0.25 == 0)
+    assert crossings == [("in", 304)]
+    assert set(in_view[3 * FPS : -8 * FPS]) == {1}
+    assert set(in_view[-4 * FPS :]) == {0}
+
+
+def test_a_poster_that_is_put_up_fades_out():
+    _, in_view, _ = run(film(50, (RED, (3, 130, 230), (50, 130, 230))))
+    assert in_view[5 * FPS] == 1
+    assert set(in_view[-5 * FPS :]) == {0}
+
+
+def test_the_grid_unlearns_a_poster_that_the_cascade_finds_whenever_a_shadow_moves_over_it():
+    def dappled(picture, time_s):
+        shade = 1 - 0.3 * np.exp(-(((np.arange(SIZE.width) - 130) / 70) ** 4)) * (time_s % 4 > 2)
+        return picture * shade[:, None]
+
+    poster = RED, (0, 130, 230), (20, 130, 230)
+    assert max(run(film(20, poster, effect=dappled), Stages(grid=False))[1]) == 1
+    assert max(run(film(20, poster, effect=dappled))[1]) == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda p: 0.4 * p, lambda p: 1.5 * p, lambda p: np.repeat(16 * p.mean(axis=2, keepdims=True) ** 0.5, 3, axis=2)],
+    ids=["darker", "brighter", "infrared"],
+)
+def test_a_jump_of_exposure_counts_nobody_and_counting_resumes_within_two_seconds(change):
+    def effect(picture, time_s):
+        share = np.clip((time_s - 20) * FPS / 3, 0, 1)
+        return (1 - share) * picture + share * change(picture)
+
+    assert run(film(26, crossing_at(22), effect=effect))[0] == [("in", 22)]
+
+
+def test_a_dark_grey_noisy_and_blurred_street_is_still_counted():
+    random = np.random.default_rng(0)
+
+    def night(picture, _time_s):
+        grey = 0.25 * cv2.GaussianBlur(picture, (0, 0), 1.2).mean(axis=2, keepdims=True)
+        return np.repeat(grey + random.normal(0, 3, grey.shape), 3, axis=2)
+
+    assert run(film(10, crossing_at(4), crossing_at(6, -1, 170, BLUE), effect=night))[0] == [("in", 4), ("out", 6)]
+
+
+def sweeping(draw):
+    def effect(picture, time_s):
+        picture = picture.copy()
+        draw(picture, round(80 * time_s - 150))
+        return cv2.GaussianBlur(picture, (0, 0), 0.8)
+
+    return effect
+
+
+def beam(strength):
+    def draw(picture, x):
+        mask = cv2.ellipse(np.zeros(picture.shape), (x, 180), (22, 55), 10, 0, 360, (1, 1, 1), -1)
+        picture[:] = np.clip(picture * (1 + strength * cv2.blur(mask, (9, 9))), 0, 255)
+
+    return draw
+
+
+def dog(picture, x):
+    for start, end, width in (((-18, 205), (18, 205), 16), ((18, 203), (30, 192), 11), ((-16, 210), (-20, 230), 5), ((14, 210), (18, 230), 5)):
+        cv2.line(picture, (x + start[0], start[1]), (x + end[0], end[1]), (30, 50, 80), width)
+
+
+def car(picture, x):
+    cv2.rectangle(picture, (x - 110, 175), (x + 110, 220), RED, -1)
+    cv2.rectangle(picture, (x - 60, 145), (x + 50, 175), (60, 50, 40), -1)
+    for wheel in (-70, 70):
+        cv2.circle(picture, (x + wheel, 220), 17, (20, 20, 20), -1)
+
+
+def swaying_tree(picture, x):
+    top = 240 + round(30 * np.sin(x / 40))
+    cv2.line(picture, (240, 240), (top, 150), (30, 50, 60), 8)
+    for dx, dy in np.random.default_rng(0).integers(-28, 28, (40, 2)):
+        cv2.circle(picture, (top + int(dx), 140 + int(dy)), 7, (30, 90 + int(dx), 40), -1)
+
+
+@pytest.mark.parametrize("thing", [beam(-0.45), beam(0.6), dog, car, swaying_tree], ids=["shadow", "headlight", "dog", "car", "tree"])
+def test_what_is_not_a_person_is_not_counted(thing):
+    assert run(film(10, effect=sweeping(thing)))[0] == []
+
+
+def test_people_side_by_side_count_separately():
+    couple = [(coat, (0, -60 + gap, y), (7, 480 + gap, y)) for coat, gap, y in ((BLUE, 26, 222), (RED, 0, 230))]
+    assert [direction for direction, _ in run(film(8, *couple))[0]] == ["in", "in"]
+
+
+def test_a_long_gap_between_frames_joins_nobody_across_it():
+    before, after = film(3, (RED, (0, 0, 230), (3, 200, 230))), film(3, (RED, (0, 280, 230), (3, 480, 230)))
+    assert run([*before, *(frame._replace(time_s=frame.time_s + 600) for frame in after)])[0] == []

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from footfall.frame import Size
+from footfall.geometry import Person
+from footfall.vision.perspective import Perspective, stated_perspective
+from footfall.vision.walkers import Walkers, as_people
+
+SIZE = Size(640, 480)
+MOVING, STILL = np.full((120, 160), 255, np.uint8), np.zeros((120, 160), np.uint8)
+
+
+def sightings(random, truth, rows=(150, 470), count=150):
+    x, y = random.uniform((60, rows[0]), (580, rows[1]), (count, 2)).T
+    return np.column_stack([x, y, truth.height_px(x, y) * random.normal(1, 0.06, count), np.full((count, 2), 12)])
+
+
+def test_two_people_give_the_slope_and_no_sideways_tilt():
+    plane = stated_perspective([Person(0.2, 0.3, 0.1), Person(0.2, 0.9, 0.25)], SIZE)
+    assert plane.height_px(600, 0.6 * 480) == pytest.approx(0.175 * 480, rel=0.01)
+
+
+@pytest.mark.parametrize("people", [[], [Person(0.5, 0.5, 0.2)], [Person(0.1, 0.5, 0.2), Person(0.9, 0.51, 0.25)]])
+def test_people_at_one_distance_give_no_perspective(people):
+    assert stated_perspective(people, SIZE) is None
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_plane_is_learned_from_walkers_among_false_boxes(seed):
+    random, walkers = np.random.default_rng(seed), Walkers(SIZE)
+    truth = Perspective(random.uniform(-0.02, 0.02), random.uniform(0.1, 0.6), 35)
+    seen = sightings(random, truth)
+    seen[::4, 2] = random.uniform(35, 140, len(seen[::4]))
+    walkers.add(seen, MOVING)
+    remembered = stated_perspective(as_people(walkers.perspective(), SIZE), SIZE)
+    for plane in (walkers.perspective(), remembered):
+        assert plane.height_px([100, 500], [180, 450]) == pytest.approx(truth.height_px([100, 500], [180, 450]), rel=0.08)
+
+
+def test_walkers_on_one_narrow_path_rule_out_no_height_far_from_it():
+    walkers, truth = Walkers(SIZE), Perspective(0, 0.5, -40)
+    walkers.add(sightings(np.random.default_rng(0), truth, rows=(249, 251)), MOVING)
+    assert walkers.perspective().allows(320, 450, truth.height_px(320, 450))
+    assert not walkers.perspective().allows(320, 250, 2 * truth.height_px(320, 250))
+
+
+def test_what_does_not_move_teaches_nothing():
+    walkers = Walkers(SIZE)
+    walkers.add(sightings(np.random.default_rng(0), Perspective(0, 0.3, 20)), STILL)
+    assert walkers.perspective() is None
