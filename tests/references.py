@@ -40,7 +40,9 @@ def feature_values(atlas, level, column, row, pool):
     values = []
     for channel, normaliser, rectangles, weights in zip(*pool, strict=True):
         total = 0
-        for (left, top, right, bottom), weight in zip(np.rint(rectangles * SCALES[level["scale"]]), weights, strict=True):
+        for (left, top, right, bottom), weight in zip(
+            np.rint(rectangles * SCALES[level["scale"]]), weights, strict=True
+        ):
             left, top = int(min(left, level["columns"] - 1)), int(min(top, level["rows"] - 1))
             total += weight * window[channel, top : int(max(bottom, top + 1)), left : int(max(right, left + 1))].mean()
         values.append(total / divisors[normaliser])
@@ -59,6 +61,8 @@ def votes(trees, values):
 
 
 def overlap(first, second):
-    (left, top, right, bottom), other = ((x - 0.205 * h, y - h, x + 0.205 * h, y) for x, y, h in (first[:3], second[:3]))
+    (left, top, right, bottom), other = (
+        (x - 0.205 * h, y - h, x + 0.205 * h, y) for x, y, h in (first[:3], second[:3])
+    )
     shared = max(min(right, other[2]) - max(left, other[0]), 0) * max(min(bottom, other[3]) - max(top, other[1]), 0)
     return shared / (0.41 * (first[2] ** 2 + second[2] ** 2) - shared)

@@ -67,7 +67,9 @@ def test_a_survey_finds_the_street_behind_the_people():
 
 def test_someone_who_waits_five_minutes_stays_in_view_and_leaves_no_ghost():
     waiter = RED, (1, -30, 230), (3, 130, 230), (303, 130, 230), (308, 510, 230)
-    crossings, in_view, _ = run(frame for frame in film(314, waiter) if not 10 < frame.time_s < 300 or frame.time_s % 0.25 == 0)
+    crossings, in_view, _ = run(
+        frame for frame in film(314, waiter) if not 10 < frame.time_s < 300 or frame.time_s % 0.25 == 0
+    )
     assert crossings == [("in", 304)]
     assert set(in_view[3 * FPS : -8 * FPS]) == {1}
     assert set(in_view[-4 * FPS :]) == {0}
@@ -130,7 +132,12 @@ def beam(strength):
 
 
 def dog(picture, x):
-    for start, end, width in (((-18, 205), (18, 205), 16), ((18, 203), (30, 192), 11), ((-16, 210), (-20, 230), 5), ((14, 210), (18, 230), 5)):
+    for start, end, width in (
+        ((-18, 205), (18, 205), 16),
+        ((18, 203), (30, 192), 11),
+        ((-16, 210), (-20, 230), 5),
+        ((14, 210), (18, 230), 5),
+    ):
         cv2.line(picture, (x + start[0], start[1]), (x + end[0], end[1]), (30, 50, 80), width)
 
 
@@ -148,7 +155,9 @@ def swaying_tree(picture, x):
         cv2.circle(picture, (top + int(dx), 140 + int(dy)), 7, (30, 90 + int(dx), 40), -1)
 
 
-@pytest.mark.parametrize("thing", [beam(-0.45), beam(0.6), dog, car, swaying_tree], ids=["shadow", "headlight", "dog", "car", "tree"])
+@pytest.mark.parametrize(
+    "thing", [beam(-0.45), beam(0.6), dog, car, swaying_tree], ids=["shadow", "headlight", "dog", "car", "tree"]
+)
 def test_what_is_not_a_person_is_not_counted(thing):
     assert run(film(10, effect=sweeping(thing)))[0] == []
 

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -50,7 +52,7 @@ def test_random_paths_count_as_the_rule_says(seed):
     along = (end - start) / length
     offsets, places = (feet - start) @ (along[1], -along[0]), (feet - start) @ along
     clear, expected = np.flatnonzero(abs(offsets) > 15), []
-    for before, after in zip(clear, clear[1:], strict=False):
+    for before, after in itertools.pairwise(clear):
         if offsets[before] * offsets[after] < 0:
             last = max(i for i in range(before, after) if offsets[i] * offsets[i + 1] < 0)
             share = offsets[last] / (offsets[last] - offsets[last + 1])

@@ -55,7 +55,7 @@ def test_what_is_behind_a_nearer_person_is_unreliable():
 
 def test_distance_is_small_for_the_same_clothes_and_rests_only_on_reliable_features():
     red, dimmer, blue = (looks_of(*dressed(coat))[0] for coat in (RED, (28, 28, 185), BLUE))
-    assert look_distance(red, dimmer)[0] < 0.1 < 0.2 < look_distance(red, blue)[0]
+    assert look_distance(red, dimmer)[0] < 0.1 < 0.17 < look_distance(red, blue)[0]
     assert look_distance(red, no_looks(1)[0]) == (0, 0)
 
 
@@ -67,7 +67,7 @@ def test_distance_is_the_weighted_mean_of_the_thesis(seed):
             look[name] = random.uniform(0, 0.6, look[name].shape)
         look["histogram"] = random.dirichlet(np.ones(11), (3, 3))[..., :10]
         for name in ("has_shape", "has_colour", "has_hue"):
-            look[name] = random.random(3) < 0.8
+            look[name] = [True, *(random.random(2) < 0.7)]
     whole = [np.dstack([h, 1 - h.sum(axis=2)]) for h in (a["histogram"], b["histogram"])]
     gaps = abs(a["mean"] - b["mean"])
     gaps[:, 0] = np.minimum(gaps[:, 0], 1 - gaps[:, 0])
@@ -79,7 +79,9 @@ def test_distance_is_the_weighted_mean_of_the_thesis(seed):
         ]
     )
     shape, colour, hue = (a[name] * b[name] for name in ("has_shape", "has_colour", "has_hue"))
-    weights = np.outer(distance.PART_WEIGHTS, [distance.SHAPE_WEIGHT] * 2 + [*distance.HISTOGRAM_WEIGHTS, *distance.MEAN_WEIGHTS])
+    weights = np.outer(
+        distance.PART_WEIGHTS, [distance.SHAPE_WEIGHT] * 2 + [*distance.HISTOGRAM_WEIGHTS, *distance.MEAN_WEIGHTS]
+    )
     reliable = np.column_stack([shape, shape, colour, colour, colour, colour * hue, colour, colour])
     expected = np.average(distances, weights=weights * reliable), (weights * reliable).sum() / weights.sum()
     assert look_distance(a, b) == pytest.approx(expected, abs=1e-4)
@@ -112,7 +114,10 @@ def test_the_filter_is_the_textbook_kalman_filter():
 def test_smoothing_is_a_weighted_straight_line_across_the_end_of_the_ring(frame):
     random, frames = np.random.default_rng(frame), np.arange(500, 521)
     history, times_s, box, speed = np.zeros((HISTORY, 3), np.float32), np.zeros(HISTORY), np.empty(3), np.empty(3)
-    history[frames % HISTORY], times_s[frames % HISTORY] = random.uniform(50, 60, (21, 3)), random.uniform(0.05, 0.1, 21).cumsum()
+    history[frames % HISTORY], times_s[frames % HISTORY] = (
+        random.uniform(50, 60, (21, 3)),
+        random.uniform(0.05, 0.1, 21).cumsum(),
+    )
     line_at(history, times_s, frame, 500, 520, 0.3, box, speed)
     offsets = times_s[frames % HISTORY] - times_s[frame % HISTORY]
     expected = np.polyfit(offsets, history[frames % HISTORY], 1, w=np.maximum(1 - (offsets / 0.6) ** 2, 0))

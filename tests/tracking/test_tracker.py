@@ -99,7 +99,11 @@ def test_two_who_cross_in_opposite_directions_count_once_each_at_any_rotation(de
     across, centre = np.array([along[1], -along[0]]), np.array([320, 280])
     line = Line("turned", *(tuple((centre + side * 150 * along) / SIZE) for side in (-1, 1)))
     people = [
-        person((0, *(centre + side * (10 * along - 130 * across))), (5, *(centre + side * (10 * along + 130 * across))), coat=coat)
+        person(
+            (0, *(centre + side * (10 * along - 130 * across))),
+            (5, *(centre + side * (10 * along + 130 * across))),
+            coat=coat,
+        )
         for side, coat in ((1, 0), (-1, 5))
     ]
     assert sorted((c.track, c.direction) for c in follow(people, 5, lines=[line])[1]) == [(1, "in"), (2, "out")]
@@ -129,7 +133,16 @@ def test_someone_who_crosses_behind_a_bus_counts_once(fps, hidden_s):
 
 
 def test_after_an_occlusion_people_are_told_apart_by_their_clothes():
-    turning = [person((0, 320 - side * 200, 300), (3, 320 - side * 10, 300), (6, 320 - side * 200, 300), hidden=(2.2, 3.8), coat=coat) for side, coat in ((1, 0), (-1, 5))]
+    turning = [
+        person(
+            (0, 320 - side * 200, 300),
+            (3, 320 - side * 10, 300),
+            (6, 320 - side * 200, 300),
+            hidden=(2.2, 3.8),
+            coat=coat,
+        )
+        for side, coat in ((1, 0), (-1, 5))
+    ]
     points, crossings = follow(turning, 6)
     assert crossings == []
     assert set(points[:, 0]) == {1, 2}
@@ -165,7 +178,11 @@ def test_a_hundred_people_in_view_are_all_counted():
 
 
 def test_more_people_than_the_pool_holds_are_left_out_and_break_nothing():
-    people = [person((0, 20 + 30 * i, 50 + 28 * j), (2, 20 + 30 * i, 50 + 28 * j), height=25) for i in range(20) for j in range(15)]
+    people = [
+        person((0, 20 + 30 * i, 50 + 28 * j), (2, 20 + 30 * i, 50 + 28 * j), height=25)
+        for i in range(20)
+        for j in range(15)
+    ]
     assert len(set(follow(people, 2, jitter_px=0)[0][:, 0])) == MOST_TRACKS
 
 
@@ -176,4 +193,6 @@ def test_assignment_is_the_cheapest_of_all(seed):
     def total(matches):
         return sum(costs[row, column] - 8 for row, column in enumerate(matches) if column >= 0)
 
-    assert total(assign(costs, 8.0)) == pytest.approx(min(map(total, itertools.permutations([0, 1, 2, 3, -1, -1, -1], 3))))
+    assert total(assign(costs, 8.0)) == pytest.approx(
+        min(map(total, itertools.permutations([0, 1, 2, 3, -1, -1, -1], 3)))
+    )

@@ -40,7 +40,9 @@ def test_each_selector_takes_the_feature_that_best_tells_its_street_from_a_perso
     median, person, places = half_size_luma(190), MODEL.person, Grid(MODEL.person)
     places.opinions(BOX, median, median)
     street = pool_values(person.rectangles, median, places.places.boxes[0])
-    errors = np.array([NormalDist().cdf(-abs(z)) for z in (person.mean - street) / (person.spread * (1 + grid.LEAST_STREET_SPREAD))])
+    errors = np.array(
+        [NormalDist().cdf(-abs(z)) for z in (person.mean - street) / (person.spread * (1 + grid.LEAST_STREET_SPREAD))]
+    )
     np.testing.assert_allclose(errors[places.places.chosen[0]], errors[person.choices].min(axis=1), atol=2e-3)
     np.testing.assert_allclose(abs(places.places.vote[0]), 1 - errors[person.choices].min(axis=1), atol=2e-3)
 
@@ -79,7 +81,9 @@ def test_shape_speaks_for_a_centred_person_and_against_a_blank_street():
 def test_verification_takes_the_better_of_two_boxes_and_is_rationed_to_new_and_doubtful_ones():
     verifier, someone = Verifier(MODEL.mean_shape), half_size_luma(200)
     detections = np.array([[215.0, 300, 120, 4, 1], [400, 300, 120, 9, 9], [500, 300, 120, 4, 1]])
-    verifier.verify(detections, np.array([[215.0, 300, 120, 4], [200, 300, 120, 3]]), detections[2:, :3].copy(), someone)
+    verifier.verify(
+        detections, np.array([[215.0, 300, 120, 4], [200, 300, 120, 3]]), detections[2:, :3].copy(), someone
+    )
     assert detections[0, 0] == 200
     assert detections[0, 3] > 4
     assert detections[1:, 3].tolist() == [9, 4]

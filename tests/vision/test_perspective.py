@@ -34,7 +34,9 @@ def test_the_plane_is_learned_from_walkers_among_false_boxes(seed):
     walkers.add(seen, MOVING)
     remembered = stated_perspective(as_people(walkers.perspective(), SIZE), SIZE)
     for plane in (walkers.perspective(), remembered):
-        assert plane.height_px([100, 500], [180, 450]) == pytest.approx(truth.height_px([100, 500], [180, 450]), rel=0.08)
+        assert plane.height_px([100, 500], [180, 450]) == pytest.approx(
+            truth.height_px([100, 500], [180, 450]), rel=0.08
+        )
 
 
 def test_walkers_on_one_narrow_path_rule_out_no_height_far_from_it():

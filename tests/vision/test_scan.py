@@ -53,7 +53,9 @@ def test_computing_only_the_wanted_tiles_over_a_stale_atlas_changes_nothing(seed
     assert (values[0] == values[1]).all()
 
 
-@pytest.mark.parametrize("size", [Size(640, 480), Size(480, 640), Size(640, 360), Size(640, 64), Size(64, 640), Size(64, 64)])
+@pytest.mark.parametrize(
+    "size", [Size(640, 480), Size(480, 640), Size(640, 360), Size(640, 64), Size(64, 640), Size(64, 64)]
+)
 def test_every_window_lies_inside_its_own_octave_of_the_atlas(size):
     pyramid, starts = build_pyramid(size), np.array(octave_rows(size))
     level, column, row = every_window(pyramid).T
@@ -81,8 +83,12 @@ def test_clipping_keeps_exactly_the_windows_with_foreground_or_in_a_cube(seed):
     kept = Clipper(PYRAMID).clip(foreground, cube, Channels(SIZE).wanted)
     expected = {}
     for window, (x, y, height) in zip(WINDOWS, PYRAMID.boxes(WINDOWS), strict=True):
-        left, right, top, bottom = (max(int(v / 4 + 0.5), 0) for v in (x - 0.205 * height, x + 0.205 * height, y - height, y))
-        near = max(abs(x - cube[0, 0]), abs(y - cube[0, 1])) <= 9.3 and max(height / 50, 50 / height) <= cubes.HEIGHT_RANGE
+        left, right, top, bottom = (
+            max(int(v / 4 + 0.5), 0) for v in (x - 0.205 * height, x + 0.205 * height, y - height, y)
+        )
+        near = (
+            max(abs(x - cube[0, 0]), abs(y - cube[0, 1])) <= 9.3 and max(height / 50, 50 / height) <= cubes.HEIGHT_RANGE
+        )
         if near or foreground[top:bottom, left:right].mean() >= 255 * LEAST_FOREGROUND:
             expected[tuple(window)] = 1.5 * near
     assert dict(zip(map(tuple, kept.windows), kept.slack, strict=True)) == expected

@@ -63,11 +63,15 @@ def _read_clip(folder: Path) -> Clip:
 
 
 def _read_rows(path: Path) -> Doubles:
-    rows = []
+    rows, seen = [], set()
     try:
         for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
             if line.strip(", \t"):
                 rows.append(_read_row(line, f"{path}, line {number}"))
+                frame, identity = rows[-1][FRAME], rows[-1][IDENTITY]
+                if identity >= 0 and (frame, identity) in seen:
+                    raise FootfallError(f"{path}, line {number}: id {identity:g} is already in frame {frame:g}.")
+                seen.add((frame, identity))
     except UnicodeDecodeError as error:
         raise FootfallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     return np.array(rows).reshape(-1, COLUMNS)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.arrays import Doubles, Record
 from footfall.frame import Size
 from footfall.geometry import Line
 from footfall.jit import inlined, kernel
@@ -21,8 +21,25 @@ DEAD_BAND = 0.15  # of the person's height; wider ignores more dithering, and mi
 EDGE_SHARE = 0.5  # the band takes at most this much of the room between a line and the picture's edge
 END_MARGIN_PX = 0.5
 
+# Someone who is lost while inside the band, and found as a new track, still has the side that they came from.
+LONGEST_HANDOVER_S = 60.0
+HANDOVER_REACH = 0.3  # heights along the line
+
 # What is remembered of one track at one line. Offsets are across the line, and places along it.
-PASSAGE = np.dtype([(name, np.float64) for name in ("side", "offset", "place", "time_s", "met_place", "met_time_s")])
+PASSAGE = np.dtype(
+    [
+        ("side", np.float64),  # on which it was last beyond the band; 0 if it never has been
+        ("in_band", np.bool_),
+        ("offset", np.float64),
+        ("place", np.float64),
+        ("time_s", np.float64),
+        ("met_place", np.float64),  # where and when it last met the line
+        ("met_time_s", np.float64),
+        ("first_place", np.float64),
+        ("first_time_s", np.float64),
+    ],
+    align=True,
+)
 
 
 class Crossing(NamedTuple):
@@ -40,10 +57,11 @@ class LineCounter:
         lengths = np.hypot(*spans.T)[:, None]
         self._lines = np.hstack([ends[:, 0], spans / lengths, lengths])
         self._ids = np.zeros(MOST_TRACKS, np.int64)
+        self._seen_s = np.full(MOST_TRACKS, -np.inf)
         self._passages = np.zeros((MOST_TRACKS, len(lines)), PASSAGE)
 
     def count(self, paths: Paths) -> list[Crossing]:
-        found = _follow(self._lines, *self._size, self._ids, self._passages, *paths)
+        found = _follow(self._lines, *self._size, self._ids, self._seen_s, self._passages, *paths)
         return [
             Crossing(self._names[int(line)], "in" if side > 0 else "out", time_s, int(track))
             for line, side, time_s, track in found.tolist()
@@ -57,61 +75,91 @@ def _room(position: float, heading: float, extent: int) -> float:
 
 
 @inlined
-def _slot(ids: np.ndarray, track: int) -> int:
+def _side(line: Doubles, x: float, y: float, offset: float, band: float, width: int, height: int) -> int:
+    """1 or -1 beyond the band, and 0 inside it. To be on a line that lies along the edge is to be past it."""
+    for side in (1, -1):
+        beyond = side * offset
+        room = beyond + min(_room(x, side * line[3], width), _room(y, -side * line[2], height))
+        if beyond > max(min(band, EDGE_SHARE * room), 0) or beyond == 0 == room:
+            return side
+    return 0
+
+
+@inlined
+def _slot(ids: np.ndarray, seen_s: Doubles, track: int) -> int:
+    """A track's slot, or else the one that has been free longest."""
     free = 0
     for slot in range(len(ids)):
         if ids[slot] == track:
             return slot
-        free = slot if ids[slot] == 0 and ids[free] != 0 else free
+        if ids[slot] == 0 and (ids[free] != 0 or seen_s[slot] < seen_s[free]):
+            free = slot
     return free
+
+
+@inlined
+def _take_over(passages: np.ndarray, index: int, new: Record, side: int, height_px: float) -> None:
+    """If a track from the other side was lost just where this one began, inside the band, this one finishes for it."""
+    for slot in range(len(passages)):
+        old = passages[slot, index]
+        waited_s, apart = new["first_time_s"] - old["time_s"], abs(new["first_place"] - old["place"])
+        if (
+            old["in_band"]
+            and old["side"] == -side
+            and 0 < waited_s < LONGEST_HANDOVER_S
+            and apart < HANDOVER_REACH * height_px
+        ):
+            new["side"], old["side"] = old["side"], 0
+            return
+
+
+@inlined
+def _move(passage: Record, offset: float, place: float, time_s: float, new: bool) -> None:
+    if new:
+        passage["side"], passage["in_band"] = 0, False
+        passage["met_place"] = passage["first_place"] = place
+        passage["met_time_s"] = passage["first_time_s"] = time_s
+    elif offset * passage["offset"] <= 0 and offset != passage["offset"]:
+        share = passage["offset"] / (passage["offset"] - offset)
+        passage["met_place"] = passage["place"] + share * (place - passage["place"])
+        passage["met_time_s"] = passage["time_s"] + share * (time_s - passage["time_s"])
+    passage["offset"], passage["place"], passage["time_s"] = offset, place, time_s
 
 
 @kernel
 def _follow(
-    lines: Doubles, width: int, height: int, ids: np.ndarray, passages: np.ndarray, points: Doubles, ended: np.ndarray
+    lines: Doubles,
+    width: int,
+    height: int,
+    ids: np.ndarray,
+    seen_s: Doubles,
+    passages: np.ndarray,
+    points: Doubles,
+    ended: np.ndarray,
 ) -> Doubles:
+    """A line is its start, unit direction and length. Returns each crossing's line, side, time and track."""
     found, count = np.empty((len(points) * len(lines), 4)), 0
     for point in points:
-        slot = _slot(ids, int(point[ID]))
-        new, ids[slot] = ids[slot] != int(point[ID]), int(point[ID])
+        track, time_s, height_px = int(point[ID]), point[TIME], point[BOX + 2]
+        slot = _slot(ids, seen_s, track)
+        new, ids[slot], seen_s[slot] = ids[slot] != track, track, time_s
         x, y = min(max(point[BOX], 0), width), min(max(point[BOX + 1], 0), height)
         for index in range(len(lines)):
-            start_x, start_y, along_x, along_y, length = (
-                lines[index, 0],
-                lines[index, 1],
-                lines[index, 2],
-                lines[index, 3],
-                lines[index, 4],
-            )
-            offset, place = (
-                (x - start_x) * along_y - (y - start_y) * along_x,
-                (x - start_x) * along_x + (y - start_y) * along_y,
-            )
-            passage = passages[slot, index]
-            if new:
-                passage["side"] = 0
-            elif offset * passage["offset"] <= 0 and offset != passage["offset"]:
-                share = passage["offset"] / (passage["offset"] - offset)
-                passage["met_place"] = passage["place"] + share * (place - passage["place"])
-                passage["met_time_s"] = passage["time_s"] + share * (point[TIME] - passage["time_s"])
-            passage["offset"], passage["place"], passage["time_s"] = offset, place, point[TIME]
-            for side in (1, -1):
-                beyond = side * offset
-                room = beyond + min(_room(x, side * along_y, width), _room(y, -side * along_x, height))
-                # On a line that lies along the edge there is no room at all, and being on it is being past it.
-                if (beyond > min(DEAD_BAND * point[BOX + 2], EDGE_SHARE * room) and beyond > 0) or (
-                    beyond == 0 == room
-                ):
-                    if passage["side"] == -side and -END_MARGIN_PX <= passage["met_place"] <= length + END_MARGIN_PX:
-                        found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
-                            index,
-                            side,
-                            passage["met_time_s"],
-                            point[ID],
-                        )
-                        count += 1
-                    passage["side"] = side
-                    break
+            line, passage = lines[index], passages[slot, index]
+            offset = (x - line[0]) * line[3] - (y - line[1]) * line[2]
+            _move(passage, offset, (x - line[0]) * line[2] + (y - line[1]) * line[3], time_s, new)
+            side = _side(line, x, y, offset, DEAD_BAND * height_px, width, height)
+            if side and passage["in_band"] and not passage["side"]:
+                _take_over(passages, index, passage, side, height_px)
+            if side and passage["side"] == -side and -END_MARGIN_PX <= passage["met_place"] <= line[4] + END_MARGIN_PX:
+                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
+                    index,
+                    side,
+                    passage["met_time_s"],
+                    track,
+                )
+                count += 1
+            passage["side"], passage["in_band"] = side or passage["side"], not side
     for track in ended:
-        ids[_slot(ids, track)] = 0
+        ids[_slot(ids, seen_s, track)] = 0
     return found[:count]

@@ -36,11 +36,16 @@ def relight(picture: Bytes, planes: Bytes) -> bool:
     colourless = np.abs(usual[U:] - GREY).mean() < 1
     explained = (np.abs(relit - now)[: 1 if colourless else 3] <= NEAR).all(axis=0).mean()
     improvement = explained - (np.abs(usual - now) <= NEAR).all(axis=0).mean()
-    flattened = relit[Y].std() < LEAST_CONTRAST_KEPT * usual[Y].std()
+    flattened = _contrast(relit[Y]) < LEAST_CONTRAST_KEPT * _contrast(usual[Y])
     if explained < LEAST_EXPLAINED or improvement < LEAST_IMPROVEMENT or flattened:
         return False
     _apply(curves, picture, planes, colourless)
     return True
+
+
+def _contrast(luma: np.ndarray) -> int:
+    tenth = len(luma) // 10
+    return int(np.ptp(np.sort(luma)[tenth:-tenth]))
 
 
 @kernel

@@ -25,14 +25,14 @@ class LineScore(NamedTuple):
 
 
 def true_crossings(people: Doubles, times_s: Doubles, lines: Sequence[Line], size: Size) -> list[Crossing]:
-    counter, crossings = LineCounter(lines, size), []
+    crossings = []
     people = people[np.lexsort((people[:, FRAME], people[:, IDENTITY]))]
     for number, track in enumerate(np.split(people, np.flatnonzero(np.diff(people[:, IDENTITY])) + 1), 1):
         frames = track[:, FRAME].astype(int) - 1
         points = np.column_stack(
             [np.full(len(track), number), frames, times_s[frames], from_rectangles(track[:, RECTANGLE])]
         )
-        crossings += counter.count(Paths(points, np.array([number])))
+        crossings += LineCounter(lines, size).count(Paths(points, np.array([number])))
     return crossings
 
 

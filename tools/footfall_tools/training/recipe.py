@@ -30,10 +30,16 @@ class Data(Section, frozen=True):
 class GradientBoost(Section, frozen=True, tag_field="method", tag="gradient"):
     """One soft cascade of trees on all channels."""
 
-    rounds: Annotated[tuple[TreeCount, ...], Meta(min_length=1, max_length=10)] = (32, 96, 192, 320)
+    rounds: Annotated[tuple[TreeCount, ...], Meta(min_length=1, max_length=10)] = (
+        8,
+        16,
+        32,
+        50,
+        54,
+    )  # trees added in each
     depth: Depth = 4
-    learning_rate: Share = 0.15
-    kept_share: Share = 0.96  # of the windows on people that the whole sum accepts, those that no early exit loses
+    learning_rate: Share = 0.27  # in the last round
+    kept_share: Share = 0.94  # of the windows on people that the whole sum accepts, those that no early exit loses
 
 
 class Stages(Section, frozen=True, tag_field="method", tag="stages"):
@@ -63,8 +69,10 @@ class Recipe(Section, frozen=True):
     corrections: Corrections = Corrections()
 
     def __post_init__(self) -> None:
-        if isinstance(self.cascade, Stages) and self.cascade.stages * self.cascade.most_classifiers > MOST_TREES:
-            raise ValueError(f"stages times most_classifiers is over the limit of {MOST_TREES} trees in a model")
+        cascade = self.cascade
+        trees = cascade.stages * cascade.most_classifiers if isinstance(cascade, Stages) else sum(cascade.rounds)
+        if trees > MOST_TREES:
+            raise ValueError(f"the cascade could have {trees} trees, and the limit is {MOST_TREES}")
 
 
 def load_recipe(path: Path) -> Recipe:
