@@ -39,6 +39,7 @@ def count(
     crossings: Annotated[Path | None, file_option("Write every crossing, as CSV.")] = None,
     stats: Annotated[Path | None, file_option("Write CPU time and memory, as JSON.")] = None,
     render: Annotated[Path | None, file_option("Write the video with boxes and counts: .webm, .mp4 or .avi.")] = None,
+    report: Annotated[Path | None, file_option("Write a page with flows, zones and heat maps: .html.")] = None,
 ) -> None:
     """Count a recording as fast as possible and print the totals."""
     from footfall.recording.command import count_and_report
@@ -46,9 +47,9 @@ def count(
 
     site = _load_site(config)
     model = model or site.model.path
-    outputs = Outputs(tracks, crossings, stats, render)
+    outputs = Outputs(tracks, crossings, stats, render, report)
     outputs.check(inputs=[video, config, model])
-    count_and_report(video, site, model, outputs, survey=survey)
+    count_and_report(video, site, config, model, outputs, survey=survey)
 
 
 @app.command()

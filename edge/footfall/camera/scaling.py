@@ -121,3 +121,8 @@ def _interpolate(
 def warm_up() -> None:
     """Compile or load the kernel."""
     Scaler(Size(8, 8)).from_bgr(np.zeros((4, 4, 3), np.uint8), 0.0)
+
+
+def to_bgr(frame: Frame) -> Bytes:
+    planar = np.concatenate([frame.luma, frame.chroma.reshape(-1, frame.size.width)])
+    return np.asarray(cv2.cvtColor(planar, cv2.COLOR_YUV2BGR_I420), np.uint8)

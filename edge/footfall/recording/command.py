@@ -2,21 +2,26 @@
 
 from pathlib import Path
 
+from footfall.checks import checks_beside, read_checks
 from footfall.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall.recording.count import count_into
 from footfall.recording.ledger import open_ledger
-from footfall.recording.outputs import Outputs, write_crossings, write_stats, write_tracks
+from footfall.recording.outputs import Outputs, write_crossings, write_report, write_stats, write_tracks
 from footfall.recording.render import render
+from footfall.recording.report import report_page
 from footfall.recording.totals import print_totals
 from footfall.site import Site
 
 
-def count_and_report(video: Path, site: Site, model_path: Path | None, outputs: Outputs, *, survey: bool) -> None:
+def count_and_report(
+    video: Path, site: Site, site_file: Path | None, model_path: Path | None, outputs: Outputs, *, survey: bool
+) -> None:
     """A damaged video raises FootfallError only after everything that could be counted has been reported."""
     model = load_model(model_path)
+    checks = read_checks(checks_beside(site_file)) if site_file and outputs.report else []
     with open_ledger() as ledger:
-        keep_points = bool(outputs.tracks or outputs.render)
+        keep_points = bool(outputs.tracks or outputs.render or outputs.report)
         summary = count_into(ledger, video, site, model, survey=survey, keep_points=keep_points)
         print_totals(ledger, site.geometry, summary)
         if outputs.tracks:
@@ -25,6 +30,8 @@ def count_and_report(video: Path, site: Site, model_path: Path | None, outputs: 
             write_crossings(outputs.crossings, ledger.crossings())
         if outputs.stats:
             write_stats(outputs.stats, summary.stats)
+        if outputs.report:
+            write_report(outputs.report, report_page(video, ledger, site.geometry, model.name, summary, checks))
         if outputs.render:
             render(video, outputs.render, ledger, site.geometry, summary)
     if summary.damage:

@@ -4,8 +4,12 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
+
+from footfall.arrays import Doubles
 from footfall.counting.lines import Crossing
 from footfall.errors import FootfallError
 from footfall.frame import Size
@@ -48,6 +52,13 @@ class Ledger:
         """In order of frame, for a picture of this size."""
         query = "SELECT frame + 1, track, x * :width, y * :height, width * :width, height * :height FROM points"
         return map(Box._make, self._database.execute(f"{query} ORDER BY frame, track", size._asdict()))
+
+    def paths(self) -> Iterator[Doubles]:
+        """Each track's rows of time, and the x and y of the feet."""
+        rows = self._database.execute(
+            "SELECT track, time_s, x + width / 2, y + height FROM points ORDER BY track, frame"
+        )
+        return (np.array(list(path))[:, 1:] for _, path in groupby(rows, lambda row: row[0]))
 
     def crossings(self) -> Iterator[Crossing]:
         """In order of time."""

@@ -23,11 +23,14 @@ class Outputs(NamedTuple):
     crossings: Path | None = None
     stats: Path | None = None
     render: Path | None = None
+    report: Path | None = None
 
     def check(self, inputs: Iterable[Path | None]) -> None:
         """Refuse before counting, which may take hours, and without touching any file."""
         if self.render and self.render.suffix.lower() not in CODECS:
             raise FootfallError(f"--render {self.render}: the name must end in {' or '.join(CODECS)}")
+        if self.report and self.report.suffix.lower() != ".html":
+            raise FootfallError(f"--report {self.report}: the name must end in .html")
         taken = {_identity(path): "an input" for path in inputs if path}
         for option, path in self._asdict().items():
             if path is None:
@@ -54,6 +57,11 @@ def write_crossings(path: Path, crossings: Iterable[Crossing]) -> None:
 def write_stats(path: Path, stats: Stats) -> None:
     with _writing(path) as file:
         print(msgspec.json.format(msgspec.json.encode(stats).decode()), file=file)
+
+
+def write_report(path: Path, page: Iterable[str]) -> None:
+    with _writing(path) as file:
+        file.writelines(page)
 
 
 def as_text(cell: str) -> str:

@@ -1,0 +1,60 @@
+"""The page that `footfall count --report` writes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from footfall.camera.scaling import to_bgr
+from footfall.camera.video import Video
+from footfall.checks import CheckCount
+from footfall.counting.ground import basis_of
+from footfall.geometry import Geometry
+from footfall.recording.count import Summary
+from footfall.recording.ledger import Ledger
+from footfall.report.chart import Chart, bar_chart
+from footfall.report.heat import heat_maps
+from footfall.report.templates import generate
+from footfall.survey import empty_street
+
+STEPS = {5: "5 seconds", 15: "15 seconds", 60: "minute", 300: "5 minutes", 900: "15 minutes", 3600: "hour"}
+MOST_BARS, MOST_TICKS = 60, 6
+
+
+def report_page(
+    video: Path, ledger: Ledger, geometry: Geometry, model: str, summary: Summary, checks: Sequence[CheckCount]
+) -> Iterator[str]:
+    step_s = next((step_s for step_s in STEPS if summary.duration_s <= MOST_BARS * step_s), max(STEPS))
+    bars = math.ceil(summary.duration_s / step_s)
+    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, bars), int))
+    for crossing in ledger.crossings():
+        counts[crossing.line][int(crossing.direction == "out"), min(int(crossing.time_s / step_s), bars - 1)] += 1
+    with Video(video) as opened:
+        street = to_bgr(empty_street(opened.frames())) // 4 * 3  # dimmed, for the heat to stand out
+    return generate(
+        __package__,
+        "report.html",
+        video=video.name.encode(errors="replace").decode(),
+        length=timedelta(seconds=round(summary.duration_s)),
+        model=model,
+        summary=summary,
+        geometry=geometry,
+        basis=basis_of(geometry.scene),
+        step=STEPS[step_s],
+        totals=ledger.totals,
+        charts=[_chart(counts[line.name], step_s) for line in geometry.lines],
+        maps=heat_maps(ledger.paths(), street),
+        checks=checks,
+    )
+
+
+def _chart(counts: np.ndarray, step_s: int) -> Chart:
+    bars = counts.shape[1]
+    starts = [str(timedelta(seconds=bar * step_s)) for bar in range(bars)]
+    return bar_chart(np.arange(bars + 1), *counts)._replace(
+        ticks=[(100 * bar / bars, starts[bar]) for bar in range(0, bars, math.ceil(bars / MOST_TICKS))],
+        tips=[(bar, 1, f"{starts[bar]}: {inward} in, {outward} out") for bar, (inward, outward) in enumerate(counts.T)],
+    )
