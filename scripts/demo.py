@@ -18,10 +18,9 @@ import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 from rich.console import Console
 from rich.text import Text
+from sample import fetch_sample
 
 FOOTFALL = Path(sys.executable).with_name("footfall")
-SAMPLE = Path("build/pets-2009.avi")
-SAMPLE_IN_PACKAGE = "./usr/share/doc/opencv-doc/examples/data/vtest.avi"
 RENDERED = Path("build/demo.webm")
 BROKER_FOLDERS = "/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin"
 START_TIMEOUT_S = 10
@@ -50,20 +49,6 @@ crossings = true
 """
 
 console = Console(highlight=False, markup=False, soft_wrap=True)
-
-
-def fetch_sample(scratch: Path) -> Path:
-    if SAMPLE.exists():
-        return SAMPLE
-    if not shutil.which("apt-get"):
-        sys.exit("The sample clip comes from apt. Name a video from a fixed camera: make demo VIDEO=street.mp4")
-    console.print("Fetching the PETS 2009 clip from Debian's opencv-doc package", style="bold")
-    if subprocess.run(["apt-get", "download", "-qq", "opencv-doc"], cwd=scratch, capture_output=True).returncode:
-        sys.exit("apt cannot download opencv-doc. Run `sudo apt-get update`, or: make demo VIDEO=street.mp4")
-    unpack = f"dpkg-deb --fsys-tarfile opencv-doc_*.deb | tar -x {SAMPLE_IN_PACKAGE}"
-    subprocess.run(unpack, shell=True, cwd=scratch, check=True)
-    shutil.move(scratch / SAMPLE_IN_PACKAGE, SAMPLE)
-    return SAMPLE
 
 
 @contextmanager

@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from sample import fetch_sample
 
 from brokers import Broker, Subscriber
 
@@ -13,3 +16,18 @@ def broker(tmp_path):
 def listener(broker):
     with Subscriber(broker.port) as listener:
         yield listener
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or pytest.fail("install Chromium, as `chromium` on the PATH")
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="session")
+def pets(tmp_path_factory):
+    return fetch_sample(tmp_path_factory.mktemp("sample"))

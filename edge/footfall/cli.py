@@ -61,6 +61,21 @@ def run(config: Annotated[Path, file_option("The site file.")]) -> None:
 
 
 @app.command()
+def setup(
+    video: Annotated[Path | None, typer.Argument(help="A recording, in place of the camera.", readable=False)] = None,
+    config: Annotated[Path | None, file_option(f"The site file, if not {INSTALLED_SITE} or VIDEO's own .toml.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 for any that is free.")] = 8360,
+    idle_minutes: Annotated[float, typer.Option(min=0.01, max=1440, help="Stop after this long unused.")] = 15,
+) -> None:
+    """Open a page on which to draw lines and zones, and to check the count."""
+    from footfall.setup.command import set_up
+
+    site_file = config or (video.parent / f"{video.stem}.toml" if video else INSTALLED_SITE)
+    set_up(video, site_file, host, port, 60 * idle_minutes)
+
+
+@app.command()
 def check(config: InstalledSite = INSTALLED_SITE) -> None:
     """Test the site file, camera, broker and clock, and say how to mend each fault."""
     from footfall.device import check as diagnosis

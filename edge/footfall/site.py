@@ -84,6 +84,14 @@ def load_site(path: Path | None) -> Site:
     return msgspec.structs.replace(site, camera=camera)
 
 
+def read_geometry(table: dict[str, Any]) -> Geometry:
+    """Check a site file's `scene`, `lines`, `zones` and `ignore`."""
+    try:
+        return msgspec.convert(table, Geometry)
+    except msgspec.ValidationError as error:
+        raise FootfallError(_explain(str(error))) from None
+
+
 def _read_table(path: Path) -> dict[str, Any]:
     try:
         with path.open(encoding="utf-8-sig") as file:
