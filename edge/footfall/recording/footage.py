@@ -6,14 +6,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from footfall.camera import EndOfVideo, Source, open_source
+from footfall.camera.scaling import to_bgr
 from footfall.device.check import service_is_running
 from footfall.durable import replacing
 from footfall.errors import FootfallError
-from footfall.frame import Frame
 from footfall.recording.render import CODECS, open_writer
 from footfall.site import Site
 
@@ -54,7 +51,7 @@ def record(source: Source, target: Path, length_s: float, fps: float, stop: thre
                 start_s = frame.time_s + SETTLING_S * source.live if start_s is None else start_s
                 writer = writer or open_writer(draft, fps, frame.size)
                 while written < min(round((frame.time_s - start_s) * fps) + 1, length_s * fps):
-                    writer.write(_as_bgr(frame))
+                    writer.write(to_bgr(frame))
                     written += 1
         if writer:
             writer.release()
@@ -69,7 +66,3 @@ def _reason_to_stop(source: Source, missed: int, draft: Path, stop: threading.Ev
     if shutil.disk_usage(draft).free < LEAST_FREE_BYTES:
         return "the disk is nearly full"
     return "it was stopped" if stop.is_set() else ""
-
-
-def _as_bgr(frame: Frame) -> np.ndarray:
-    return cv2.cvtColor(np.vstack([frame.luma, frame.chroma.reshape(-1, frame.size.width)]), cv2.COLOR_YUV2BGR_I420)
