@@ -57,6 +57,15 @@ class Outcome(NamedTuple):
     finished: list[int]  # tracks that will get no more points
 
 
+class Experts:
+    """The stages that a model decides."""
+
+    def __init__(self, model: Model) -> None:
+        self.cascade = Cascade(model.detector)
+        self.grid = Grid(model.person)
+        self.verifier = Verifier(model.mean_shape)
+
+
 class Pipeline:
     def __init__(
         self,
@@ -72,10 +81,8 @@ class Pipeline:
         self._people, self._least_foreground = tuple(people), LEAST_FOREGROUND if self._stages.clipping else 0.0
         self.search = Search(size, people, learned, self._least_foreground)
         self._channels = Channels(size)
-        self._cascade = Cascade(model.detector)
+        self._experts = Experts(model)
         self._cubes = Cubes()
-        self._grid = Grid(model.person)
-        self._verifier = Verifier(model.mean_shape)
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
         self._ignored: Outlines | None = None
@@ -117,6 +124,22 @@ class Pipeline:
         if survey.walkers and self.search.walkers:
             self.search.adopt(survey.walkers)
 
+    def use_model(self, model: Model) -> None:
+        """Between frames. Tracks go on."""
+        self._experts = Experts(model)
+
+    def look_again(self, experts: Experts) -> Doubles:
+        """What other experts detect in the last frame's windows. It changes nothing that is counted."""
+        assert self._street
+        luma = self._street.planes[0][Y]
+        hits = experts.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
+        detections = self._merged(hits)
+        if self._stages.grid:
+            experts.grid.rescore(detections, luma, self._street.median.picture[Y])
+        if self._stages.verification:
+            experts.verifier.verify(detections, hits, self._tracker.pedestrians(), luma)
+        return detections
+
     def step(self, frame: Frame) -> Outcome:
         if frame.size != self._size:
             raise ValueError(f"a pipeline for {self._size} was given a frame of {frame.size}")
@@ -130,21 +153,20 @@ class Pipeline:
         lap("background")
         if stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
-        candidates = self.search.candidates(elapsed_s, foreground, self._cubes.live, self._channels.wanted)
+        self._candidates = self.search.candidates(elapsed_s, foreground, self._cubes.live, self._channels.wanted)
         lap("clipping")
         self._channels.compute(frame.luma, street.planes)
         lap("channels")
-        hits = self._cascade.scan(self._channels.integral, self.search.levels, candidates)
+        hits = self._experts.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
         lap("cascade")
-        merged = outside(merge(hits), *self._ignored, *self._size) if self._ignored else merge(hits)
-        self.detections = self.search.plausible(merged, foreground)
+        self.detections = self.search.plausible(self._merged(hits), foreground)
         lap("merging")
         if stages.grid:
-            self._grid.rescore(self.detections, planes[Y], median)
-            self._grid.learn(elapsed_s, median)
+            self._experts.grid.rescore(self.detections, planes[Y], median)
+            self._experts.grid.learn(elapsed_s, median)
             lap("grid")
         if stages.verification:
-            self._verifier.verify(self.detections, hits, self._tracker.pedestrians(), planes[Y])
+            self._experts.verifier.verify(self.detections, hits, self._tracker.pedestrians(), planes[Y])
             lap("verification")
         looks = describe(planes, self.detections) if stages.appearance else no_looks(len(self.detections))
         lap("appearance")
@@ -161,6 +183,9 @@ class Pipeline:
         outcome = self._count(self._tracker.finish())
         self._counters.zones.finish()
         return outcome
+
+    def _merged(self, hits: Doubles) -> Doubles:
+        return outside(merge(hits), *self._ignored, *self._size) if self._ignored else merge(hits)
 
     def _count(self, paths: Paths) -> Outcome:
         points = np.empty((len(paths.points), 7))

@@ -24,7 +24,8 @@ def about() -> None:
 
 @app.command()
 def train(
-    recipe: Annotated[Path, typer.Argument(help="The recipe, a TOML file.")],
+    recipe: Annotated[Path, typer.Argument(help="A recipe, or a folder of labelled clips to adapt a model to.")],
+    base: Annotated[Path | None, typer.Option(help="The model to adapt. Default: the bundled one.")] = None,
     data: Annotated[
         Path | None, typer.Option(help="Where the recipe's folders are. Default: beside the recipe.")
     ] = None,
@@ -32,16 +33,24 @@ def train(
         Path | None, typer.Option(help="The model to write. Default: the recipe's path with .npz.")
     ] = None,
 ) -> None:
-    """Build a model from labelled stills and clips."""
-    from footfall.model.bundle import save_model
-    from footfall_tools.training import trainer
+    """Build a model by a recipe, or adapt one to a street."""
+    from footfall.model.bundle import load_model, save_model
+    from footfall_tools.training import adaptation, trainer
     from footfall_tools.training.recipe import load_recipe
 
-    settings, output, started_s = load_recipe(recipe), output or recipe.with_suffix(".npz"), time.monotonic()
+    if data if recipe.is_dir() else base:
+        raise FootfallError("--base goes with a folder of clips, and --data with a recipe")
+    output, started_s = (
+        output or (recipe.resolve() if recipe.is_dir() else recipe).with_suffix(".npz"),
+        time.monotonic(),
+    )
     if not output.parent.is_dir() or output.is_dir() or output.resolve() == recipe.resolve():
         raise FootfallError(f"Cannot write the model to {output}.")
     with progress_bars() as progress:
-        model = trainer.train(settings, data or recipe.parent, progress)
+        if recipe.is_dir():
+            model = adaptation.adapt(load_model(base), recipe, output.stem, progress)
+        else:
+            model = trainer.train(load_recipe(recipe), data or recipe.parent, progress)
     save_model(model, output)
     print(
         f"Wrote {output}: {len(model.detector.trees.feature)} trees, trained in {time.monotonic() - started_s:.0f} s."

@@ -26,7 +26,7 @@ class Counters:
 
     def redraw(self, geometry: Geometry) -> None:
         if geometry.lines != self._drawn:
-            self._drawn, self._lines = geometry.lines, LineCounter(geometry.lines, self._size)
+            self._drawn, self._lines = geometry.lines, self._lines.redrawn(geometry.lines)
             self._flows = FlowCounter()
         self._scene = geometry.scene
         self.zones.redraw(geometry.zones)

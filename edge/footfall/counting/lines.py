@@ -60,6 +60,14 @@ class LineCounter:
         self._seen_s = np.full(MOST_TRACKS, -np.inf)
         self._passages = np.zeros((MOST_TRACKS, len(lines)), PASSAGE)
 
+    def redrawn(self, lines: Sequence[Line]) -> "LineCounter":
+        """A counter for other lines, which knows who is on which side of those that have not moved."""
+        counter = LineCounter(lines, self._size)
+        counter._ids = self._ids
+        new, old = np.nonzero((counter._lines[:, None] == self._lines).all(axis=2))
+        counter._passages[:, new] = self._passages[:, old]
+        return counter
+
     def count(self, paths: Paths) -> list[Crossing]:
         found = _follow(self._lines, *self._size, self._ids, self._seen_s, self._passages, *paths)
         return [

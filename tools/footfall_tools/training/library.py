@@ -16,7 +16,6 @@ from footfall_tools.clips import FRAME, RECTANGLE, Clip, find_clips
 from footfall_tools.training.cutouts import Cutout, cut_by_difference, cut_by_mask
 from footfall_tools.training.recipe import Data
 
-MOST_FRAMES_PER_CLIP = 100  # evenly spread; a long clip would otherwise fill the memory
 MEDIAN_FRAMES = 21  # the labelled frames around each one, whose median is its empty street
 LONGEST_SIDE_PX = 960
 NO_RECTANGLES = np.empty((0, 4))
@@ -67,7 +66,9 @@ def load_library(data: Data, root: Path) -> Library:
     clips = [clip for folder in data.clips for clip in find_clips(root / folder)]
     if unknown := set(data.hold_out) - {clip.place for clip in clips}:
         raise FootfallError(f"hold_out names places that no clip has: {', '.join(sorted(unknown))}.")
-    library.clips.extend(_clip_pictures(clip) for clip in clips if clip.place not in data.hold_out)
+    library.clips.extend(
+        _clip_pictures(clip, data.frames_per_clip) for clip in clips if clip.place not in data.hold_out
+    )
     moving = [
         (p.image, p.street, p.people, p.ignored) for pictures in library.clips for p in pictures if p.street is not None
     ]
@@ -132,12 +133,12 @@ def _read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
         )
 
 
-def _clip_pictures(clip: Clip) -> list[Picture]:
+def _clip_pictures(clip: Clip, most_frames: int) -> list[Picture]:
     video = cv2.VideoCapture(str(clip.video))
     labelled = range(
         clip.labelled.start, min(clip.labelled.stop, int(video.get(cv2.CAP_PROP_FRAME_COUNT)) + 1), clip.labelled.step
     )
-    wanted = labelled[:: len(labelled) // MOST_FRAMES_PER_CLIP + 1]
+    wanted = labelled[:: len(labelled) // most_frames + 1]
     pictures = []
     for number in count(1):
         if not video.grab():

@@ -22,8 +22,8 @@ def pick(items: Sequence[Item], random: Generator) -> Item:
     return items[int(random.integers(len(items)))]
 
 
-def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator) -> Picture:
-    """Add people alone and in groups, on a ground plane of random tilt, and then things that they pass behind."""
+def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator, places: Doubles | None = None) -> Picture:
+    """Add people at `places`, or in groups on a ground of random tilt, and then things that they pass behind."""
     image = picture.image.copy()
     rows, columns = image.shape[:2]
     owner = np.zeros((rows, columns), np.uint8)  # whose pixel each is
@@ -37,7 +37,7 @@ def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator) -> P
     areas = list(np.bincount(owner.ravel(), minlength=256)[1 : len(rectangles) + 1])
     shade, sun = random.uniform(0.45, 1.2), random.uniform(-1.5, 1.5, 2) * (1, 0.25)
     light = np.clip((np.mean(cv2.mean(image[::8, ::8])[:3]) / 125) ** 0.5, 0.5, 1.2)
-    for x, y, height in _places(columns, rows, random):
+    for x, y, height in _places(columns, rows, random) if places is None else places:
         colours, opacity = _posed(pick(pick(cutouts, random), random), height, light, random)
         left, top = round(x - opacity.shape[1] / 2), round(y - opacity.shape[0])
         if shade < 0.95:

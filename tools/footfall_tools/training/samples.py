@@ -20,8 +20,7 @@ from footfall.vision.features import measure
 from footfall.vision.planes import FOREGROUND
 from footfall.vision.pyramid import MOST_CUT_ABOVE, MOST_CUT_BELOW, Pyramid, build_pyramid
 from footfall.vision.street import Street
-from footfall_tools.training.library import Library
-from footfall_tools.training.scenes import Scene, make_scene
+from footfall_tools.training.scenes import Scene
 
 Result = TypeVar("Result")
 
@@ -149,8 +148,8 @@ class Quantiser(NamedTuple):
 class Sampler:
     """Each scene has a seed of its own, so the result does not depend on the number of threads."""
 
-    def __init__(self, library: Library, seed: int, threads: ThreadPoolExecutor) -> None:
-        self._library, self._seed, self._threads = library, seed, threads
+    def __init__(self, make_scene: Callable[[Generator, bool], Scene], seed: int, threads: ThreadPoolExecutor) -> None:
+        self._make_scene, self._seed, self._threads = make_scene, seed, threads
         self._passes = count()
 
     def each(self, take: Callable[[View], Result], scenes: int, exhaustive: bool = False) -> Iterator[Result]:
@@ -159,7 +158,7 @@ class Sampler:
 
         def work(number: int) -> Result:
             random = np.random.default_rng([self._seed, this_pass, number])
-            return take(View(make_scene(self._library, random, exhaustive), random))
+            return take(View(self._make_scene(random, exhaustive), random))
 
         for first in range(0, scenes, BATCH):
             yield from self._threads.map(work, range(first, min(first + BATCH, scenes)))

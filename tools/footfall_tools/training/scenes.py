@@ -35,7 +35,7 @@ def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:
     )
     make = (_from_clip, _from_backdrop, _from_still)[random.choice(3, p=shares / shares.sum())]
     picture = make(library, random)
-    frame, empty = _filmed(picture, random)
+    frame, empty = filmed(picture, random)
     return Scene(frame, empty, picture.people, picture.ignored, make is not _from_still)
 
 
@@ -46,13 +46,13 @@ def _from_clip(library: Library, random: Generator) -> Picture:
     if random.random() < 0.12:  # just after a start, when the street is one frame with its people in it
         picture = picture._replace(street=pick(clip, random).image)
     scale = 640 / max(picture.image.shape) * np.exp(random.uniform(np.log(0.75), np.log(1.9)))
-    picture = _reframed(picture, scale, random)
+    picture = reframed(picture, scale, random)
     return crowd(picture, library.cutouts, random) if library.cutouts and random.random() < 0.45 else picture
 
 
 def _from_backdrop(library: Library, random: Generator) -> Picture:
     picture = pick(library.backdrops, random)
-    picture = _reframed(picture, random.uniform(380, 640) / max(picture.image.shape), random)
+    picture = reframed(picture, random.uniform(380, 640) / max(picture.image.shape), random)
     image = street = picture.image
     chance = random.random()
     if chance < 0.3:
@@ -73,7 +73,7 @@ def _from_still(library: Library, random: Generator) -> Picture:
     """A still has no empty street. It gets a guess at one, a wrong one as in a crowd, or itself as for a bystander."""
     picture = pick(library.stills, random)
     height_px = np.exp(random.uniform(np.log(42), np.log(170)))
-    picture = _reframed(picture, min(height_px / np.median(picture.people[:, 3]), 2.0), random)
+    picture = reframed(picture, min(height_px / np.median(picture.people[:, 3]), 2.0), random)
     chance = random.random()
     if chance < 0.6:
         return picture._replace(street=_erased(picture.image, np.vstack([picture.people, picture.ignored])))
@@ -96,11 +96,11 @@ def _erased(image: Bytes, rectangles: Doubles) -> Bytes:
     return erased
 
 
-def _reframed(picture: Picture, scale: float, random: Generator) -> Picture:
+def reframed(picture: Picture, scale: float, random: Generator, largest: np.ndarray = LARGEST_SCENE) -> Picture:
     """Scale, stretch, crop and perhaps mirror. A crop is drawn towards a person, if there is one."""
     scales = scale * np.array([random.uniform(0.9, 1.12), 1])
     full = np.array(picture.image.shape[1::-1]) * scales
-    size = np.clip(full // SIDE_STEP_PX * SIDE_STEP_PX, LEAST_SIDE_PX, LARGEST_SCENE).astype(int)
+    size = np.clip(full // SIDE_STEP_PX * SIDE_STEP_PX, LEAST_SIDE_PX, largest).astype(int)
     centre = pick(list(picture.people), random)[:2] * scales if len(picture.people) else random.uniform(0, full)
     corner = np.clip(centre - random.uniform(0.05, 0.9, 2) * size, 0, np.maximum(full - size, 0))
     mirror = random.random() < 0.5
@@ -122,7 +122,7 @@ def _reframed(picture: Picture, scale: float, random: Generator) -> Picture:
     return Picture(moved(picture.image), placed(picture.people), placed(picture.ignored), street)
 
 
-def _filmed(picture: Picture, random: Generator) -> tuple[Frame, Frame]:
+def filmed(picture: Picture, random: Generator) -> tuple[Frame, Frame]:
     """Both pictures through one imagined camera, with its own tone, colour, focus, noise and shake."""
     assert picture.street is not None
     levels = np.arange(256.0)
@@ -145,7 +145,7 @@ def _filmed(picture: Picture, random: Generator) -> tuple[Frame, Frame]:
         luma, chroma = planes[:rows], planes[rows:].reshape(2, rows // 2, columns // 2)
         for plane, curve in zip([luma, *chroma], [16 + exposure * (tone - 16), *tints], strict=True):
             plane[:] = cv2.LUT(plane, np.clip(np.rint(curve), 16, 235).astype(np.uint8))
-        top, left = random.integers(LARGEST_SCENE[::-1])
+        top, left = random.integers(np.minimum(LARGEST_SCENE[::-1], np.subtract(NOISE.shape, luma.shape)))
         luma[:] = cv2.addWeighted(luma, 1, NOISE[top : top + rows, left : left + columns], noise, 0, dtype=cv2.CV_8U)
         return Frame(np.asarray(luma, np.uint8), np.asarray(chroma, np.uint8), 0.0)
 

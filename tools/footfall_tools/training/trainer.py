@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ from footfall.arrays import Bytes
 from footfall.errors import FootfallError
 from footfall.model.structure import Model
 from footfall.vision.cascade import Cascade, Detector, Exits, Trees
-from footfall.vision.features import scale_features
+from footfall.vision.features import Features, scale_features
 from footfall_tools.training.calibration import calibrate, running_sums
 from footfall_tools.training.float_boost import Stage, join_stages, train_stage
 from footfall_tools.training.gradient_boost import CodedTrees, Grower
@@ -22,6 +23,7 @@ from footfall_tools.training.pool import channel_pool, haar_pool
 from footfall_tools.training.priors import learn_priors
 from footfall_tools.training.recipe import GradientBoost, Recipe, Stages
 from footfall_tools.training.samples import NEAR_OVERLAP, POSITIVE_OVERLAP, Quantiser, Sampler, View
+from footfall_tools.training.scenes import make_scene
 
 CALIBRATION_SHARE = 0.12  # of the positives, kept from boosting
 CORRECTION_RATE = 0.35
@@ -37,14 +39,14 @@ def train(recipe: Recipe, root: Path, progress: Progress) -> Model:
     library = load_library(recipe.data, root)
     progress.remove_task(reading)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return Trainer(recipe, Sampler(library, recipe.seed, threads), threads, progress).model()
+        return Trainer(recipe, Sampler(partial(make_scene, library), recipe.seed, threads), threads, progress).model()
 
 
 class Trainer:
     def __init__(self, recipe: Recipe, sampler: Sampler, threads: ThreadPoolExecutor, progress: Progress) -> None:
         self._recipe, self._sampler, self._threads, self._progress = recipe, sampler, threads, progress
         self._random = np.random.default_rng(recipe.seed)
-        self._pool = (haar_pool if isinstance(recipe.cascade, Stages) else channel_pool)(recipe.features, self._random)
+        self._pool = self._draw_pool()
         self._table = scale_features(self._pool)
         self._few_scenes = min(SCENES_FOR_STATISTICS, recipe.most_scenes)
 
@@ -66,10 +68,19 @@ class Trainer:
         detector = self._detector(trees, exits, self._corrections())
         return Model(self._recipe.name, detector, *learn_priors(self._sampler, self._few_scenes, self._random))
 
-    def _soft_cascade(self, positives: Bytes, settings: GradientBoost) -> tuple[CodedTrees, Exits]:
+    def _draw_pool(self) -> Features:
+        draw = haar_pool if isinstance(self._recipe.cascade, Stages) else channel_pool
+        return draw(self._recipe.features, self._random)
+
+    def _soft_cascade(
+        self, positives: Bytes, settings: GradientBoost, trees: CodedTrees | None = None
+    ) -> tuple[CodedTrees, Exits]:
         """Each round adds trees, for the mistakes of those before it. Early rounds take long steps, to reject soon."""
         kept_back, positives = np.split(positives, [max(1, round(CALIBRATION_SHARE * len(positives)))])
-        samples, cascade, trees = [positives], None, None
+        samples, cascade = [positives], None
+        if trees:
+            exits = calibrate(running_sums(trees, _by_feature([kept_back])), settings.kept_share, final=False)
+            cascade = Cascade(self._detector(trees, exits))
         for number, length in enumerate(settings.rounds, 1):
             samples.append(self._mistakes(f"Round {number}: mining", cascade))
             codes = _by_feature(samples)

@@ -1,0 +1,99 @@
+"""Training scenes for one street: its whole picture at the device's scale, with its own people pasted into crowds.
+
+The general scenes zoom, crop and tilt, so that a model works anywhere. These show only what will happen here.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from footfall.arrays import Bools, Doubles
+from footfall.errors import FootfallError
+from footfall.frame import LONG_SIDE_PX, Size, working_size
+from footfall.vision.boxes import ASPECT, from_rectangles
+from footfall.vision.perspective import fit_plane
+from footfall_tools.training.library import Library, Picture
+from footfall_tools.training.pasting import crowd, pick
+from footfall_tools.training.scenes import Scene, filmed, reframed
+
+LEAST_PEOPLE = 20  # seen whole, to tell the perspective from
+CROWD_SHARE = 0.6
+ZOOM = 0.12  # as a logarithm, either way
+FITTED_SHARE = 0.85  # the rest are children, and mistakes
+PART_HEIGHT, PART_WIDTH = 0.75, 0.2  # in heights: a hidden person's box that is smaller holds only a part of them
+LEAST_IN_PICTURE = 0.3  # of a person's width
+LOOKING_DOWN = 0.5  # with a gentler slope of height, people at quite different rows hide one another
+
+
+class Ground:
+    """Where people stand in one clip, and how tall they are there."""
+
+    def __init__(self, pictures: list[Picture]) -> None:
+        self.size = Size(*pictures[0].image.shape[1::-1])
+        boxes = np.vstack([from_rectangles(picture.people[~_feet_hidden(picture.people)]) for picture in pictures])
+        self.seen = boxes = boxes[(boxes[:, 1] < self.size.height - 3) & (boxes[:, 1] - boxes[:, 2] > 2)]
+        for _ in range(4 if len(boxes) >= LEAST_PEOPLE else 0):
+            self.plane = fit_plane(self.seen, np.ones(len(self.seen)), self.size)
+            error = np.abs(np.log(boxes[:, 2] / np.maximum(self.plane.height_px(*boxes[:, :2].T), 1)))
+            self.seen = boxes[error <= np.quantile(error, FITTED_SHARE)]
+        self.known = len(boxes) >= LEAST_PEOPLE
+
+    def without_parts(self, picture: Picture) -> Picture:
+        """A teacher boxes what it sees of someone, and the cascade must learn only whole people."""
+        (x, y, height), people = from_rectangles(picture.people).T, picture.people
+        usual = np.maximum(self.plane.height_px(x, y), self.seen[:, 2].min())
+        part = _feet_hidden(people) & ((height < PART_HEIGHT * usual) | (people[:, 2] < PART_WIDTH * height))
+        return picture._replace(people=people[~part], ignored=np.vstack([picture.ignored, people[part]]))
+
+    def places(self, picture: Picture, random: Generator) -> Doubles:
+        """For a few more people, the farthest first. None is behind someone real, since pasting puts them on top."""
+        places: list[tuple[float, float, float]] = []
+        real_x, real_y, real_height = from_rectangles(picture.people).T
+        for x, y, height in random.choice(self.seen, random.integers(2, 7)):
+            x += random.normal(0, 0.6) * height
+            if places and random.random() < 0.5:  # beside the last
+                x = places[-1][0] + random.normal(0, 0.25) * places[-1][2]
+                if self.plane.down < LOOKING_DOWN:
+                    y = places[-1][1] + random.normal(0, 0.2) * places[-1][2]
+            y += random.normal(0, 0.05) * height
+            height = max(float(self.plane.height_px(x, y)), 20) * random.uniform(0.92, 1.08)
+            beside = np.abs(real_x - x) < ASPECT / 2 * (height + real_height)
+            if not (beside & (real_y > y) & (real_y - real_height < y)).any():
+                places.append((x, y, height))
+        return np.array(sorted(places, key=lambda place: place[1])).reshape(-1, 3)
+
+
+class OwnStreet:
+    def __init__(self, library: Library) -> None:
+        self._cutouts = library.cutouts
+        self._pictures = [
+            (ground.without_parts(picture) if ground.known else picture, ground)
+            for pictures, ground in zip(library.clips, map(Ground, library.clips), strict=True)
+            for picture in pictures
+        ]
+        if not any(ground.known for _, ground in self._pictures):
+            raise FootfallError(f"no clip shows {LEAST_PEOPLE} people from head to foot: record at a busier time")
+
+    def make_scene(self, random: Generator, _exhaustive: bool) -> Scene:
+        picture, ground = pick(self._pictures, random)
+        if ground.known and self._cutouts and random.random() < CROWD_SHARE:
+            if picture.street is not None and random.random() < 0.5:
+                picture = Picture(picture.street, street=picture.street)
+            picture = crowd(picture, self._cutouts, random, ground.places(picture, random))
+        scale = max(working_size(ground.size)) / max(ground.size) * np.exp(random.uniform(-ZOOM, ZOOM))
+        largest = np.maximum(working_size(ground.size), 0.75 * LONG_SIDE_PX)
+        picture = _cut_at_the_sides(reframed(picture, scale, random, largest))
+        return Scene(*filmed(picture, random), picture.people, picture.ignored, exhaustive=True)
+
+
+def _feet_hidden(people: Doubles) -> Bools:
+    (x, y, _), (left, top, width, height) = from_rectangles(people).T[..., None], people.T
+    return ((x > left) & (x < left + width) & (y > top) & (y < top + height)).any(axis=1)
+
+
+def _cut_at_the_sides(picture: Picture) -> Picture:
+    """As the teacher's boxes are, so that pasted and real people teach the same."""
+    people = picture.people.copy()
+    left, right = np.clip([people[:, 0], people[:, 0] + people[:, 2]], 0, picture.image.shape[1])
+    shown = right - left > LEAST_IN_PICTURE * people[:, 2]
+    people[:, 0], people[:, 2] = left, right - left
+    return picture._replace(people=people[shown], ignored=np.vstack([picture.ignored, picture.people[~shown]]))
