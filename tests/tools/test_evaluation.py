@@ -10,14 +10,14 @@ from footfall_tools.evaluation.matching import judge_detections, pair_up, score_
 from labelled import FRAMES, make_clip, truth
 
 
-def evaluate(*arguments):
-    output = CliRunner().invoke(app, ["evaluate", *map(str, arguments)], catch_exceptions=False).stdout
+def run(*arguments):
+    output = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in output.splitlines() if line.startswith("| ")]
 
 
 def test_a_clip_is_scored_by_line_and_direction_and_its_curve_is_drawn(tmp_path):
     unseen = [[frame, 3, 100 + 6 * frame, 20, 20, 50, 1, 1, 1] for frame in range(1, FRAMES + 1)]
-    rows = evaluate(make_clip(tmp_path / "street", [*truth(), *unseen]), "--curves", tmp_path / "curves.png")
+    rows = run("evaluate", make_clip(tmp_path / "street", [*truth(), *unseen]), "--curves", tmp_path / "curves.png")
     figures = dict(zip(rows[0], rows[2], strict=True))
     assert float(figures["MOTA"]) == pytest.approx(66.7, abs=2)
     assert float(figures["IDF1"]) == pytest.approx(80, abs=2)
@@ -30,7 +30,7 @@ def test_a_clip_is_scored_by_line_and_direction_and_its_curve_is_drawn(tmp_path)
 
 
 def test_the_ablation_has_a_row_for_each_stage(tmp_path):
-    rows = evaluate(make_clip(tmp_path / "street"), "--ablate")[-7:]
+    rows = run("evaluate", make_clip(tmp_path / "street"), "--ablate")[-7:]
     changes = [row[0].partition(", ")[2] for row in rows]
     assert changes == ["", "no clipping", "no grid", "no cubes", "with verification", "no appearance", "cascade alone"]
     assert {row[-1] for row in rows} == {"2 / 2"}
@@ -39,12 +39,12 @@ def test_the_ablation_has_a_row_for_each_stage(tmp_path):
 def test_labels_without_ids_on_some_frames_give_misses_but_no_counts(tmp_path):
     clip = make_clip(tmp_path / "street", [[row[0], -1, *row[2:]] for row in truth() if row[0] % 10 == 5])
     (clip / "about.json").write_text('{"labelled_frames": {"first": 5, "step": 10, "last": 65}}')
-    assert evaluate(clip)[2][3:] == ["0", "0", "-", "-", "-", "-", "-"]
+    assert run("evaluate", clip)[2][3:] == ["0", "0", "-", "-", "-", "-", "-"]
 
 
 def test_an_unknown_stage_is_named(tmp_path):
     with pytest.raises(FootfallError, match="no stage 'gird'"):
-        evaluate(tmp_path, "--off", "gird")
+        run("evaluate", tmp_path, "--off", "gird")
 
 
 def test_a_box_on_an_ignored_person_is_excused_and_a_second_box_on_anyone_is_not():
@@ -76,3 +76,11 @@ def test_a_wrong_row_is_named(tmp_path, line):
     (tmp_path / "gt.txt").write_text(f"1,1,3,4,5,6\n{line}\n")
     with pytest.raises(FootfallError, match=r"gt\.txt, line 2"):
         find_clips(tmp_path)
+
+
+def test_bench_accounts_for_every_frame_and_stage(tmp_path):
+    rows = run("bench", make_clip(tmp_path / "street") / "video.mp4")
+    crowds = rows.index(["people in view", "frames", "ms a frame"])
+    assert {"scaling", "background", "clipping", "channels", "cascade", "tracking", "all"} <= {row[0] for row in rows}
+    assert sum(int(row[1]) for row in rows[crowds + 2 :]) == FRAMES
+    assert rows[-1][0] == "2.0"

@@ -76,5 +76,20 @@ def evaluate(
     command.evaluate(clips, model or [], switches, ablate, survey, curves)
 
 
+@app.command()
+def bench(
+    video: Annotated[Path, typer.Argument(help="A recording of the street, or any video with people.")],
+    config: Annotated[Path | None, typer.Option(help="The site file.")] = None,
+    model: Annotated[Path | None, typer.Option(help="Default: the site's model, or the bundled one.")] = None,
+) -> None:
+    """Measure what each stage costs on this machine."""
+    from footfall.model.bundle import load_model
+    from footfall.site import load_site
+    from footfall_tools.bench import bench
+
+    site = load_site(config)
+    print(bench(video, site, load_model(model or site.model.path)))
+
+
 def main() -> None:
     run_app(app)

@@ -1,27 +1,28 @@
 """The results as Markdown tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from statistics import fmean
 
 from footfall_tools.evaluation.crossings import count_error, crossing_f1
 from footfall_tools.evaluation.curves import average_precision
 from footfall_tools.evaluation.trial import ClipResult
+from footfall_tools.markdown import table
 
 FIGURES = ("CPU ms", "AP", "misses", "false boxes", "MOTA", "IDF1", "crossing F1", "count error %", "counted / true")
 
 
 def clip_table(results: list[ClipResult]) -> str:
     rows = [(result.clip, *_figures([result])) for result in results]
-    return _table(("clip", *FIGURES), rows + [("all", *_figures(results))] * (len(results) > 1))
+    return table(("clip", *FIGURES), rows + [("all", *_figures(results))] * (len(results) > 1))
 
 
 def line_table(results: list[ClipResult]) -> str:
     rows = [(result.clip, *score, count_error([score])) for result in results for score in result.lines]
-    return _table(("clip", "line", "direction", "true", "counted", "within 1 s", "count error %"), rows)
+    return table(("clip", "line", "direction", "true", "counted", "within 1 s", "count error %"), rows)
 
 
 def variant_table(trials: dict[str, list[ClipResult]]) -> str:
-    return _table(("model", *FIGURES), [(name, *_figures(results)) for name, results in trials.items()])
+    return table(("model", *FIGURES), [(name, *_figures(results)) for name, results in trials.items()])
 
 
 def _figures(results: list[ClipResult]) -> tuple[object, ...]:
@@ -43,16 +44,3 @@ def _figures(results: list[ClipResult]) -> tuple[object, ...]:
 def _mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [list(map(_cell, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
-
-
-def _cell(value: object) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.1f}" if isinstance(value, float) else str(value).replace("|", r"\|")
