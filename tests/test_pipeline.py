@@ -86,9 +86,9 @@ def test_the_grid_unlearns_a_poster_that_the_cascade_finds_whenever_a_shadow_mov
         shade = 1 - 0.3 * np.exp(-(((np.arange(SIZE.width) - 130) / 70) ** 4)) * (time_s % 4 > 2)
         return picture * shade[:, None]
 
-    poster = RED, (0, 130, 230), (20, 130, 230)
-    assert max(run(film(20, poster, effect=dappled), Stages(grid=False))[1]) == 1
-    assert max(run(film(20, poster, effect=dappled))[1]) == 0
+    frames = list(film(56, (RED, (0, 130, 230), (56, 130, 230)), effect=dappled))[::2]
+    assert max(run(frames, Stages(grid=False))[1][-16:]) == 1
+    assert max(run(frames)[1][-16:]) == 0
 
 
 @pytest.mark.parametrize(

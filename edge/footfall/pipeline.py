@@ -47,7 +47,7 @@ class Stages(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Survey(NamedTuple):
     """What a device that had been running would already know."""
 
-    empty: Frame
+    empty: Frame  # its time is how long was watched
     walkers: Walkers | None = None
 
 
@@ -121,6 +121,7 @@ class Pipeline:
 
     def adopt(self, survey: Survey) -> None:
         self._street = Street(survey.empty, SETTLED_AGE_S)
+        self._grid.watched_s = survey.empty.time_s
         if survey.walkers and self.search.walkers:
             self.search.adopt(survey.walkers)
 
@@ -204,6 +205,7 @@ def warm_up(model: Model) -> None:
         pipeline.step(frame._replace(time_s=time_s))
     someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
     Walkers(size).add(someone, blank)
+    Grid(model.person).opinions(someone, blank, blank)
     slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
     relight(slope.copy(), 2 * slope)
     Verifier(model.mean_shape).verify(someone * (1, 1, 1, 0.2, 1), someone[:, :4].copy(), np.empty((0, 3)), blank)

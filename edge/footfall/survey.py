@@ -44,8 +44,9 @@ def _opening(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 def _median(frames: Iterator[Frame]) -> Frame:
     """The length is not known beforehand, so every other sample is dropped whenever there are too many."""
-    samples, stride = [], 1
+    samples, stride, first_s, last_s = [], 1, np.inf, 0.0
     for number, frame in enumerate(frames):
+        first_s, last_s = min(first_s, frame.time_s), frame.time_s
         if number % stride == 0:
             samples.append((frame.luma.copy(), frame.chroma.copy()))
             if len(samples) > MOST_SAMPLES:
@@ -54,4 +55,4 @@ def _median(frames: Iterator[Frame]) -> Frame:
     luma, chroma = (
         np.sort(np.stack(planes, axis=-1), kind="stable")[..., middle].copy() for planes in zip(*samples, strict=True)
     )
-    return Frame(luma, chroma, 0.0)
+    return Frame(luma, chroma, last_s - first_s)

@@ -65,8 +65,13 @@ def _sight(track: Record, history: Floats, box: Doubles, frame: int, time_s: flo
 
 
 @inlined
-def _speed(track: Record) -> float:
-    return np.hypot(track["last_speed"][0], track["last_speed"][1]) / track["box"][2]
+def _judge(track: Record, time_s: float, tuning: Tuning) -> None:
+    """An object becomes a pedestrian when it has lived long enough, been seen clearly once, and is not riding."""
+    if np.hypot(track["last_speed"][0], track["last_speed"][1]) > tuning.fastest_per_s * track["box"][2]:
+        track["life_s"] = min(track["life_s"], tuning.pedestrian_life_s / 2)
+    seen_well = track["sightings"] >= LEAST_SIGHTINGS and track["peak"] >= tuning.least_peak
+    if seen_well and track["life_s"] >= tuning.pedestrian_life_s:
+        track["state"], track["confirmed_s"] = PEDESTRIAN, time_s
 
 
 @inlined
@@ -117,14 +122,9 @@ def update(
         track["life_s"] = min(track["life_s"] + _bonus(detection, elapsed_s, tuning), tuning.most_life_s)
         if track["state"] == OBJECT or not _colliding(tracks, followed, slot, tuning):
             absorb(known[slot], looks[matches[row]], max(elapsed_s, 1e-3), tuning.look_memory_s)
-        if track["state"] == OBJECT and _speed(track) > tuning.fastest_per_s:
-            track["life_s"] = min(track["life_s"], tuning.pedestrian_life_s / 2)
-        if (
-            track["state"] == OBJECT
-            and track["life_s"] >= tuning.pedestrian_life_s
-            and track["sightings"] >= LEAST_SIGHTINGS
-        ):
-            track["state"], track["confirmed_s"] = PEDESTRIAN, time_s
+        track["peak"] = max(track["peak"], detection[CONFIDENCE])
+        if track["state"] == OBJECT:
+            _judge(track, time_s, tuning)
     nameless, count = np.empty(len(tracks), np.int64), 0
     for slot in range(len(tracks)):
         track = tracks[slot]
@@ -163,7 +163,7 @@ def start_objects(
         if new and slot < len(tracks):
             track = tracks[slot]
             track["state"], track["sightings"], track["life_s"] = OBJECT, 0, _bonus(detection, elapsed_s, tuning)
-            track["id"], track["first_frame"], track["next_frame"] = 0, frame, -1
+            track["id"], track["peak"], track["first_frame"], track["next_frame"] = 0, detection[CONFIDENCE], frame, -1
             track["rest"][0], track["rest"][1], track["walked_s"] = detection[0], detection[1], -np.inf
             motion.start(track["motion"], detection, tuning)
             _sight(track, history[slot], detection, frame, time_s)

@@ -16,6 +16,7 @@ TRACK = np.dtype(
         ("confirmed_s", np.float64),
         ("life_s", np.float64),
         ("sightings", np.int64),
+        ("peak", np.float64),  # its highest confidence
         ("motion", np.float64, (AXES, 5)),
         ("box", np.float64, 3),  # where the filter has it now
         ("first_frame", np.int64),

@@ -5,45 +5,46 @@ from typing import NamedTuple
 
 class Tuning(NamedTuple):
     # Motion. More noise follows turns sooner, and lets a track jump to a neighbour.
-    box_noise_x: float = 0.05
-    box_noise_y: float = 0.05
+    box_noise_x: float = 0.042
+    box_noise_y: float = 0.065
     box_noise_height: float = 0.06
-    drift_x: float = 0.28  # how far the speed wanders in a second
-    drift_y: float = 0.12
+    drift_x: float = 0.21  # how far the speed wanders in a second
+    drift_y: float = 0.11
     drift_height: float = 0.08
     first_speed_x: float = 0.8  # a second
     first_speed_y: float = 0.3
     first_speed_height: float = 0.15
 
     # Assignment.
-    most_cost: float = 8.5  # higher bridges more, and steals more
+    most_cost: float = 7.0  # higher bridges more, and steals more
     look_cost: float = 25.0  # for a whole unit of look distance
     usual_look_distance: float = 0.22  # a look nearer than this speaks for a match, and a farther one against
     object_cost: float = 1.5  # lets pedestrians choose before unconfirmed objects
-    doubt_cost: float = 0.4  # for each unit of confidence below `sure`
-    sure: float = 7.0
+    doubt_cost: float = 0.5  # for each unit of confidence below `sure`
+    sure: float = 4.6
     look_memory_s: float = 3.0
     collision: float = 0.4  # of the sum of two widths (5.9); nearer than this, looks are not learned
 
     # Life, in seconds of sure detections (5.2).
-    least_to_start: float = 3.5  # confidence
+    least_to_start: float = 3.4  # confidence
     start_overlap: float = 0.4  # no object starts on a detection that overlaps a followed one by more
-    neutral: float = 2.5  # the confidence that neither adds life nor takes it
-    pedestrian_life_s: float = 0.4  # higher drops more false tracks, and more glimpsed people
+    neutral: float = 2.3  # the confidence that neither adds life nor takes it
+    least_peak: float = 6.0  # the confidence that a pedestrian must reach once; lower lets in parts of vehicles
+    pedestrian_life_s: float = 0.25  # higher drops more false tracks, and more glimpsed people
     fastest_per_s: float = 2.3  # about 14 km/h; lower also drops runners, and higher counts more cyclists
     most_life_s: float = 1.0
     miss_penalty: float = 1.0  # life lost in a second unseen
-    most_coast_s: float = 1.1  # after this unseen, a pedestrian is lost and only a new pedestrian can be them
+    most_coast_s: float = 1.5  # after this unseen, a pedestrian is lost and only a new pedestrian can be them
 
     # Picking a lost person up again.
-    naming_s: float = 0.6  # a new pedestrian is watched this long first; longer judges better, and delays counts
-    most_lost_s: float = 5.0
-    rejoin_cost: float = 7.0
-    rejoin_look_cost: float = 40.0
-    rejoin_look_distance: float = 0.2
+    naming_s: float = 0.7  # a new pedestrian is watched this long first; longer judges better, and delays counts
+    most_lost_s: float = 6.5
+    rejoin_cost: float = 8.3
+    rejoin_look_cost: float = 45.0
+    rejoin_look_distance: float = 0.23
     rejoin_noise: float = 0.15
-    rejoin_drift: float = 0.3
-    open_cost_per_s: float = 1.0  # for time unseen with nobody in front
+    rejoin_drift: float = 0.24
+    open_cost_per_s: float = 0.9  # for time unseen with nobody in front
 
-    smoothing_s: float = 0.2  # longer steadies boxes, rounds corners and delays counts
+    smoothing_s: float = 0.24  # longer steadies boxes, rounds corners and delays counts
     edge_s: float = 0.5  # a path is carried to the picture's edge if it would get there within this

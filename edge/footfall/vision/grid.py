@@ -27,7 +27,10 @@ MOST_UPDATES = 16  # in one frame, new places included; a detection past the bud
 LEARNING_RATE = 0.2  # higher follows the median picture sooner, and forgets how it varies
 LEAST_STREET_SPREAD = 0.35  # of a person's; the median picture is far steadier than any frame
 FLAT_PATCH = 6.0  # grey levels added to a patch's spread, so that noise is not blown up
-OPINION_WORTH = ((-1.0, -0.5, 0.0, 0.5), (-6.0, -2.0, 0.0, 0.5))  # opinions, and the confidence that each adds
+OPINIONS = (-1.0, -0.5, 0.0, 1.0)
+STREET_WORTH, PERSON_WORTH = np.array([-8.0, -2.0, 0, 0]), np.array([0, 0, 0, 0.7])  # in confidence, at those opinions
+# A median of a few seconds has every bystander in it. Its word that something is street grows between these ages.
+TRUST_FROM_S, TRUST_AT_S = 15.0, 45.0
 LUMA_CELL_PX = cell_px(0)
 
 f32 = np.float32
@@ -72,7 +75,7 @@ class Grid:
             vote=np.zeros(selectors, f32),
         )
         self._frame = self._turn = 0
-        self._owed = 0.0
+        self.watched_s = self._owed = 0.0
         self._budget = MOST_UPDATES
 
     def opinions(self, boxes: Doubles, luma: Bytes, median: Bytes) -> Doubles:
@@ -82,10 +85,14 @@ class Grid:
         return opinions
 
     def rescore(self, detections: Doubles, luma: Bytes, median: Bytes) -> None:
-        detections[:, CONFIDENCE] += np.interp(self.opinions(detections, luma, median), *OPINION_WORTH)
+        if len(detections):
+            trust = min(max((self.watched_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0), 1)
+            worth = trust * STREET_WORTH + PERSON_WORTH
+            detections[:, CONFIDENCE] += np.interp(self.opinions(detections, luma, median), OPINIONS, worth)
 
     def learn(self, elapsed_s: float, median: Bytes) -> None:
         """Show the median picture to the next few places in turn."""
+        self.watched_s += elapsed_s
         self._owed = min(self._owed + elapsed_s * UPDATES_PER_S, MOST_UPDATES)
         if count := min(int(self._owed), self._budget):
             self._turn = _learn_in_turn(self._person, self.places, median, self._turn, count)
