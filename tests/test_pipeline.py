@@ -1,5 +1,9 @@
 """Drawn streets through the whole pipeline, with the bundled model."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -170,3 +174,27 @@ def test_people_side_by_side_count_separately():
 def test_a_long_gap_between_frames_joins_nobody_across_it():
     before, after = film(3, (RED, (0, 0, 230), (3, 200, 230))), film(3, (RED, (0, 280, 230), (3, 480, 230)))
     assert run([*before, *(frame._replace(time_s=frame.time_s + 600) for frame in after)])[0] == []
+
+
+def test_nothing_is_compiled_after_the_warm_up():
+    """A kernel that compiles in the frame loop stalls the count, and on a Pi can outlast the watchdog."""
+    program = """
+import sys
+import test_pipeline as t
+from footfall.pipeline import warm_up
+
+def forms():
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("footfall.")]
+    return {(name, form) for module in modules for name, value in vars(module).items() for form in getattr(value, "signatures", [])}
+
+warm_up(t.MODEL)
+before = forms()
+people = [t.crossing_at(4 + 2 * i, y=y) for i, y in enumerate((130, 250, 190))]
+for stages in (None, t.Stages(verification=True)):
+    t.run(t.film(12, *people, effect=lambda picture, time_s: picture * (0.5 if time_s > 6 else 1)), stages)[2].take_activity()
+print(forms() - before)
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", program], cwd=Path(__file__).parent, capture_output=True, text=True, check=True
+    )
+    assert result.stdout.strip() == "set()"

@@ -19,7 +19,8 @@ KERNELS = (
     background._convert,
     background._segment,
     background._learn,
-    channels._pack_row,
+    channels._orient,
+    channels._gradients,
 )
 
 scaling.warm_up()

@@ -16,9 +16,8 @@ from footfall.geometry import Geometry, Line, Person, Zone
 from footfall.model.structure import Model
 from footfall.stopwatch import Stopwatch
 from footfall.tracking.appearance import describe, no_looks
-from footfall.tracking.paths import BOX
+from footfall.tracking.paths import as_fractions
 from footfall.tracking.tracker import Paths, Tracker
-from footfall.vision.boxes import rectangles
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
@@ -189,9 +188,8 @@ class Pipeline:
         return outside(merge(hits), *self._ignored, *self._size) if self._ignored else merge(hits)
 
     def _count(self, paths: Paths) -> Outcome:
-        points = np.empty((len(paths.points), 7))
-        points[:, :BOX], points[:, BOX:] = paths.points[:, :BOX], rectangles(paths.points[:, BOX:]) / (self._size * 2)
-        return Outcome(points, self._counters.count(paths, self._time_s or 0.0), paths.ended.tolist())
+        crossings = self._counters.count(paths, self._time_s or 0.0)
+        return Outcome(as_fractions(paths.points, *self._size), crossings, paths.ended.tolist())
 
 
 def warm_up(model: Model) -> None:

@@ -9,6 +9,7 @@ from footfall.arrays import Doubles, Floats
 from footfall.jit import inlined, kernel
 from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN
 from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import rectangles
 
 ID, FRAME, TIME, BOX = 0, 1, 2, 3  # columns of a point; the last three are its box
 REACH = 2.0  # standard deviations of the smoothing
@@ -129,3 +130,15 @@ def report(
             ended[endings], track["state"] = track["id"], FREE
             endings += 1
     return points[:count], ended[:endings]
+
+
+@kernel
+def as_fractions(points: Doubles, width_px: int, height_px: int) -> Doubles:
+    """The points with each box as left, top, width and height, in fractions of the picture."""
+    result, sides = np.empty((len(points), BOX + 4)), rectangles(points[:, BOX:])
+    for i in range(len(points)):
+        for column in range(BOX):
+            result[i, column] = points[i, column]
+        for side in range(4):
+            result[i, BOX + side] = sides[i, side] / (height_px if side % 2 else width_px)
+    return result

@@ -59,18 +59,10 @@ class Channels:
         self.wanted[:] = 0
 
 
-@inlined
-def _orient(
-    above: Bytes,
-    row: Bytes,
-    below: Bytes,
-    upright: np.ndarray,
-    rising: np.ndarray,
-    level: np.ndarray,
-    falling: np.ndarray,
-    count: int,
-) -> None:
+@kernel
+def _orient(above: Bytes, row: Bytes, below: Bytes, edges: np.ndarray, count: int) -> None:
     """Split each gradient between its nearest axis and its nearest diagonal, which needs no angle and no table."""
+    upright, rising, level, falling = edges[0], edges[1], edges[2], edges[3]
     for x in range(count):
         across = i16(i16(row[x + 2]) - i16(row[x]))
         down = i16(i16(below[x + 1]) - i16(above[x + 1]))
@@ -86,8 +78,35 @@ def _orient(
 
 @inlined
 def _cell(edges: np.ndarray, direction: int, x: int) -> np.float32:
-    upper, lower = edges[direction], edges[direction + 4]
-    return f32(i16(i16(upper[2 * x] + upper[2 * x + 1]) + i16(lower[2 * x] + lower[2 * x + 1])))
+    upper = i16(edges[0, direction, 2 * x] + edges[0, direction, 2 * x + 1])
+    return f32(i16(upper + i16(edges[1, direction, 2 * x] + edges[1, direction, 2 * x + 1])))
+
+
+@kernel
+def _gradients(
+    luma: Bytes, top: int, bottom: int, first: int, last: int, pixels: Bytes, edges: np.ndarray, shares: Bytes
+) -> None:
+    """Fill `shares` with the five gradient channels of a block of cells, row after row, with a spare cell after each.
+
+    A block's rows are too short for vectors to pay, so its odd and even rows of pixels are first laid end to end.
+    """
+    width = 2 * (last - first + 1)
+    for row in range(2 * (bottom - top + 1)):
+        source, half, start = u64(2 * top - 1 + row), u64(row % 2), u64(row // 2 * width)
+        for x in range(width):
+            pixels[half, start + u64(x)] = luma[source, u64(2 * first - 1) + u64(x)]
+    count = (bottom - top) * width
+    _orient(pixels[0], pixels[1], pixels[0, width:], edges[0], count)
+    _orient(pixels[1], pixels[0, width:], pixels[1, width:], edges[1], count)
+    for x in range(count // 2):
+        upright, rising, level, falling = _cell(edges, 0, x), _cell(edges, 1, x), _cell(edges, 2, x), _cell(edges, 3, x)
+        total = upright + rising + level + falling
+        scale = f32(255) / (total + HALF_CONTRAST)
+        shares[0, x] = np.int32(total * scale)
+        shares[1, x] = np.int32(upright * scale)
+        shares[2, x] = np.int32(rising * scale)
+        shares[3, x] = np.int32(level * scale)
+        shares[4, x] = np.int32(falling * scale)
 
 
 @inlined
@@ -96,53 +115,15 @@ def _word(low: np.integer, middle: np.integer, high: np.integer) -> np.uint64:
 
 
 @kernel
-def _pack_row(
-    luma: Bytes, cells: Bytes, y: int, first: int, last: int, edges: np.ndarray, shares: Bytes, words: Words
-) -> None:
-    """Write the words of cells `first` to `last` of a row to the start of `words`."""
-    count, left = last - first, 2 * first - 1
-    for half in range(2):
-        row, at = 2 * y + half, 4 * half
-        _orient(
-            luma[row - 1, left:],
-            luma[row, left:],
-            luma[row + 1, left:],
-            edges[at],
-            edges[at + 1],
-            edges[at + 2],
-            edges[at + 3],
-            2 * count,
-        )
-    for x in range(count):
-        upright, rising, level, falling = _cell(edges, 0, x), _cell(edges, 1, x), _cell(edges, 2, x), _cell(edges, 3, x)
-        total = upright + rising + level + falling
-        scale = f32(255) / (total + HALF_CONTRAST)
-        shares[0, x], shares[1, x], shares[2, x] = (
-            np.int32(total * scale),
-            np.int32(upright * scale),
-            np.int32(rising * scale),
-        )
-        shares[3, x], shares[4, x] = np.int32(level * scale), np.int32(falling * scale)
-    for x in range(count):
-        cell = u64(first + x)
-        brightness = cells[plane.Y, y, cell]
-        words[WORDS * x] = _word(brightness, cells[plane.U, y, cell], cells[plane.V, y, cell])
-        words[WORDS * x + 1] = _word(
-            (u64(brightness) * u64(brightness)) >> u64(SQUARE_SHIFT), shares[0, x], shares[1, x]
-        )
-        words[WORDS * x + 2] = _word(shares[2, x], shares[3, x], shares[4, x])
-        words[WORDS * x + 3] = _word(
-            cells[plane.DIFFERENCE, y, cell], cells[plane.NEW_EDGE, y, cell], cells[plane.FOREGROUND, y, cell]
-        )
-
-
-@kernel
 def _integrate(luma: Bytes, cells: Bytes, wanted: Bytes, atlas: Words) -> None:
     """The outermost cells have no whole gradient, so the border repeats their neighbours."""
     _, rows, columns = cells.shape
-    edges = np.empty((8, 2 * columns), np.int16)
-    shares = np.empty((5, columns), np.uint8)
-    words = np.empty(WORDS * columns, np.uint64)
+    room = (TILE + 1) * 2 * (columns + 1)
+    pixels, edges, shares = (
+        np.zeros((2, room), np.uint8),
+        np.empty((2, 4, room), np.int16),
+        np.empty((5, room), np.uint8),
+    )
     for tile_row in range(wanted.shape[0]):
         end = 0
         while end < wanted.shape[1]:
@@ -150,40 +131,45 @@ def _integrate(luma: Bytes, cells: Bytes, wanted: Bytes, atlas: Words) -> None:
             while end < wanted.shape[1] and wanted[tile_row, end]:
                 end += 1
             if end > start:
-                left, right = TILE * start - PAD_SIDE, TILE * end - PAD_SIDE
-                first = min(max(left, 1), columns - 2)
-                last = min(max(right, 2), columns - 1)
-                packed = -1
+                left, right, upper = TILE * start - PAD_SIDE, TILE * end - PAD_SIDE, TILE * tile_row - PAD_TOP
+                first, last = min(max(left, 1), columns - 2), min(max(right, 2), columns - 1)
+                top, bottom = min(max(upper, 1), rows - 2), min(max(upper + TILE, 2), rows - 1)
+                _gradients(luma, top, bottom, first, last, pixels, edges, shares)
                 for row in range(TILE * tile_row, TILE * tile_row + TILE):
-                    y = min(max(row - PAD_TOP, 1), rows - 2)
-                    if y != packed:
-                        _pack_row(luma, cells, y, first, last, edges, shares, words)
-                        packed = y
+                    y = min(max(row - PAD_TOP, top), bottom - 1)
                     _accumulate(
-                        words,
-                        left - first,
-                        right - first,
-                        last - first,
-                        atlas[row, WORDS * TILE * start :],
-                        atlas[row + 1, WORDS * TILE * start :],
+                        cells, shares, y, (y - top) * (last - first + 1) - first, first, last, left, right, atlas, row
                     )
             end += 1
 
 
 @inlined
-def _accumulate(words: Words, left: int, right: int, count: int, above: Words, out: Words) -> None:
-    a = b = c = d = u64(0)
+def _accumulate(
+    cells: Bytes,
+    shares: Bytes,
+    row_of_cells: int,
+    shift: int,
+    first: int,
+    last: int,
+    left: int,
+    right: int,
+    atlas: Words,
+    row: int,
+) -> None:
+    """Add one row's running sums to those above it. `shift` takes a cell's column to its place in `shares`."""
+    y, above, below, at = u64(row_of_cells), u64(row), u64(row + 1), u64(WORDS * (left + PAD_SIDE))
+    colours = outlines = slopes = changes = u64(0)
     for word in range(WORDS):
-        out[word] = above[word]
-    for step in range(right - left):
-        source, at = WORDS * min(max(left + step, 0), count - 1), WORDS * (step + 1)
-        a += words[u64(source)]
-        b += words[u64(source + 1)]
-        c += words[u64(source + 2)]
-        d += words[u64(source + 3)]
-        out[at], out[at + 1], out[at + 2], out[at + 3] = (
-            above[at] + a,
-            above[at + 1] + b,
-            above[at + 2] + c,
-            above[at + 3] + d,
-        )
+        atlas[below, at + u64(word)] = atlas[above, at + u64(word)]
+    for column in range(left, right):
+        inside = min(max(column, first), last - 1)
+        x, share, at = u64(inside), u64(inside + shift), at + u64(WORDS)
+        brightness = u64(cells[plane.Y, y, x])
+        colours += _word(brightness, cells[plane.U, y, x], cells[plane.V, y, x])
+        outlines += _word((brightness * brightness) >> u64(SQUARE_SHIFT), shares[0, share], shares[1, share])
+        slopes += _word(shares[2, share], shares[3, share], shares[4, share])
+        changes += _word(cells[plane.DIFFERENCE, y, x], cells[plane.NEW_EDGE, y, x], cells[plane.FOREGROUND, y, x])
+        atlas[below, at] = atlas[above, at] + colours
+        atlas[below, at + u64(1)] = atlas[above, at + u64(1)] + outlines
+        atlas[below, at + u64(2)] = atlas[above, at + u64(2)] + slopes
+        atlas[below, at + u64(3)] = atlas[above, at + u64(3)] + changes

@@ -22,7 +22,7 @@ FEET_ROW = (WINDOW_ROWS + PERSON_ROWS) / 2
 LEVELS_PER_OCTAVE = 5
 SMALL_LEVELS = 2  # below the first octave, for distant people
 SCALES = 0.9 * 2 ** (np.arange(-SMALL_LEVELS, LEVELS_PER_OCTAVE) / LEVELS_PER_OCTAVE)
-STEP_ACROSS, STEP_DOWN = 2.4, 3.6  # cells between windows at scale 1; wider is faster and misses more
+STEP_ACROSS, STEP_DOWN = 2.55, 4.4  # cells between windows at scale 1; wider is faster and misses more
 MOST_CUT_BELOW, MOST_CUT_ABOVE = 0.4, 0.12  # the share of a person that may lie outside the picture
 
 LEVEL = np.dtype(
