@@ -185,13 +185,15 @@ from footfall.pipeline import warm_up
 
 def forms():
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("footfall.")]
-    return {(name, form) for module in modules for name, value in vars(module).items() for form in getattr(value, "signatures", [])}
+    values = [item for module in modules for item in vars(module).items()]
+    return {(name, form) for name, value in values for form in getattr(value, "signatures", [])}
 
 warm_up(t.MODEL)
 before = forms()
 people = [t.crossing_at(4 + 2 * i, y=y) for i, y in enumerate((130, 250, 190))]
 for stages in (None, t.Stages(verification=True)):
-    t.run(t.film(12, *people, effect=lambda picture, time_s: picture * (0.5 if time_s > 6 else 1)), stages)[2].take_activity()
+    frames = t.film(12, *people, effect=lambda picture, time_s: picture * (0.5 if time_s > 6 else 1))
+    t.run(frames, stages)[2].take_activity()
 print(forms() - before)
 """
     result = subprocess.run(

@@ -51,9 +51,7 @@ def main():
         found = np.column_stack([own[:, 1] % len(frames) + 1, own[:, 0], own[:, 3:] * (video.size * 2)])
         scores = score_tracks(pair_up(clip, found, range(1, len(frames) + 1)), identified=False)
         recalls.append(100 - 100 * scores.misses / scores.people)
-    print(
-        f"Recall over {loops} loops: first {recalls[0]:.1f}, last {recalls[-1]:.1f}, least {min(recalls):.1f}, mean of the last ten {np.mean(recalls[-10:]):.1f}"
-    )
+    print(f"Recall over {loops} loops: first {recalls[0]:.1f}, last {recalls[-1]:.1f}, least {min(recalls):.1f}")
     if recalls[-1] < recalls[0] - 1:
         raise SystemExit("Recall fell by more than a point.")
 
