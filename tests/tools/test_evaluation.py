@@ -84,3 +84,10 @@ def test_bench_accounts_for_every_frame_and_stage(tmp_path):
     assert {"scaling", "background", "clipping", "channels", "cascade", "tracking", "all"} <= {row[0] for row in rows}
     assert sum(int(row[1]) for row in rows[crowds + 2 :]) == FRAMES
     assert rows[-1][0] == "2.0"
+
+
+def test_labels_on_every_fifth_frame_must_say_so(tmp_path):
+    (tmp_path / "video.mp4").touch()
+    (tmp_path / "gt.txt").write_text("".join(f"{frame},1,3,4,5,6\n" for frame in (2, 7, 12)))
+    with pytest.raises(FootfallError, match='"first": 2, "step": 5'):
+        find_clips(tmp_path)

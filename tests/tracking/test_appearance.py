@@ -110,15 +110,15 @@ def test_the_filter_is_the_textbook_kalman_filter():
         np.testing.assert_allclose(state[0], [*mean, *covariance[np.triu_indices(2)]])
 
 
-@pytest.mark.parametrize("frame", [500, 511, 520])
+@pytest.mark.parametrize("frame", [1012, 1023, 1032])
 def test_smoothing_is_a_weighted_straight_line_across_the_end_of_the_ring(frame):
-    random, frames = np.random.default_rng(frame), np.arange(500, 521)
+    random, frames = np.random.default_rng(frame), np.arange(1012, 1033)
     history, times_s, box, speed = np.zeros((HISTORY, 3), np.float32), np.zeros(HISTORY), np.empty(3), np.empty(3)
     history[frames % HISTORY], times_s[frames % HISTORY] = (
         random.uniform(50, 60, (21, 3)),
         random.uniform(0.05, 0.1, 21).cumsum(),
     )
-    line_at(history, times_s, frame, 500, 520, 0.3, box, speed)
+    line_at(history, times_s, frame, 1012, 1032, 0.3, box, speed)
     offsets = times_s[frames % HISTORY] - times_s[frame % HISTORY]
     expected = np.polyfit(offsets, history[frames % HISTORY], 1, w=np.maximum(1 - (offsets / 0.6) ** 2, 0))
     np.testing.assert_allclose([speed, box], expected, rtol=0.01, atol=0.02)

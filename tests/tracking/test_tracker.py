@@ -196,3 +196,42 @@ def test_assignment_is_the_cheapest_of_all(seed):
     assert total(assign(costs, 8.0)) == pytest.approx(
         min(map(total, itertools.permutations([0, 1, 2, 3, -1, -1, -1], 3)))
     )
+
+
+@pytest.mark.parametrize("found_again_s", [44, 47.25])
+def test_someone_lost_on_the_line_counts_once_even_if_they_are_next_seen_walking_off(found_again_s):
+    waiter = person((0, 160, 300), (2, 320, 300), (47, 320, 300), (49, 480, 300), hidden=(30, found_again_s))
+    assert directions(follow([waiter], 50)[1]) == ["in"]
+
+
+def test_two_who_each_lose_their_id_on_the_line_and_turn_back_are_no_crossing():
+    people = [
+        person(
+            (start, x, 300),
+            (start + 2, 320, 300),
+            (start + 14, 320, 300),
+            (start + 16, x, 300),
+            hidden=(start + 4, start + 12),
+        )
+        for start, x in ((0, 160), (20, 480))
+    ]
+    assert follow(people, 37)[1] == []
+
+
+@pytest.mark.parametrize("age_s", [33.5, 34.5, 35.5])
+def test_a_bystander_older_than_the_history_is_not_joined_to_a_walker_who_vanishes(age_s):
+    doubtful, clear = (
+        person((0, 350, 300), (age_s, 350, 300), confidence=5),
+        person((age_s + 0.01, 350, 300), (40, 350, 300)),
+    )
+    assert follow([doubtful, clear, person((age_s - 3, 130, 300), (age_s - 1, 280, 300))], 40, fps=30)[1] == []
+
+
+@pytest.mark.parametrize("fps", [60, 120, 240])
+def test_a_fast_camera_also_counts_someone_who_crosses_behind_a_bus(fps):
+    assert directions(follow([person((0, 80, 300), (6, 560, 300), hidden=(2.25, 3.75))], 6, fps)[1]) == ["in"]
+
+
+@pytest.mark.parametrize("fps", RATES)
+def test_someone_who_goes_through_a_door_short_of_a_line_by_the_edge_is_not_carried_over_it(fps):
+    assert follow([person((0, 200, 300), (2, 40, 300))], 4, fps, lines=[Line("west", (0.03, 0), (0.03, 1))])[1] == []

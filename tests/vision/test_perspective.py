@@ -3,7 +3,10 @@ import pytest
 
 from footfall.frame import Size
 from footfall.geometry import Person
+from footfall.vision.channels import Channels
+from footfall.vision.cubes import NO_CUBES
 from footfall.vision.perspective import Perspective, stated_perspective
+from footfall.vision.search import Search
 from footfall.vision.walkers import Walkers, as_people
 
 SIZE = Size(640, 480)
@@ -50,3 +53,16 @@ def test_what_does_not_move_teaches_nothing():
     walkers = Walkers(SIZE)
     walkers.add(sightings(np.random.default_rng(0), Perspective(0, 0.3, 20)), STILL)
     assert walkers.perspective() is None
+
+
+def test_a_view_that_has_changed_is_learned_although_nobody_walks_where_they_used_to():
+    random, walkers, new = np.random.default_rng(0), Walkers(SIZE), Perspective(0, 0.14, 30)
+    walkers.add(sightings(random, Perspective(0, 0.4, 10), count=3000), MOVING)
+    walkers.add(sightings(random, new, rows=(350, 470), count=500), MOVING)
+    assert walkers.perspective().height_px(320, 400) == pytest.approx(new.height_px(320, 400), rel=0.05)
+
+
+def test_stated_people_who_are_too_small_to_find_leave_the_perspective_to_be_learned():
+    search = Search(SIZE, [Person(0.5, 0.2, 0.01), Person(0.5, 0.9, 0.01)], [], 0.2)
+    assert search.walkers is not None
+    assert len(search.candidates(0.1, MOVING, NO_CUBES, Channels(SIZE).wanted).windows) > 1000

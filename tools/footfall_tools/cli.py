@@ -8,6 +8,7 @@ import typer
 
 from footfall.cli import run_app
 from footfall.errors import FootfallError
+from footfall_tools.extras import from_extra
 from footfall_tools.labelling import cli as labelling
 from footfall_tools.options import progress_bars
 from footfall_tools.report import cli as report
@@ -70,7 +71,8 @@ def evaluate(
     curves: Annotated[Path | None, typer.Option(help="Draw recall-precision curves in this PNG, SVG or PDF.")] = None,
 ) -> None:
     """Score models on labelled clips."""
-    from footfall_tools.evaluation import command
+    with from_extra("tools"):
+        from footfall_tools.evaluation import command
 
     switches = dict.fromkeys(on or [], True) | dict.fromkeys(off or [], False)
     command.evaluate(clips, model or [], switches, ablate, survey, curves)

@@ -23,7 +23,7 @@ class LabelledFrames(msgspec.Struct):
 
 class About(msgspec.Struct):
     place: str = ""
-    labelled_frames: LabelledFrames = msgspec.field(default_factory=LabelledFrames)
+    labelled_frames: LabelledFrames | None = None
 
 
 class Clip(NamedTuple):
@@ -36,7 +36,7 @@ class Clip(NamedTuple):
     @property
     def pedestrians(self) -> Bools:
         """Which rows are people to find. The others are regions to ignore."""
-        return (self.rows[:, CONFIDENCE] == 1) & (self.rows[:, CLASS] == 1)
+        return (self.rows[:, CONFIDENCE] > 0) & (self.rows[:, CLASS] == 1)
 
 
 def find_clips(folder: Path) -> list[Clip]:
@@ -57,9 +57,16 @@ def _read_clip(folder: Path) -> Clip:
             about = msgspec.json.decode(path.read_text("utf-8-sig"), type=About)
         except ValueError as error:
             raise FootfallError(f"{path}: {error}") from error
-    frames = about.labelled_frames
+    rows = _read_rows(folder / "gt.txt")
+    steps = np.diff(np.unique(rows[:, FRAME]))
+    if about.labelled_frames is None and len(steps) > 1 and steps.min() > 1:
+        raise FootfallError(
+            f"{folder / 'gt.txt'} labels no two frames in a row. Say which are labelled in {path}, for instance "
+            f'{{"labelled_frames": {{"first": {rows[:, FRAME].min():.0f}, "step": {steps.min():.0f}}}}}'
+        )
+    frames = about.labelled_frames or LabelledFrames()
     labelled = range(frames.first, frames.last + 1, frames.step)
-    return Clip(folder, videos[0], about.place or folder.name, labelled, _read_rows(folder / "gt.txt"))
+    return Clip(folder, videos[0], about.place or folder.name, labelled, rows)
 
 
 def _read_rows(path: Path) -> Doubles:

@@ -23,7 +23,7 @@ END_MARGIN_PX = 0.5
 
 # Someone who is lost while inside the band, and found as a new track, still has the side that they came from.
 LONGEST_HANDOVER_S = 60.0
-HANDOVER_REACH = 0.3  # heights along the line
+HANDOVER_REACH = 0.4  # heights; longer finds those who were seen again only as they walked off, and joins strangers
 
 # What is remembered of one track at one line. Offsets are across the line, and places along it.
 PASSAGE = np.dtype(
@@ -35,8 +35,8 @@ PASSAGE = np.dtype(
         ("time_s", np.float64),
         ("met_place", np.float64),  # where and when it last met the line
         ("met_time_s", np.float64),
-        ("first_place", np.float64),
-        ("first_time_s", np.float64),
+        ("succeeded", np.bool_),  # whether a new track has begun where this one was lost
+        ("forerunner", np.int64),  # the slot of the lost track that this one succeeds, or -1
     ],
     align=True,
 )
@@ -106,27 +106,24 @@ def _slot(ids: np.ndarray, seen_s: Doubles, track: int) -> int:
 
 
 @inlined
-def _take_over(passages: np.ndarray, index: int, new: Record, side: int, height_px: float) -> None:
-    """If a track from the other side was lost just where this one began, inside the band, this one finishes for it."""
+def _forerunner(passages: np.ndarray, index: int, new: Record, height_px: float) -> int:
+    """Claim the nearest track that was lost inside the band, close to where this one begins."""
+    found, reach = -1, HANDOVER_REACH * height_px
     for slot in range(len(passages)):
         old = passages[slot, index]
-        waited_s, apart = new["first_time_s"] - old["time_s"], abs(new["first_place"] - old["place"])
-        if (
-            old["in_band"]
-            and old["side"] == -side
-            and 0 < waited_s < LONGEST_HANDOVER_S
-            and apart < HANDOVER_REACH * height_px
-        ):
-            new["side"], old["side"] = old["side"], 0
-            return
+        if old["in_band"] and not old["succeeded"] and 0 < new["time_s"] - old["time_s"] < LONGEST_HANDOVER_S:
+            apart = np.hypot(new["place"] - old["place"], new["offset"] - old["offset"])
+            found, reach = (slot, apart) if apart < reach else (found, reach)
+    if found >= 0:
+        passages[found, index]["succeeded"] = True
+    return found
 
 
 @inlined
 def _move(passage: Record, offset: float, place: float, time_s: float, new: bool) -> None:
+    passage["succeeded"] = False
     if new:
-        passage["side"], passage["in_band"] = 0, False
-        passage["met_place"] = passage["first_place"] = place
-        passage["met_time_s"] = passage["first_time_s"] = time_s
+        passage["side"], passage["met_place"], passage["met_time_s"] = 0, place, time_s
     elif offset * passage["offset"] <= 0 and offset != passage["offset"]:
         share = passage["offset"] / (passage["offset"] - offset)
         passage["met_place"] = passage["place"] + share * (place - passage["place"])
@@ -157,8 +154,12 @@ def _follow(
             offset = (x - line[0]) * line[3] - (y - line[1]) * line[2]
             _move(passage, offset, (x - line[0]) * line[2] + (y - line[1]) * line[3], time_s, new)
             side = _side(line, x, y, offset, DEAD_BAND * height_px, width, height)
-            if side and passage["in_band"] and not passage["side"]:
-                _take_over(passages, index, passage, side, height_px)
+            if new:
+                passage["forerunner"] = _forerunner(passages, index, passage, height_px)
+            if side and not passage["side"] and passage["forerunner"] >= 0:
+                old = passages[passage["forerunner"], index]
+                if old["succeeded"] and old["side"] == -side:  # it is still lost, and this one finishes its crossing
+                    passage["side"], old["side"] = old["side"], 0
             if side and passage["side"] == -side and -END_MARGIN_PX <= passage["met_place"] <= line[4] + END_MARGIN_PX:
                 found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
                     index,

@@ -30,6 +30,7 @@ def predict(
         track = tracks[slot]
         if track["state"] == FREE:
             continue
+        track["first_frame"] = max(track["first_frame"], frame - HISTORY + 1)  # what is older has left the ring
         motion.predict(track["motion"], elapsed_s, track["last_box"][2], tuning)
         motion.write_box(track["motion"], track["box"])
         unseen_s, missed = time_s - track["seen_s"], frame - track["last_frame"] - 1

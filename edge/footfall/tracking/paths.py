@@ -15,6 +15,7 @@ ID, FRAME, TIME, BOX = 0, 1, 2, 3  # columns of a point; the last three are its 
 REACH = 2.0  # standard deviations of the smoothing
 MOST_NEIGHBOURS = 48  # frames on each side; a limit only above 60 frames a second
 EDGE_SPEED_S = 0.4
+NEAR_EDGE = 0.3  # heights; someone who vanishes farther in than this went through a door
 
 
 @inlined
@@ -61,7 +62,7 @@ def _carry_to_edge(
     box, speed = np.empty(3), np.empty(3)
     line_at(history, times_s, end, first, last, EDGE_SPEED_S, box, speed)
     reached = box[0] + step * speed[0] * within_s
-    if 0 < reached < width_px or not 0 < box[0] < width_px:
+    if 0 < reached < width_px or not 0 < min(box[0], width_px - box[0]) < NEAR_EDGE * box[2]:
         return end
     frame, x = end, box[0]
     while (
@@ -85,7 +86,7 @@ def report(
     for slot in range(len(tracks)):
         track = tracks[slot]
         if track["state"] > OBJECT and track["id"]:
-            first = max(track["first_frame"], oldest)
+            first = track["first_frame"]
             if track["next_frame"] < 0:
                 first = _carry_to_edge(
                     history[slot], times_s, first, track["last_frame"], -1, oldest, width_px, tuning.edge_s

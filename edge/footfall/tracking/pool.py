@@ -5,7 +5,7 @@ import numpy as np
 from footfall.tracking.motion import AXES
 
 MOST_TRACKS = 256
-HISTORY = 512  # frames of each track that are kept until they are reported
+HISTORY = 1024  # frames of each track that are kept until they are reported: 34 s at 30 frames a second
 
 FREE, OBJECT, PEDESTRIAN, LOST, ENDING = range(5)
 

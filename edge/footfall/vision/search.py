@@ -6,14 +6,17 @@ from footfall.arrays import Bytes, Doubles
 from footfall.frame import Size
 from footfall.geometry import Person
 from footfall.vision.clipping import Candidates, Clipper
+from footfall.vision.merging import CONFIDENCE
 from footfall.vision.perspective import Perspective, stated_perspective
 from footfall.vision.pyramid import build_pyramid
-from footfall.vision.walkers import LEAST_TOLERANCE, Walkers
+from footfall.vision.walkers import LEAST_CONFIDENCE, LEAST_TOLERANCE, Walkers
 
 # A frame is searched at every height this often, to go on learning. Such a frame costs about three others.
 FIRST_LOOK_S, LATEST_LOOK_S = 0.3, 10.0
+DOUBTED_LOOK_S = 1.0  # after a look in which most people did not fit
 WALKERS_PER_SECOND_OF_WAIT = 150
 LOOKS_PER_FIT = 4
+REMEMBERED_DOUBT = 1.0  # a plane from before a restart may rest on one narrow path; new walkers soon replace it
 
 
 class Search:
@@ -27,12 +30,17 @@ class Search:
         self.perspective: Perspective | None = None
         self.walkers: Walkers | None = None
         self._wait_s, self._looks = 0.0, 0
-        if stated := stated_perspective(people, size):
+        stated = stated_perspective(people, size)
+        if stated and build_pyramid(size, stated).window_count:
             self._narrow(stated)
         else:
             self.walkers = Walkers(size)
             if remembered := stated_perspective(learned, size):
-                self._narrow(remembered._replace(tolerance=LEAST_TOLERANCE, known_y=learned[0].y * size.height))
+                self._narrow(
+                    remembered._replace(
+                        tolerance=LEAST_TOLERANCE, known_y=learned[0].y * size.height, doubt=REMEMBERED_DOUBT
+                    )
+                )
 
     @property
     def _looking_everywhere(self) -> bool:
@@ -52,7 +60,12 @@ class Search:
             self._looks += 1
             if self._looks % LOOKS_PER_FIT == 0:
                 self.adopt(self.walkers)
-        return detections[self.perspective.allows(*detections[:, :3].T)] if self.perspective else detections
+        if self.perspective is None:
+            return detections
+        allowed, clear = self.perspective.allows(*detections[:, :3].T), detections[:, CONFIDENCE] >= LEAST_CONFIDENCE
+        if (clear & ~allowed).sum() > (clear & allowed).sum():
+            self._wait_s = min(self._wait_s, DOUBTED_LOOK_S)
+        return detections[allowed]
 
     def adopt(self, walkers: Walkers) -> None:
         self.walkers = walkers

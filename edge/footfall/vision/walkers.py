@@ -12,8 +12,9 @@ from footfall.vision.clipping import MASK_CELL_PX
 from footfall.vision.merging import CONFIDENCE
 from footfall.vision.perspective import Perspective, fit_plane
 
-CELLS = 16  # across and down; each keeps its latest few walkers, so that one busy spot cannot outvote the rest
-WALKERS_PER_CELL = 6
+CELLS = 16  # across and down; each keeps its latest few sightings, so that one busy spot cannot outvote the rest
+SIGHTINGS_PER_CELL = 6
+MEMORY = 500  # sightings; older ones are left out, since the camera may have been moved
 LEAST_CELLS = 10
 LEAST_CONFIDENCE = 6.0
 LEAST_FOREGROUND = 0.25
@@ -27,7 +28,7 @@ HEIGHT_DOUBT = 0.05  # of a person's height, for each standard deviation away fr
 class Walkers:
     def __init__(self, size: Size) -> None:
         self._size = size
-        self._boxes = np.zeros((CELLS, CELLS, WALKERS_PER_CELL, 3))
+        self._boxes = np.zeros((CELLS, CELLS, SIGHTINGS_PER_CELL, 4))  # a box, and the number of its sighting
         self.seen = np.zeros((CELLS, CELLS), np.int64)
 
     def add(self, detections: Doubles, foreground: Bytes) -> None:
@@ -38,7 +39,7 @@ class Walkers:
         """The slope through two walkers that most others agree with, refined by reweighted least squares."""
         if np.count_nonzero(self.seen) < LEAST_CELLS:
             return None
-        boxes = self._boxes[self._boxes[..., 2] > 0]
+        boxes = self._boxes[self._boxes[..., 3] > max(self.seen.sum() - MEMORY, 0)][:, :3]
         _, y, height = boxes.T
         first, second = (np.outer(SCATTER, np.arange(TRIALS)) % 1 * len(boxes)).astype(int)[..., None]
         rise = y[second] - y[first]
@@ -80,5 +81,6 @@ def _add(detections: Doubles, foreground: Bytes, boxes: Doubles, seen: np.ndarra
         ):
             row, column = bottom * CELLS // rows, (left + right) // 2 * CELLS // columns
             for field in range(3):
-                boxes[row, column, seen[row, column] % WALKERS_PER_CELL, field] = box[field]
+                boxes[row, column, seen[row, column] % SIGHTINGS_PER_CELL, field] = box[field]
+            boxes[row, column, seen[row, column] % SIGHTINGS_PER_CELL, 3] = seen.sum() + 1
             seen[row, column] += 1

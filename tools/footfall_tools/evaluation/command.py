@@ -26,6 +26,8 @@ def evaluate(
         raise FootfallError(
             f"cannot write {curves}: it needs a folder that exists, and one of {', '.join(CURVE_FORMATS)}"
         )
+    if ablate and switches:
+        raise FootfallError("--ablate switches each stage by itself, so it takes no --on or --off")
     clips = [clip for folder in folders for clip in find_clips(folder)]
     models = [load_model(path) for path in model_paths] or [load_model()]
     if len({model.name for model in models}) < len(models):

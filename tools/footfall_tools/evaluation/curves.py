@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from footfall.arrays import Doubles
 from footfall_tools.evaluation.trial import ClipResult
@@ -21,8 +22,6 @@ def average_precision(results: list[ClipResult]) -> float | None:
 
 
 def draw_curves(trials: dict[str, list[ClipResult]], path: Path) -> None:
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(8, 5.5), layout="constrained")
     axes = figure.add_subplot(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.01))
     curves = [axes.plot(*recall_precision(results))[0] for results in trials.values()]

@@ -1,5 +1,6 @@
 """Runs one model, with one choice of stages, over labelled clips."""
 
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -69,6 +70,13 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
     if (last := clip.rows[:, FRAME].max(initial=0)) > len(times_s):
         raise FootfallError(f"{clip.folder / 'gt.txt'} labels frame {last:.0f}, but the video has only {len(times_s)}")
     frames = range(clip.labelled.start, min(clip.labelled.stop, len(times_s) + 1), clip.labelled.step)
+    if not frames:
+        raise FootfallError(f"{clip.video} ends before its first labelled frame")
+    if 0 < last < frames[-1] / 2:
+        print(
+            f"{clip.folder}: nobody is labelled after frame {last:.0f}. If the labels stop there, say so in about.json.",
+            file=sys.stderr,
+        )
     people = clip.rows[clip.pedestrians]
     identified = bool((people[:, IDENTITY] >= 0).all())
     lines = []
