@@ -119,8 +119,7 @@ class Pipeline:
         return as_people(search.perspective, self._size) if search.walkers and search.perspective else []
 
     def adopt(self, survey: Survey) -> None:
-        self._street = Street(survey.empty, SETTLED_AGE_S)
-        self._grid.watched_s = survey.empty.time_s
+        self._street = Street(survey.empty, max(survey.empty.time_s, SETTLED_AGE_S))
         if survey.walkers and self.search.walkers:
             self.search.adopt(survey.walkers)
 
@@ -135,7 +134,7 @@ class Pipeline:
         hits = experts.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
         detections = self._merged(hits)
         if self._stages.grid:
-            experts.grid.rescore(detections, luma, self._street.median.picture[Y])
+            experts.grid.rescore(detections, luma, self._street.median.picture[Y], self._street.age_s)
         if self._stages.verification:
             experts.verifier.verify(detections, hits, self._tracker.pedestrians(), luma)
         return detections
@@ -162,7 +161,7 @@ class Pipeline:
         self.detections = self.search.plausible(self._merged(hits), foreground)
         lap("merging")
         if stages.grid:
-            self._experts.grid.rescore(self.detections, planes[Y], median)
+            self._experts.grid.rescore(self.detections, planes[Y], median, street.age_s)
             self._experts.grid.learn(elapsed_s, median)
             lap("grid")
         if stages.verification:

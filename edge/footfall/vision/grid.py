@@ -75,7 +75,7 @@ class Grid:
             vote=np.zeros(selectors, f32),
         )
         self._frame = self._turn = 0
-        self.watched_s = self._owed = 0.0
+        self._owed = 0.0
         self._budget = MOST_UPDATES
 
     def opinions(self, boxes: Doubles, luma: Bytes, median: Bytes) -> Doubles:
@@ -84,15 +84,14 @@ class Grid:
         opinions, self._budget = _opinions(self._person, self.places, boxes, luma, median, self._frame)
         return opinions
 
-    def rescore(self, detections: Doubles, luma: Bytes, median: Bytes) -> None:
+    def rescore(self, detections: Doubles, luma: Bytes, median: Bytes, watched_s: float) -> None:
         if len(detections):
-            trust = min(max((self.watched_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0), 1)
+            trust = min(max((watched_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0), 1)
             worth = trust * STREET_WORTH + PERSON_WORTH
             detections[:, CONFIDENCE] += np.interp(self.opinions(detections, luma, median), OPINIONS, worth)
 
     def learn(self, elapsed_s: float, median: Bytes) -> None:
         """Show the median picture to the next few places in turn."""
-        self.watched_s += elapsed_s
         self._owed = min(self._owed + elapsed_s * UPDATES_PER_S, MOST_UPDATES)
         if count := min(int(self._owed), self._budget):
             self._turn = _learn_in_turn(self._person, self.places, median, self._turn, count)

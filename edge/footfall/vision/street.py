@@ -29,7 +29,7 @@ class Street:
         self.background = Background(self.planes[1])
         self.held = np.zeros((1, *self.planes[0].shape[1:]), np.uint8)
         self._held_halved = np.zeros((1, *self.planes[1].shape[1:]), np.uint8)
-        self._age_s = age_s
+        self.age_s = age_s  # for how long this view has been watched
         self._owed_levels = self._owed_s = self._strange_s = self._foreground_share = 0.0
         self._relit_s = -np.inf
 
@@ -50,10 +50,10 @@ class Street:
         """Learn the frame last looked at, except under these boxes. It works only when a whole level is owed."""
         self._strange_s = self._strange_s + elapsed_s if self._foreground_share > STRANGE_VIEW else 0.0
         if self._strange_s > STRANGE_FOR_S:
-            self._age_s = self._strange_s = 0.0
-        self._age_s += elapsed_s
+            self.age_s = self._strange_s = 0.0
+        self.age_s += elapsed_s
         self._owed_s += elapsed_s
-        self._owed_levels += elapsed_s * max(LEVELS_PER_S, YOUNG_LEVELS / (self._age_s + 0.5))
+        self._owed_levels += elapsed_s * max(LEVELS_PER_S, YOUNG_LEVELS / (self.age_s + 0.5))
         levels = min(int(self._owed_levels), 255)
         if not levels:
             return
