@@ -71,19 +71,31 @@ def test_someone_who_stands_on_the_outline_and_then_goes_in_enters_once():
     assert (use.entered, use.left) == (1, 1)
 
 
-@pytest.mark.parametrize(("moved_px", "gap_s", "visits"), [(10, 3, 1), (100, 3, 2), (10, 6, 2)])
-def test_a_new_id_carries_on_a_visit_only_where_and_soon_after_the_old_one_stopped(moved_px, gap_s, visits):
+@pytest.mark.parametrize(
+    ("walking", "moved_px", "gap_s", "visits"),
+    [(True, 10, 3, 1), (True, 60, 3, 1), (True, 60, 0.2, 2), (True, 10, 15, 2), (False, 10, 15, 1), (False, 100, 3, 2)],
+)
+def test_a_new_id_carries_on_a_visit_only_where_and_soon_after_the_old_one_stopped(walking, moved_px, gap_s, visits):
     counter = ZoneCounter(SIZE)
     counter.redraw([STOP])
-    for tick in range(401):
+    for tick in range(601):
         late_s = tick / 10 - 1.5
-        rows = [(1, late_s, 300, 300)] * (0 <= late_s <= 10) + [(2, late_s, 300 + moved_px, 300)] * (
-            10 + gap_s <= late_s <= 30
-        )
+        rows = [(1, late_s, 300 + walking * 60 * min(10 - late_s, 2), 300)] * (0 <= late_s <= 10) + [
+            (2, late_s, 300 + moved_px, 300)
+        ] * (10 + gap_s <= late_s <= 30)
         counter.count(paths(rows, [1] * (tick == 120)), tick / 10)
     use = counter.take()["stop"]
     assert (use.entered, use.left, use.max_occupancy) == (visits, visits, 1)
     assert use.dwell_ticks == use.ticks_holding[1] == pytest.approx(300 - 10 * gap_s * (visits - 1), abs=1)
+
+
+def test_a_stray_track_that_comes_and_goes_within_a_second_is_no_visit():
+    counter = ZoneCounter(SIZE)
+    counter.redraw([STOP])
+    for tick in range(400):
+        counter.count(paths([(1, tick / 10, 300, 300)] * (50 <= tick < 55)), tick / 10)
+    use = counter.take()["stop"]
+    assert (use.entered, use.left, use.max_occupancy) == (0, 0, 0)
 
 
 def test_one_who_walks_out_of_the_picture_is_not_the_next_to_walk_in():

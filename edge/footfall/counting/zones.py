@@ -18,12 +18,17 @@ from footfall.jit import inlined, kernel
 from footfall.tracking.paths import BOX, ID, TIME
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Paths
+from footfall.tracking.tuning import Tuning
 
 DEAD_BAND = 0.08  # of the person's height; wider ignores more dithering, and misses those who cut a corner
 THIN_SHARE = 0.25  # the band is at most this much of a zone's thickness
 LATE_TICKS = 3 * TICKS_PER_S  # allowed for a new track's first points to arrive; longer delays the sums
-MOST_GAP_TICKS = 5 * TICKS_PER_S  # between two tracks of one person; longer keeps someone who vanished in view longer
-HEIR_REACH = 0.5  # in heights, between where one track stopped and the next starts; wider joins strangers
+# Between two tracks of one person. Longer keeps someone who has gone indoors longer, and joins them to a stranger.
+WALKING_GAP_TICKS = round(Tuning().most_lost_s * TICKS_PER_S)
+STANDING_GAP_TICKS = 20 * TICKS_PER_S  # whoever had stopped when they were lost is most likely still there, hidden
+STANDING_SPEED, SPEED_MEMORY_S = 0.4, 0.5  # heights a second
+HEIR_REACH, HEIR_DRIFT, MOST_HEIR_REACH = 0.5, 0.25, 1.0  # heights from where a track stopped; more for each second
+BRIEF_TICKS = TICKS_PER_S  # a shorter visit that ends by vanishing was a stray track
 EDGE_REACH = 0.25  # in heights: a track that ends this near the picture's edge has walked out
 BLIND_TICKS = 15  # the time between two frames that are further apart than this was not watched
 RING_TICKS = 256
@@ -32,7 +37,7 @@ MOST_VISITORS = 2 * MOST_TRACKS
 OUTSIDE = -1  # in place of the tick at which a visit began
 ENTERED, LEFT, DWELL, PRESENT = range(4)  # of a zone at one tick. In the sums, ticks by occupancy start at PRESENT.
 NOW, SETTLED, SLOTS = range(3)  # the clock: the last frame's tick, the first not added up, and slots ever used
-VISITOR = np.dtype([("track", np.int64), ("tick", np.int64), ("box", np.float64, 3)])
+VISITOR = np.dtype([("track", np.int64), ("tick", np.int64), ("box", np.float64, 3), ("speed", np.float64)])
 
 
 class ZoneCounter:
@@ -138,13 +143,24 @@ def _slot_of(visitors: np.ndarray, slots: int, track: int) -> int:
 
 
 @inlined
+def _heights_apart(visitor: Record, point: Doubles) -> float:
+    return np.hypot(visitor["box"][0] - point[BOX], visitor["box"][1] - point[BOX + 1]) / point[BOX + 2]
+
+
+@inlined
+def _patience(visitor: Record) -> int:
+    return STANDING_GAP_TICKS if visitor["speed"] < STANDING_SPEED else WALKING_GAP_TICKS
+
+
+@inlined
 def _admit(visitors: np.ndarray, clock: np.ndarray, point: Doubles, tick: int) -> int:
     """The slot of the person whom a new track continues, else a free one, else -1."""
-    found, nearest = -1, HEIR_REACH * point[BOX + 2]
+    found, nearest = -1, MOST_HEIR_REACH
     for slot in range(clock[SLOTS]):
-        box = visitors[slot]["box"]
-        apart = np.hypot(box[0] - point[BOX], box[1] - point[BOX + 1])
-        if visitors[slot]["track"] and 0 <= tick - visitors[slot]["tick"] <= MOST_GAP_TICKS and apart < nearest:
+        visitor = visitors[slot]
+        apart, gap = _heights_apart(visitor, point), tick - visitor["tick"]
+        reach = min(HEIR_REACH + HEIR_DRIFT * gap / TICKS_PER_S, nearest)
+        if visitor["track"] and 0 <= gap <= _patience(visitor) and apart < reach:
             found, nearest = slot, apart
     if found < 0:
         found = _slot_of(visitors, clock[SLOTS], 0)
@@ -192,6 +208,11 @@ def _follow(
             elif depth > band:
                 since[zone, slot] = tick
                 ring[zone, max(tick, clock[SETTLED]) % RING_TICKS, ENTERED] += 1
+        if visitor["track"] == point[ID]:
+            kept = max(1 - (tick - visitor["tick"]) / TICKS_PER_S / SPEED_MEMORY_S, 0.0)
+            visitor["speed"] = kept * visitor["speed"] + _heights_apart(visitor, point) / SPEED_MEMORY_S
+        else:
+            visitor["speed"] = 2 * STANDING_SPEED
         visitor["track"], visitor["tick"] = int(point[ID]), tick
         for field in range(3):
             visitor["box"][field] = point[BOX + field]
@@ -199,6 +220,17 @@ def _follow(
         slot = _slot_of(visitors, clock[SLOTS], track)
         if slot >= 0 and _walked_out(visitors[slot], width, height):
             _dismiss(visitors, since, ring, clock, slot)
+
+
+@inlined
+def _undo_brief_visits(since: np.ndarray, ring: Ints, clock: np.ndarray, slot: int, tick: int) -> None:
+    for zone in range(len(ring)):
+        began = since[zone, slot]
+        if began >= max(tick - BRIEF_TICKS, clock[SETTLED]):
+            ring[zone, began % RING_TICKS, ENTERED] -= 1
+            for past in range(began + 1, tick + 1):
+                ring[zone, past % RING_TICKS, PRESENT] -= 1
+            since[zone, slot] = OUTSIDE
 
 
 @kernel
@@ -214,8 +246,11 @@ def _settle(
     until = clock[NOW] + 1 if last else clock[NOW] - LATE_TICKS
     for slot in range(clock[SLOTS]):
         if visitors[slot]["track"]:
-            if last or clock[NOW] - visitors[slot]["tick"] > MOST_GAP_TICKS + LATE_TICKS:
+            if clock[NOW] - visitors[slot]["tick"] > _patience(visitors[slot]) + LATE_TICKS:
+                _undo_brief_visits(since, ring, clock, slot, visitors[slot]["tick"])
+                _dismiss(visitors, since, ring, clock, slot)
+            elif last:
                 _dismiss(visitors, since, ring, clock, slot)
             else:
-                until = min(until, visitors[slot]["tick"])
+                until = min(until, visitors[slot]["tick"] - BRIEF_TICKS)
     _add_up(ring, clock, watched, sums, until)
