@@ -74,7 +74,7 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
         raise FootfallError(f"{clip.video} ends before its first labelled frame")
     if 0 < last < frames[-1] / 2:
         print(
-            f"{clip.folder}: nobody is labelled after frame {last:.0f}. If labelling stops there, say so in about.json.",
+            f"{clip.folder}: nobody is labelled after frame {last:.0f}. If labels stop there, say so in about.json.",
             file=sys.stderr,
         )
     people = clip.rows[clip.pedestrians]
