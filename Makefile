@@ -33,7 +33,7 @@ packages: install
 service: install
 	@deploy/install
 
-check-faults check-soak check-costs: check-%: .venv/testable
+check-faults check-soak check-costs check-fuzz check-fleet check-updates: check-%: .venv/testable
 	PYTHONPATH=tests .venv/bin/python -m endurance.$* $(OPTIONS)
 
 clean:

@@ -88,7 +88,13 @@ def test_counts_crossings_and_tracks_reach_the_broker(tmp_path, broker, listener
 def test_counts_only_sends_no_track_and_no_crossing(tmp_path, broker, listener):
     live_through(write_site(tmp_path, broker.url, mqtt="tracks = false"), Day(lasting(5)), every(1))
     assert summed(delivered(listener)) == (5, 0)
-    assert {topic.split("/")[2] for topic, _ in listener.messages} == {"availability", "status", "counts"}
+    assert {topic.split("/")[2] for topic, _ in listener.messages} == {
+        "availability",
+        "status",
+        "counts",
+        "geometry",
+        "update",
+    }
 
 
 def test_without_a_broker_counts_are_logged(tmp_path, caplog):

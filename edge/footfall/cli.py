@@ -112,6 +112,24 @@ def record(
 
 
 @app.command()
+def geometry(
+    config: InstalledSite = INSTALLED_SITE,
+    revision: Annotated[int | None, typer.Option(help="Show an earlier revision.")] = None,
+    use_site_file: Annotated[
+        bool, typer.Option("--use-site-file", help="Put the site file's geometry in force, in place of a pushed one.")
+    ] = False,
+) -> None:
+    """Print the scene, lines and zones in force, and where they came from."""
+    from footfall.site import load_site
+    from footfall.updating import command
+
+    site = load_site(config)
+    if use_site_file:
+        command.use_site_file(site)
+    print(command.show_geometry(site, revision), end="")
+
+
+@app.command()
 def warm_up() -> None:
     """Compile the kernels for this processor, so that later starts are quick and small."""
     from footfall import service

@@ -19,7 +19,7 @@ from footfall.device.tracks import Sighting
 from footfall.device.view import ViewWatch
 from footfall.errors import FootfallError
 from footfall.frame import Frame, Size
-from footfall.geometry import Person
+from footfall.geometry import Geometry, Person
 from footfall.link.messages import CameraState, Crossing, timestamp
 from footfall.model.bundle import load_model
 from footfall.model.structure import Model
@@ -74,7 +74,10 @@ def serve(
 ) -> None:
     with Station(site, model, live=source.live, clock=clock) as station:
         counter = Counter(site, source, station, new_pipeline)
-        log.info("Counting as %s, with model %s.", site.device.id, model)
+        in_force = station.updater.in_force
+        log.info(
+            "Counting as %s, with model %s and geometry %s.", site.device.id, in_force.setup.model, in_force.revision
+        )
         supervisor.tell("READY=1")
         with suppress(EndOfVideo):
             while not supervisor.stopping:
@@ -96,6 +99,7 @@ class Counter:
         self._meter = station.meter
         self._new_pipeline = new_pipeline
         self._pipeline: Pipeline | None = None
+        self._in_force = station.updater.in_force
         self._run = ""  # names the pipeline, whose track ids start again from 1
         self._view = ViewWatch(station.memory.view)
         self._sightings = station.keeper.tracks.sightings if site.mqtt and site.mqtt.tracks else None
@@ -109,16 +113,19 @@ class Counter:
 
     def count(self, frame: Frame) -> None:
         if self._pipeline is None:
-            self._pipeline, self._run = (
-                self._new_pipeline(frame.size, self._station.memory.people),
-                secrets.token_hex(4),
-            )
+            self._pipeline = self._new_pipeline(frame.size, self._station.memory.people)
+            self._run = secrets.token_hex(4)
+            self._refit(self._station.updater.own_model, self._site.geometry)
         time_s = frame.time_s
         seeing = time_s - self._frame_s <= LONGEST_GAP_S and self._view.state == "ok"
         self._frame_s = time_s
         self._frames += 1
         outcome = self._pipeline.step(frame)
         self._record(outcome, self._meter.advance(time_s, seeing))
+        if trial := self._station.updater.trial:
+            trial.observe(self._pipeline.look_again, outcome, time_s)
+        if self._station.updater.in_force is not self._in_force:
+            self._swap()
         if time_s >= self._tick_due_s:
             self._view.look(frame.luma, time_s)
             self._tick()
@@ -127,6 +134,7 @@ class Counter:
         """No frame came. A file's time stands still until its next one."""
         if self._source.live:
             self._jot(self._meter.advance(self._station.clock.now().monotonic_s, seeing=False))
+        self._swap()
         self._tick()
 
     def finish(self) -> None:
@@ -135,6 +143,21 @@ class Counter:
             self._station.memory.keep_people(self._pipeline.learned_people())
             self._pipeline = None
         self._station.health.sight = self._station.health.sight._replace(in_view=0)
+
+    def _swap(self) -> None:
+        """Between two frames, so each crossing is counted once, by the old or by the new."""
+        before, self._in_force = self._in_force, self._station.updater.in_force
+        if closings := self._meter.change(self._in_force.setup):
+            self._jot(closings)
+        self._refit(before.model, before.revision.geometry)
+
+    def _refit(self, model: Model, geometry: Geometry) -> None:
+        """Bring the pipeline, which has these, to what is in force."""
+        wanted = self._in_force
+        if self._pipeline and wanted.model is not model:
+            self._pipeline.use_model(wanted.model)
+        if self._pipeline and wanted.revision.geometry != geometry:
+            self._pipeline.redraw(wanted.revision.geometry)
 
     def _record(self, outcome: Outcome, closings: Sequence[Reading]) -> None:
         points, crossings, finished = outcome
@@ -187,7 +210,11 @@ class Counter:
             self._fps,
             self._source.dropped,
             self._pipeline.in_view if self._pipeline and state != "lost" else 0,
-            "given" if self._site.scene.people else "learned" if station.memory.people else "learning",
+            "given"
+            if self._in_force.revision.geometry.scene.people
+            else "learned"
+            if station.memory.people
+            else "learning",
         )
 
     def _obey(self, request: Request) -> None:

@@ -35,10 +35,13 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class UpdateSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     public_keys: tuple[str, ...] = ()
+    shadow_people: int = 50  # who must pass before a new model is judged; fewer is quicker, and leaves more to chance
 
     def __post_init__(self) -> None:
         if not all(map(PUBLIC_KEY.fullmatch, self.public_keys)):
             raise ValueError("each of public_keys must be an Ed25519 public key in base64, 44 characters long")
+        if not 1 <= self.shadow_people <= 100_000:
+            raise ValueError("shadow_people must be from 1 to 100000")
 
 
 class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -17,7 +17,9 @@ from secured import issue
 
 def test_the_documented_schemas_are_those_of_the_types():
     folder = Path(__file__).parents[2] / "docs/schemas"
-    assert {file.name: json.loads(file.read_text()) for file in folder.iterdir()} == json_schemas(), "make schemas"
+    assert {file.name: json.loads(file.read_text()) for file in folder.iterdir()} == json.loads(
+        json.dumps(json_schemas())
+    ), "make schemas"
 
 
 def test_times_are_utc_to_the_millisecond():

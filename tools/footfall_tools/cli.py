@@ -9,12 +9,13 @@ import typer
 from footfall.cli import run_app
 from footfall.errors import FootfallError
 from footfall_tools.extras import from_extra
+from footfall_tools.fleet import cli as fleet
 from footfall_tools.labelling import cli as labelling
 from footfall_tools.options import progress_bars
 from footfall_tools.report import cli as report
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (labelling, report):
+for commands in (labelling, fleet, report):
     app.add_typer(commands.app)
 
 

@@ -89,14 +89,11 @@ class Meter:
 
     def __init__(self, previous: Reading, setup: Setup, now: Moment, interval_s: int) -> None:
         self._clock = self._boundary = now
-        self._setup = setup
         self._interval_s = interval_s
         self._serial = previous.serial
         self._running_s = previous.running_s
         self._observed_s = previous.observed_s
-        retired = [line for line in previous.totals if line not in setup.lines]
-        kept = [*setup.lines, *retired][:MOST_TOTALS]
-        self._totals = {line: list(previous.totals.get(line, (0, 0))) for line in kept}
+        self._set_up(setup, previous)
         self.time_s = now.monotonic_s
         self._align(now)
 
@@ -128,11 +125,25 @@ class Meter:
         self._align(clock.at(self.time_s))
         return before, self.read()
 
+    def change(self, setup: Setup) -> Sequence[Reading]:
+        """End the interval, so that no record mixes two models or two geometries."""
+        if setup == self._setup:
+            return ()
+        closing = self.read()
+        self._set_up(setup, closing)
+        return (closing,)
+
     def now(self) -> Moment:
         return self._clock.at(self.time_s)
 
     def read(self) -> Reading:
         return self._read_at(self.now())
+
+    def _set_up(self, setup: Setup, previous: Reading) -> None:
+        self._setup = setup
+        retired = [line for line in previous.totals if line not in setup.lines]
+        kept = [*setup.lines, *retired][:MOST_TOTALS]
+        self._totals = {line: list(previous.totals.get(line, (0, 0))) for line in kept}
 
     def _read_at(self, moment: Moment) -> Reading:
         self._serial += 1

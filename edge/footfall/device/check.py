@@ -17,13 +17,15 @@ from footfall.device.health import CAMERA_ADVICE, UNSYNCED, board_problems, cert
 from footfall.device.logbook import lock_folder
 from footfall.device.view import Remembered, ViewWatch
 from footfall.errors import FootfallError
-from footfall.link.connection import Connection
+from footfall.link.connection import Connection, Session
 from footfall.link.messages import Status, topic
 from footfall.link.outbox import MB, SPARE_DISK_BYTES
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import explain_refusal
 from footfall.model.bundle import load_model
 from footfall.site import Site, load_site
+from footfall.updating.revisions import Revisions
+from footfall.updating.shelf import Named, Shelf
 
 CAMERA_PATIENCE_S = 12.0
 
@@ -54,7 +56,13 @@ def findings(site_file: Path) -> Iterator[Finding]:
         return
     lines = ", ".join(line.name for line in site.lines)
     yield Finding("site file", True, " ".join([f"device {site.device.id}; lines: {lines}.", *site.notices()]))
-    for part, test in (("model", _model), ("storage", _storage), ("camera", _camera), ("broker", _broker)):
+    for part, test in (
+        ("storage", _storage),
+        ("model", _model),
+        ("geometry", _geometry),
+        ("camera", _camera),
+        ("broker", _broker),
+    ):
         try:
             yield from test(site)
         except FootfallError as error:
@@ -78,7 +86,17 @@ def service_is_running(folder: Path) -> bool:
 
 
 def _model(site: Site) -> Iterator[Finding]:
-    yield Finding("model", True, load_model(site.model.path).name)
+    own = load_model(site.model.path)
+    shelf = Shelf(site.device.state_dir, Named(own.name, own))
+    pushed = f", which was pushed, in place of {own.name}" if shelf.index.installed else ""
+    shadow = f"; {shelf.in_shadow.name} is in shadow" if shelf.in_shadow else ""
+    yield Finding("model", not shelf.damage, "; ".join([shelf.in_force.name + pushed + shadow, *shelf.damage]))
+
+
+def _geometry(site: Site) -> Iterator[Finding]:
+    revisions = Revisions(site.device.state_dir, site.geometry)
+    lines = ", ".join(line.name for line in revisions.current.geometry.lines)
+    yield Finding("geometry", not revisions.conflict, revisions.conflict or f"{revisions.current}, with lines: {lines}")
 
 
 def _storage(site: Site) -> Iterator[Finding]:
@@ -132,7 +150,7 @@ def _broker(site: Site) -> Iterator[Finding]:
         return
     name = topic(site.device.id, "check")
     answers: list[str | None] = []
-    with Connection(site.mqtt, site.device.id, probe=True) as connection:
+    with Connection(site.mqtt, site.device.id, Session(f"{site.device.id}.check")) as connection:
         expiry_s = earliest_expiry_s(site.mqtt, connection.broker_certificate)
         connection.publish(name, b"", answers.append)
         while not answers:

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Mapping
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
-from footfall.counting.intervals import Setup
 from footfall.device import board
 from footfall.device.logbook import Logbook
 from footfall.errors import FootfallError
@@ -16,6 +15,7 @@ from footfall.link.messages import CameraState, CameraStatus, GeometryStatus, Ou
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import Uplink
 from footfall.site import Site
+from footfall.updating.updater import Updater
 
 log = logging.getLogger(__name__)
 
@@ -60,11 +60,11 @@ def board_problems(temperature_c: float | None, throttled: list[str] | None) -> 
 class Health:
     """The frame loop sets `sight`, the keeper calls `examine`, and the link reads the rest."""
 
-    def __init__(self, site: Site, setup: Setup, logbook: Logbook, uplink: Uplink | None, live: bool) -> None:
-        self.sight = Sight(perspective="given" if site.scene.people else "learning")
+    def __init__(self, site: Site, updater: Updater, logbook: Logbook, uplink: Uplink | None, live: bool) -> None:
+        self.sight = Sight(perspective="given" if updater.in_force.revision.geometry.scene.people else "learning")
         self.problems: dict[str, str] = {}
         self._site = site
-        self._setup = setup
+        self._updater = updater
         self._logbook = logbook
         self._uplink = uplink
         self._live = live
@@ -95,32 +95,39 @@ class Health:
         """Bring Home Assistant's messages up to the newest record."""
         site, closed = self._site, self._logbook.head.closed
         if site.mqtt and site.mqtt.home_assistant and closed:
-            device = site.device.id
-            config = home_assistant.discovery(device, site.device.site, self._version, site.lines)
-            totals = home_assistant.totals(site.lines, closed.totals)
+            device, lines = site.device.id, self._updater.in_force.revision.geometry.lines
+            config = home_assistant.discovery(device, site.device.site, self._version, lines)
+            totals = home_assistant.totals(lines, closed.totals)
             self._announcements = {home_assistant.discovery_topic(device): config, topic(device, "totals"): totals}
 
     def announcements(self) -> Mapping[str, bytes]:
-        return self._announcements
+        return {**self._announcements, **self._updater.announcements}
 
     def condition(self) -> Hashable:
-        return self.sight.state, self.sight.perspective, self.sight.fps is None, tuple(self._problems_to_send())
+        sight = self.sight
+        return (
+            sight.state,
+            sight.perspective,
+            sight.fps is None,
+            self._updater.in_force.setup,
+            tuple(self._problems_to_send()),
+        )
 
     def awaits_sync(self) -> bool:
         return self._live and not self._logbook.head.latest.moment.synced
 
     def status(self) -> Status:
         sight, head, now = self.sight, self._logbook.head, self._logbook.latest.moment
-        outbox = self._logbook.outbox
+        outbox, (setup, _, revision) = self._logbook.outbox, self._updater.in_force
         return Status(
             device=self._site.device.id,
-            site=self._setup.site,
+            site=setup.site,
             time=timestamp(round(now.wall_s)),
             clock_synced=now.synced,
             uptime_s=round(time.monotonic() - self._started_s),
             version=self._version,
-            model=self._setup.model,
-            geometry=GeometryStatus(self._setup.revision, "site file", sight.perspective),
+            model=setup.model,
+            geometry=GeometryStatus(revision.number, revision.source, sight.perspective),
             camera=CameraStatus(sight.state, round(sight.fps or 0.0, 1), sight.dropped),
             in_view=sight.in_view,
             memory_mb=board.memory_mb(),
@@ -157,5 +164,6 @@ class Health:
             "disk": disk_fault,
             "outbox": shed and f"out of room, and giving up {shed}: free the disk, or raise outbox_mb",
             "state": "; ".join(self._logbook.set_aside),
+            **self._updater.problems,
             **board_problems(self._temperature_c, self._throttled),
         }

@@ -17,6 +17,7 @@ from footfall.link.outbox import Unwritable
 from footfall.link.records import Record
 from footfall.link.uplink import Uplink
 from footfall.site import Site
+from footfall.updating.updater import Updater
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,13 @@ MOST_TRACKS_WAITING = 200
 
 class Keeper:
     def __init__(
-        self, site: Site, logbook: Logbook, memory: StreetMemory, health: Health, uplink: Uplink | None
+        self,
+        site: Site,
+        logbook: Logbook,
+        memory: StreetMemory,
+        health: Health,
+        uplink: Uplink | None,
+        updater: Updater,
     ) -> None:
         self.tracks = TrackWriter(site.device)
         self.for_frame_loop: deque[requests.Request] = deque(maxlen=2)
@@ -38,6 +45,7 @@ class Keeper:
         self._memory = memory
         self._health = health
         self._uplink = uplink
+        self._updater = updater
         self._disk_fault: str | None = None
         self._safe_s = self._written_s = time.monotonic()
         self._wake = threading.Event()
@@ -48,6 +56,7 @@ class Keeper:
             self._wake.clear()
             self.turn()
             self._wake.wait(TURN_S)
+        self._updater.keep_progress()
         self.turn()
 
     def wake(self) -> None:
@@ -66,6 +75,7 @@ class Keeper:
                 write()
             except Unwritable as fault:
                 self._disk_fault = str(fault)
+        self._updater.turn()
         self._health.examine(self._disk_fault)
         with suppress(OSError):  # whoever asked is told that no answer came
             self._answer_requests()
@@ -102,6 +112,9 @@ class Keeper:
         folder = self._device.state_dir
         if (request := requests.request_file(folder, "status")).exists():
             (folder / requests.STATUS_FILE).write_bytes(msgspec.json.encode(self._health.status()))
+            request.unlink()
+        if (request := requests.request_file(folder, "use-site-file")).exists():
+            self._updater.use_site_file()
             request.unlink()
         for name in ("confirm-view", "accept-view"):
             if (request := requests.request_file(folder, name)).exists():

@@ -15,14 +15,6 @@ from footfall.site import Site
 Note = TypeVar("Note")
 
 
-class Geometry(msgspec.Struct, frozen=True):
-    """Digests, since the camera's address may hold a password."""
-
-    revision: int = 0
-    shapes: str = ""
-    camera: str = ""
-
-
 class StreetMemory:
     """Everything learned is forgotten when the camera's source changes."""
 
@@ -30,15 +22,11 @@ class StreetMemory:
         self._outbox = outbox
         self._guard = threading.Lock()
         self._unstored: dict[str, bytes] = {}
-        known = self._read("geometry", Geometry, Geometry())
-        shapes = _digest([site.scene, [(line.name, line.start, line.end) for line in site.lines], site.zones])
-        geometry = Geometry(known.revision + (shapes != known.shapes), shapes, _digest(site.camera.source))
-        self.revision = geometry.revision
         self.view = self._read("view", Remembered, Remembered())
         self.people: Sequence[Person] = self._read("people", list[Person], [])
-        if geometry != known:
-            self._write("geometry", geometry)
-        if geometry.camera != known.camera:
+        camera = hashlib.sha256(site.camera.source.encode()).hexdigest()[:8]  # its address may hold a password
+        if camera != self._read("camera", str, ""):
+            self._write("camera", camera)
             self.forget()
 
     def keep_view(self, view: Remembered) -> None:
@@ -74,7 +62,3 @@ class StreetMemory:
     def _write(self, name: str, note: object) -> None:
         with self._guard:
             self._unstored[name] = msgspec.msgpack.encode(note)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:8]

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from footfall.counting.intervals import Meter, Setup
+from footfall.counting.intervals import Meter
 from footfall.device.board import board_id
 from footfall.device.clock import Clock, SystemClock, VideoClock
 from footfall.device.health import Health
@@ -17,6 +17,7 @@ from footfall.device.memory import StreetMemory
 from footfall.device.worker import Worker
 from footfall.link.uplink import FAREWELL_S, Uplink
 from footfall.site import Site
+from footfall.updating.updater import Updater
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +32,15 @@ class Station:
         self.logbook = logbook = Logbook(device.state_dir, scratch_folder, device.id, board_id(), site.counts.outbox_mb)
         self.memory = StreetMemory(logbook.outbox, site)
         self.clock = clock or (SystemClock() if live else VideoClock(logbook.latest.moment.wall_s))
-        setup = Setup(device.site, model, self.memory.revision, tuple(line.name for line in site.lines))
+        self.updater = updater = Updater(site, model, scratch_folder, logbook.latest.setup)
+        setup = updater.in_force.setup
         self.meter = Meter(logbook.latest, setup, self.clock.now(), site.counts.interval_s)
         logbook.begin(self.meter.read())
-        self.uplink = Uplink(site.mqtt, device.id, logbook.head.epoch, logbook.outbox) if site.mqtt else None
-        self.health = Health(site, setup, logbook, self.uplink, live)
-        self.keeper = Keeper(site, logbook, self.memory, self.health, self.uplink)
+        self.uplink = (
+            Uplink(site.mqtt, device.id, logbook.head.epoch, logbook.outbox, updater.inbox) if site.mqtt else None
+        )
+        self.health = Health(site, updater, logbook, self.uplink, live)
+        self.keeper = Keeper(site, logbook, self.memory, self.health, self.uplink, updater)
         self.keeper.turn()  # so that the last run's records are in the backlog before the link looks at it
         self._workers: list[tuple[Worker, Callable[[], None], float]] = [
             (Worker("keeper", self.keeper.run), self.keeper.close, LAST_WRITE_S)
@@ -62,6 +66,7 @@ class Station:
         if not any(worker.is_alive() for worker, _, _ in self._workers):
             if self.uplink and (unsent := self.logbook.outbox.unsent()):
                 log.warning("%d records are not yet delivered, and are kept for the next run.", unsent)
+            self.updater.close()
             self.logbook.close()
         if error_type is None:
             self.check()

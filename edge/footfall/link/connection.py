@@ -8,7 +8,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
@@ -23,17 +23,26 @@ from footfall.link.settings import MqttSettings
 KEEP_ALIVE_S = 120  # longer than the default interval, so that counts stand in for pings
 CONNECT_TIMEOUT_S = 10.0
 ANSWER_TIMEOUT_S = 30.0  # a link on which the broker has owed an answer for this long has hung
-LARGEST_INCOMING_BYTES = 4096  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
+LARGEST_INCOMING_BYTES = 2_000_000  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
 PROTOCOLS = {"5": mqtt.MQTTv5, "3.1.1": mqtt.MQTTv311}
 
 Answered = Callable[[str | None], None]  # given the reason for a refusal, or None for success
 
 
+class Session(NamedTuple):
+    """For anyone but the service, who must not take its name or leave its will."""
+
+    client_id: str
+    keep_s: int = 0  # how long the broker holds messages for a client that is away
+    window: int = 0  # if set, so many messages may await `acknowledge`; otherwise each is acknowledged as it comes
+
+
 class Connection:
     """Everything here raises LinkFault once the link is lost. A lost connection is never used again."""
 
-    def __init__(self, settings: MqttSettings, device: str, *, probe: bool = False) -> None:
-        """A probe has a name of its own and no will, so that it does not disturb the running service."""
+    def __init__(self, settings: MqttSettings, device: str, session: Session | None = None) -> None:
+        """`device` is the user name, unless the settings have one."""
+        self._session = session or Session(device)
         self.received: list[mqtt.MQTTMessage] = []
         self._address = settings.address
         self._awaited: dict[int, Answered] = {}
@@ -42,20 +51,23 @@ class Connection:
         self._heard_s = time.monotonic()
         self._client = client = mqtt.Client(
             CallbackAPIVersion.VERSION2,
-            client_id=f"{device}.check" if probe else device,
+            client_id=self._session.client_id,
+            clean_session=None if settings.protocol == "5" else not self._session.keep_s,
+            manual_ack=bool(self._session.window),
             protocol=PROTOCOLS[settings.protocol],
             reconnect_on_failure=False,
         )
         client.connect_timeout = CONNECT_TIMEOUT_S
         client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(self, "_welcome", reason)
         client.on_publish = lambda _client, _data, mid, reason, _properties: self._answers.append((mid, reason))
+        client.on_subscribe = lambda _client, _data, mid, reasons, _properties: self._answers.append((mid, reasons[0]))
         client.on_message = lambda _client, _data, message: self.received.append(message)
         password = read_password(settings)
         if password is not None or settings.username:
             client.username_pw_set(settings.username or device, password)  # type: ignore[arg-type]
         if self._address.tls:
             client.tls_set_context(tls_context(settings))
-        if not probe:
+        if session is None:
             client.will_set(topic(device, "availability"), "offline", qos=1, retain=True)
         try:
             self._connect(settings.protocol)
@@ -76,18 +88,16 @@ class Connection:
         link = self._client.socket()
         return link.getpeercert(binary_form=True) if isinstance(link, ssl.SSLSocket) else None
 
-    def subscribe(self, name: str) -> None:
-        self._client.subscribe(name, qos=1)
+    def subscribe(self, name: str, answered: Answered | None = None, *, qos: int = 1) -> None:
+        self._expect(*self._client.subscribe(name, qos), answered)
+
+    def acknowledge(self, message: mqtt.MQTTMessage) -> None:
+        self._client.ack(message.mid, message.qos)
 
     def publish(self, name: str, payload: bytes, answered: Answered | None = None, *, retain: bool = False) -> None:
         """At QoS 1 if there is someone to tell of the answer, and otherwise at QoS 0."""
         sent = self._client.publish(name, payload, qos=1 if answered else 0, retain=retain)
-        if sent.rc != mqtt.MQTT_ERR_SUCCESS:
-            raise self._lost()
-        if answered:
-            if not self._awaited:
-                self._heard_s = time.monotonic()
-            self._awaited[sent.mid] = answered
+        self._expect(sent.rc, sent.mid, answered)
 
     def poll(self, timeout_s: float) -> None:
         """Wait for traffic, and pass on the broker's answers."""
@@ -110,13 +120,27 @@ class Connection:
             self._client.disconnect()  # otherwise the broker publishes the will
         self._drop()
 
+    def _expect(self, result: int, mid: int | None, answered: Answered | None) -> None:
+        if result != mqtt.MQTT_ERR_SUCCESS or mid is None:
+            raise self._lost()
+        if answered:
+            if not self._awaited:
+                self._heard_s = time.monotonic()
+            self._awaited[mid] = answered
+
     def _connect(self, protocol: str) -> None:
-        address, properties = self._address, None
+        address, session = self._address, self._session
+        options: dict[str, Any] = {}
         if protocol == "5":
             properties = Properties(PacketTypes.CONNECT)
             properties.MaximumPacketSize = LARGEST_INCOMING_BYTES
+            if session.keep_s:
+                properties.SessionExpiryInterval = session.keep_s
+            if session.window:
+                properties.ReceiveMaximum = session.window
+            options = {"properties": properties, "clean_start": not session.keep_s}
         try:
-            self._client.connect(address.host, address.port, KEEP_ALIVE_S, properties=properties)
+            self._client.connect(address.host, address.port, KEEP_ALIVE_S, **options)
         except ssl.SSLCertVerificationError as error:
             raise LinkFault(
                 f"the certificate of {address} was not accepted ({error.verify_message}): "
@@ -145,7 +169,11 @@ class Connection:
 
     def _exchange(self, timeout_s: float) -> bool:
         try:
-            return self._client.loop(timeout_s) == mqtt.MQTT_ERR_SUCCESS
+            count, result = len(self.received), self._client.loop(timeout_s)
+            # `loop` reads one packet. Those behind it need no wait, and half a window leaves the broker room to send.
+            while result == mqtt.MQTT_ERR_SUCCESS and count < len(self.received) < self._session.window // 2:
+                count, result = len(self.received), self._client.loop_read()
+            return result == mqtt.MQTT_ERR_SUCCESS
         except Exception:  # paho raises all kinds on a malformed packet
             return False
 
@@ -156,5 +184,5 @@ class Connection:
         if link := self._client.socket():
             link.close()
         # The callbacks close a cycle, which would keep the client's own sockets open until the next collection.
-        self._client.on_connect = self._client.on_publish = self._client.on_message = None
+        self._client.on_connect = self._client.on_publish = self._client.on_subscribe = self._client.on_message = None
         self._awaited.clear()

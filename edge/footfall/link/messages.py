@@ -6,10 +6,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from footfall.geometry import Geometry
+
 Count = Annotated[int, Meta(ge=0)]
 Seq = Annotated[int, Meta(ge=1, le=2**53)]
 Time = Annotated[str, Meta(description="RFC 3339, in UTC", extra_json_schema={"format": "date-time"})]
 CameraState = Literal["starting", "ok", "lost", "covered", "dark", "turned"]
+GeometrySource = Literal["site file", "push"]
 
 
 def topic(device: str, name: str) -> str:
@@ -91,7 +94,7 @@ class Track(Message, frozen=True, kw_only=True):
 
 class GeometryStatus(msgspec.Struct, frozen=True):
     revision: Count
-    source: Literal["site file"]
+    source: GeometrySource
     perspective: Literal["given", "learned", "learning"]
 
 
@@ -137,6 +140,67 @@ class Totals(Message, frozen=True, kw_only=True):
     totals: dict[str, Count]
 
 
+class GeometryInForce(Message, frozen=True, kw_only=True):
+    """The scene, lines and zones in force."""
+
+    device: str
+    site: str
+    revision: Count
+    source: GeometrySource
+    geometry: Geometry
+
+
+class Comparison(msgspec.Struct, frozen=True):
+    """The detections of the old model and the new in the same frames, while `people` crossed. `ratio` is new / old."""
+
+    people: Count
+    people_needed: Count
+    old: Count
+    new: Count
+    ratio: float | None
+
+
+class Answer(msgspec.Struct, frozen=True):
+    """What became of a signed update. `update` is the start of the message's SHA-256."""
+
+    update: str
+    counter: Count
+    state: Literal["shadow", "promoted", "applied", "rejected", "rolled back"]
+    reason: str = ""
+    model: str | None = None
+    comparison: Comparison | None = None
+
+    def __str__(self) -> str:
+        text: str = self.state
+        if self.model:
+            text = f"{text} to {self.model}" if self.state == "rolled back" else f"{self.model} {text}"
+        if self.state == "shadow":
+            text = f"{self.model} in shadow"
+        if self.reason:
+            text += f": {self.reason}"
+        if seen := self.comparison:
+            people = f"{seen.people} of {seen.people_needed}" if self.state == "shadow" else seen.people
+            text += f" ({seen.old} detections by the old model and {seen.new} by the new, as {people} people passed)"
+        return text
+
+
+class Refusal(msgspec.Struct, frozen=True):
+    """A message that was not taken as an update, and so changed nothing."""
+
+    update: str
+    kind: Literal["model", "site"]
+    reason: str
+
+
+class UpdateState(Message, frozen=True, kw_only=True):
+    """The answer to the last update of each kind, and the last refusal since."""
+
+    device: str
+    model: Answer | None
+    site: Answer | None
+    refused: Refusal | None
+
+
 BY_TOPIC: dict[str, type[Message]] = {
     "counts": Counts,
     "counts/resend": Resend,
@@ -144,6 +208,8 @@ BY_TOPIC: dict[str, type[Message]] = {
     "tracks": Track,
     "status": Status,
     "totals": Totals,
+    "geometry": GeometryInForce,
+    "update/state": UpdateState,
 }
 
 

@@ -13,6 +13,8 @@ import msgspec
 from footfall.link.allowance import Allowance
 from footfall.link.connection import Connection
 from footfall.link.delivery import Delivery, Resends
+from footfall.link.envelope import KINDS, set_topic
+from footfall.link.inbox import Inbox
 from footfall.link.messages import Crossing, Status, Track, topic
 from footfall.link.outbox import Outbox
 from footfall.link.security import LinkFault
@@ -26,6 +28,7 @@ CHANGE_BURST, CHANGES_PER_S = 20, 1 / 600  # a status also goes out when somethi
 SYNC_WAIT_S = 35.0  # the network has just come, so the time may follow; timesyncd tries every 30 s
 FAREWELL_S = 5.0  # at the end, how long to wait for the broker's next answer
 MOST_LIVE = 500
+LARGEST_REQUEST_BYTES = 4096
 
 
 class Reporter(Protocol):
@@ -44,7 +47,7 @@ class Reporter(Protocol):
 
 
 class Uplink:
-    def __init__(self, settings: MqttSettings, device: str, epoch: str, outbox: Outbox) -> None:
+    def __init__(self, settings: MqttSettings, device: str, epoch: str, outbox: Outbox, inbox: Inbox) -> None:
         self.connected = False
         self.fault: str | None = None
         self.broker_certificate: bytes | None = None
@@ -53,6 +56,8 @@ class Uplink:
         self._settings = settings
         self._device = device
         self._outbox = outbox
+        self._inbox = inbox
+        self._update_topics = {topic(device, set_topic(kind)): kind for kind in KINDS}
         self._resends = Resends(outbox, epoch)
         self._changes = Allowance(CHANGE_BURST, CHANGES_PER_S)
         self._retry_s = FIRST_RETRY_S
@@ -90,7 +95,8 @@ class Uplink:
         self.connected, self.fault, self.broker_certificate = True, None, connection.broker_certificate
         self._refused.clear()
         delivery = Delivery(connection, self._outbox, self._resends, self._device, self._settings.tracks)
-        connection.subscribe(topic(self._device, "counts/resend"))
+        for name in (topic(self._device, "counts/resend"), *self._update_topics):
+            connection.subscribe(name)
         self._retain(connection, topic(self._device, "availability"), b"online")
         announced: dict[str, bytes] = {}
         reported, status_due_s = None, connected_s
@@ -138,9 +144,13 @@ class Uplink:
 
     def _read_requests(self, connection: Connection) -> None:
         for message in connection.received:
-            if not message.retain:  # a retained request would be served again at every connection
-                self._resends.ask(bytes(message.payload))
+            if kind := self._update_topics.get(message.topic):
+                self._inbox.put(kind, bytes(message.payload))
+            elif not message.retain:  # a retained request would be served again at every connection
+                self._resends.ask(bytes(message.payload[:LARGEST_REQUEST_BYTES]))
         connection.received.clear()
+        for kind in self._inbox.take_spent():
+            connection.publish(topic(self._device, set_topic(kind)), b"", retain=True)
 
     def _report(self, connection: Connection, reporter: Reporter) -> None:
         self._retain(connection, topic(self._device, "status"), msgspec.json.encode(reporter.status()))

@@ -1,4 +1,5 @@
 import csv
+import json
 import random
 import re
 import sys
@@ -113,6 +114,13 @@ def test_changes_of_model_geometry_and_device_are_marked(database, report):
     ]
     assert "13:02 UTC: model tuned replaces street-1" in page
     assert page.count('class="mark"') == 2 * 3
+
+
+def test_directions_are_called_what_the_site_calls_them(database, report):
+    line = {"name": "middle", "from": [0.5, 0], "to": [0.5, 1], "labels": {"in": "uphill", "out": "downhill"}}
+    drawn = {"device": "pole-7", "site": "market", "revision": 1, "source": "push", "geometry": {"lines": [line]}}
+    store(database, [record(), ("footfall/pole-7/geometry", json.dumps(drawn).encode())])
+    assert "3 uphill, 1 downhill" in report()[1]
 
 
 def test_two_devices_at_one_line_are_flagged(database, report):

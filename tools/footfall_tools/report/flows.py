@@ -5,9 +5,12 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from footfall.arrays import Bools, Doubles
+from footfall.geometry import Labels
+from footfall.link.messages import GeometryInForce
 from footfall_tools.report.period import Bins, Period
 from footfall_tools.store.database import Database, Row
 from footfall_tools.store.schema import QUARTER_S
@@ -17,6 +20,7 @@ LEAST_OBSERVED_S = 900.0  # behind a cell of the typical week; less would make a
 
 QUARTERS = """SELECT line, start_s, inward, outward, observed_s, spread, unsynced, first_s, device, model, revision
     FROM quarters WHERE site = $1 AND start_s >= $2 AND start_s < $3"""
+GEOMETRIES = "SELECT message FROM latest WHERE topic = 'geometry' AND site = $1 ORDER BY received_s"
 FIRST_S, SETUP = 7, slice(8, 11)
 
 
@@ -37,6 +41,7 @@ class Totals(NamedTuple):
 class LineFlows(NamedTuple):
     name: str
     quarters: Doubles  # rows: in, out, observed seconds, spread, unsynced
+    labels: Labels
 
     def totals(self, bins: Bins) -> Totals:
         inward, outward, observed_s, spread, unsynced = bins.sums(self.quarters)
@@ -93,11 +98,15 @@ def stored_span_s(database: Database, sites: list[str]) -> tuple[int, int]:
 def read_site(database: Database, site: str, period: Period) -> SiteFlows:
     with database.transaction():
         rows = database.run(QUARTERS, site, period.start_s, period.end_s)
+        drawn = database.run(GEOMETRIES, site)
+    geometries = (msgspec.json.decode(message, type=GeometryInForce).geometry for (message,) in drawn)
+    labels = {line.name: line.labels for geometry in geometries for line in geometry.lines}
     lines = []
     for name, group in groupby(sorted(rows, key=lambda row: row[0]), lambda row: row[0]):
         start_s, *columns = np.array([row[1:FIRST_S] for row in group], float).T
         index = (start_s.astype(np.int64) - period.start_s) // QUARTER_S
-        lines.append(LineFlows(name, np.array([np.bincount(index, column, period.quarters) for column in columns])))
+        quarters = np.array([np.bincount(index, column, period.quarters) for column in columns], float)
+        lines.append(LineFlows(name, quarters, labels.get(name, Labels())))
     rows.sort(key=lambda row: row[FIRST_S])
     return SiteFlows(site, lines, list(_changes(rows, period)), rows[0][SETUP] if rows else None)
 

@@ -20,7 +20,7 @@ from footfall_tools.training.samples import POSITIVE_OVERLAP, Sampler
 from footfall_tools.training.trainer import Trainer
 
 # More trees or longer steps fit the recording more closely, and forget more of what other days look like.
-BOOSTING = GradientBoost(rounds=(40, 40), learning_rate=0.15, kept_share=0.97)
+BOOSTING = GradientBoost(rounds=(40, 40), learning_rate=0.1, kept_share=0.97)
 RECIPE = Recipe(
     "adapted",
     Data(clips=["."], frames_per_clip=1001),

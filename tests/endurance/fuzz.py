@@ -1,4 +1,4 @@
-"""Usage: make endurance-fuzz_models [OPTIONS=MUTANTS]
+"""Usage: make check-fuzz [OPTIONS=MUTANTS]
 
 Runs every mutant that the bundle reader accepts through the whole pipeline, with numba checking bounds.
 """
@@ -15,8 +15,8 @@ import numpy as np
 from bundles import accepted, good, mutant
 from footfall.camera.scaling import Scaler
 from footfall.frame import Size
+from footfall.geometry import DEFAULT_LINES
 from footfall.pipeline import Pipeline, Stages, Survey
-from footfall.site import DEFAULT_LINES
 from walkers import Walker, street_pictures
 
 SIZE = Size(192, 144)

@@ -1,0 +1,30 @@
+"""`footfall geometry`: which scene, lines and zones are in force."""
+
+from footfall.device import requests
+from footfall.device.check import service_is_running
+from footfall.errors import FootfallError
+from footfall.site import Site
+from footfall.site_writer import with_geometry
+from footfall.updating.revisions import Revisions
+
+
+def show_geometry(site: Site, number: int | None) -> str:
+    """As the sections of a site file."""
+    revisions = Revisions(site.device.state_dir, site.geometry)
+    kept = {revision.number: revision for revision in revisions.history.revisions}
+    if (revision := revisions.current if number is None else kept.get(number)) is None:
+        raise FootfallError(f"the revisions that are kept are {', '.join(map(str, kept))}")
+    state = "in force" if revision is revisions.current else "no longer in force"
+    if revision is revisions.current and revisions.unstored:
+        state += " from the service's next start"
+    notes = [f"This is {revision}, {state}.", *([f"Note: {revisions.conflict}."] if revisions.conflict else [])]
+    return "".join(f"# {note}\n" for note in notes) + with_geometry("", revision.geometry)
+
+
+def use_site_file(site: Site) -> None:
+    folder = site.device.state_dir
+    if not service_is_running(folder):
+        raise FootfallError(f"no service is running with the state folder {folder}: start it first")
+    requests.ask(folder, "use-site-file")
+    if Revisions(folder, site.geometry).history.site_file != site.geometry:
+        raise FootfallError("the service started before the site file was last edited: restart it, and try again")

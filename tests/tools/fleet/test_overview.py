@@ -1,0 +1,55 @@
+import json
+import time
+
+import pytest
+
+from databases import status
+from workstation import tools
+
+
+@pytest.fixture
+def retain(listener):
+    def retain(device, availability="online", age_s=0, **changes):
+        listener.client.publish(f"footfall/{device}/availability", availability, qos=1, retain=True)
+        sent = listener.client.publish(*status(device, at_s=time.time() - age_s, **changes), qos=1, retain=True)
+        sent.wait_for_publish()
+
+    return retain
+
+
+def test_the_check_fails_for_an_offline_stale_blind_or_unreadable_device(broker, retain):
+    assert "knows no device" in tools("fleet", "--broker", broker.url, "--check", exit_code=1)
+    retain("well", age_s=240, site="[red]\x1b[2J", unsent=12)
+    table = tools("fleet", "--broker", broker.url, "--check").splitlines()
+    assert " ".join(table[1].split()) == "well [red]?[2J online 4 min 0.1.0 street-1 1 (site file) ok synced 12"
+    retain("gone", "offline")
+    retain("hung", age_s=2000)
+    retain("blind", camera="covered")
+    retain("newer", schema=2)
+    found = json.loads(tools("fleet", "--broker", broker.url, "--check", "--json", exit_code=1))["devices"]
+    assert {one["device"]: [fault.split(":")[0] for fault in one["faults"]] for one in found} == {
+        "well": [],
+        "gone": ["offline"],
+        "hung": ["stale"],
+        "blind": ["blind"],
+        "newer": ["its status is unreadable", "it has sent no status"],
+    }
+    assert "blind: blind: the camera is covered" in tools("fleet", "--broker", broker.url)
+
+
+def test_a_list_brings_in_devices_that_never_connected_and_leaves_out_replaced_ones(broker, retain, tmp_path):
+    retain("old", "offline")
+    (tmp_path / "devices.csv").write_text("id,replaces\nold,\nnew,old\n")
+    check = ("fleet", "--broker", broker.url, "--devices", tmp_path / "devices.csv", "--check")
+    assert "new: it has sent no status" in tools(*check, exit_code=1)
+    retain("new")
+    assert "old" not in tools(*check)
+
+
+def test_a_fleet_larger_than_the_brokers_queue_is_seen_whole(broker, listener):
+    for number in range(1500):
+        listener.client.publish(f"footfall/pole-{number}/availability", "online", retain=True)
+        sent = listener.client.publish(*status(f"pole-{number}"), qos=1, retain=True)
+    sent.wait_for_publish()
+    found = json.loads(tools("fleet", "--broker", broker.url, "--json"))["devices"]
+    assert sum(one["online"] and one["status"] is not None for one in found) == 1500

@@ -1,0 +1,148 @@
+import stat
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from brokers import Broker, eventually, free_port
+from footfall.errors import FootfallError
+from footfall.geometry import Geometry, Line
+from footfall.link.connection import Connection
+from footfall.link.messages import GeometryInForce
+from footfall.link.security import LinkFault
+from footfall.site import load_site
+from footfall_tools.fleet import access
+from footfall_tools.fleet.keys import load_key
+from footfall_tools.fleet.roster import read_roster
+from secured import DEPLOYED, issue
+from workstation import tools
+
+SITE = 'Market "square" \\ =1+1, 市場'
+ROSTER = (
+    'id,site,source,geometry,replaces\npole-1,"Market ""square"" \\ =1+1, 市場",/dev/video0,market.toml,\npole-2,,,,\n'
+)
+
+
+@pytest.fixture
+def provision(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tools("keygen")
+    issue(tmp_path, "ca")
+    issue(tmp_path, "broker")
+    Path("market.toml").write_text('[[lines]]\nname = "gate"\nfrom = [0.2, 0]\nto = [0.2, 1]\n')
+
+    def provision(roster=ROSTER):
+        Path("devices.csv").write_text(roster, "utf-8")
+        return tools("provision", "devices.csv", "--url", f"mqtts://127.0.0.1:{provision.port}", "--ca-file", "ca.crt")
+
+    provision.port = free_port()
+    return provision
+
+
+def provisioned_broker(folder, port):
+    files = {"certfile": "broker.crt", "keyfile": "broker.key"}
+    files |= {"acl_file": "fleet/broker/footfall.acl", "password_file": "fleet/broker/footfall.passwords"}
+    broker = Broker(folder, f"listener {port} 127.0.0.1\n" + "".join(f"{k} {folder / v}\n" for k, v in files.items()))
+    broker.port = port
+    return broker
+
+
+def publish_as(device, topic, payload, monkeypatch):
+    """Returns the broker's refusal."""
+    folder, answers = Path("fleet/devices", device), []
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(folder))
+    with Connection(load_site(folder / "site.toml").mqtt, device) as connection:
+        connection.publish(topic, payload, answers.append, retain=True)
+        eventually(lambda: connection.poll(0.1) or answers)
+    return answers[0]
+
+
+def test_keys_are_private_and_never_overwritten(provision):
+    assert load_key(Path("keys/signing.key")) != load_key(Path("keys/spare.key"))
+    assert stat.S_IMODE(Path("keys/spare.key").stat().st_mode) == 0o600
+    with pytest.raises(FootfallError, match="already exists"):
+        tools("keygen")
+    with pytest.raises(FootfallError, match="not a private key"):
+        load_key(Path("keys/public.toml"))
+
+
+def test_each_device_can_speak_only_for_itself(provision, tmp_path, monkeypatch):
+    provision()
+    site = load_site(Path("fleet/devices/pole-1/site.toml"))
+    assert (site.device.site, site.camera.source, site.lines[0].name) == (SITE, "/dev/video0", "gate")
+    assert site.updates == load_site(Path("keys/public.toml")).updates
+    with provisioned_broker(tmp_path, provision.port):
+        assert publish_as("pole-1", "footfall/pole-1/counts", b"", monkeypatch) is None
+        assert publish_as("pole-1", "footfall/pole-2/counts", b"", monkeypatch) == "Not authorized"
+        assert publish_as("pole-1", "footfall/pole-2/update/model/set", b"", monkeypatch) == "Not authorized"
+
+
+def test_running_it_again_keeps_passwords_and_what_was_added_by_hand(provision):
+    provision()
+    site_file = Path("fleet/devices/pole-1/site.toml")
+    site_file.write_text(site_file.read_text("utf-8") + "\n[counts]\ninterval_s = 900  # metered\n", "utf-8")
+    before = {path: path.read_bytes() for path in Path("fleet/devices").glob("*/*")}
+    provision(ROSTER + "pole-3\n")
+    assert {path: path.read_bytes() for path in before} == before
+    assert "user pole-3\n" in Path("fleet/broker/footfall.acl").read_text()
+
+
+def test_a_replacement_takes_the_geometry_last_in_force_and_its_predecessor_is_shut_out(
+    provision, tmp_path, monkeypatch
+):
+    provision()
+    with pytest.raises(FootfallError, match="cannot reach the broker"):
+        provision(ROSTER + "pole-9,,,,pole-1\n")
+    assert not Path("fleet/devices/pole-9").exists()
+    moved = Geometry(lines=(Line("gate", (0.3, 0), (0.3, 1)),))
+    geometry = GeometryInForce(device="pole-1", site=SITE, revision=4, source="push", geometry=moved)
+    with provisioned_broker(tmp_path, provision.port):
+        publish_as("pole-1", "footfall/pole-1/geometry", msgspec.json.encode(geometry), monkeypatch)
+        assert "revision 4" in provision(ROSTER + "pole-9,,,,pole-1\n")
+    site = load_site(Path("fleet/devices/pole-9/site.toml"))
+    assert (site.device.id, site.device.site, site.camera.source, site.geometry) == (
+        "pole-9",
+        SITE,
+        "/dev/video0",
+        moved,
+    )
+    with provisioned_broker(tmp_path, provision.port):
+        assert publish_as("pole-9", "footfall/pole-9/counts", b"", monkeypatch) is None
+        with pytest.raises(LinkFault, match="refused the connection"):
+            publish_as("pole-1", "footfall/pole-1/counts", b"", monkeypatch)
+
+
+def test_the_acl_in_deploy_has_the_same_rules():
+    deployed = [line for line in (DEPLOYED / "footfall.acl").read_text().splitlines() if line and line[0] != "#"]
+    staff = list(filter(None, access.acl_file([]).splitlines()))
+    assert deployed == [f"pattern {rule}" for rule in access.DEVICE_RULES] + staff
+
+
+def test_a_list_from_a_spreadsheet_is_read(tmp_path):
+    path = tmp_path / "devices.csv"
+    path.write_bytes('\ufeffOur devices\r\n\r\n Site ;ID;Cost;\r\n"Côte; nord"; 007 ;\r\n;;\r\n'.encode())
+    assert [(member.id, member.site) for member in read_roster(path)] == [("007", "Côte; nord")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id\n../etc\n", "line 2: id '../etc' is not a valid"),
+        ('id\n"a\ntopic #"\n', "not a valid topic level"),
+        ("id\nfootfall.operator\n", "not a valid"),
+        ("id\na\nA\n", "line 3: the id A is listed twice"),
+        ("id,stie\na,b\n", "did you mean site"),
+        ("id,site\na,High Street, north\n", "line 2: a value has no column"),
+        ('id,site\na,"north\nb,south\n', "quotation marks"),
+        ("id,replaces\na,b\nb,a\n", "replaces itself"),
+        ("id,replaces\na,c\nb,c\n", "both replace c"),
+        ("id,source\na,http://user:secret@127.0.0.1\n", "source must be"),
+        ("name\na\n", "no header row"),
+        ("id\n", "lists no device"),
+    ],
+)
+def test_a_mistake_in_the_list_is_named(tmp_path, text, message):
+    (tmp_path / "devices.csv").write_text(text)
+    with pytest.raises(FootfallError, match=message) as error:
+        read_roster(tmp_path / "devices.csv")
+    assert "secret" not in str(error.value)

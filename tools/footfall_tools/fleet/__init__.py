@@ -1,0 +1,1 @@
+"""Provisions devices, watches them, collects their counts and sends them updates."""

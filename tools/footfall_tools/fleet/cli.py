@@ -1,0 +1,156 @@
+"""The commands `keygen`, `provision`, `push`, `fleet` and `collect`."""
+
+import logging
+import re
+import signal
+import time
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from footfall.errors import FootfallError
+from footfall_tools.options import DEFAULT_DATABASE, Broker, DatabaseAddress, broker_settings
+
+if TYPE_CHECKING:
+    from footfall_tools.fleet.watch import Device
+
+app = typer.Typer()
+
+Roster = Annotated[Path | None, typer.Option("--devices", metavar="CSV", help="The devices in this list.")]
+PILOT_WAIT_S = 3600
+UNLIMITED_COLUMNS = 1000
+
+
+@app.command()
+def keygen(folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path("keys")) -> None:
+    """Make a key to sign updates with, and a spare."""
+    from footfall_tools.fleet.keys import PRIVATE_FILES, PUBLIC_FILE, make_keys
+
+    make_keys(folder)
+    signing, spare, public = (folder / name for name in (*PRIVATE_FILES, PUBLIC_FILE))
+    print(f"{signing} signs updates: keep it secret.\n{spare} does too: move it to a safe place off this computer.")
+    print(f"{public} goes into each device's site file, which `provision` sees to.")
+
+
+@app.command()
+def provision(
+    devices: Annotated[Path, typer.Argument(help="A CSV file: id, and any of site, source, geometry and replaces.")],
+    url: Annotated[str, typer.Option(help="The broker as the devices reach it, such as mqtts://broker.example.org.")],
+    ca_file: Annotated[Path | None, typer.Option(help="The broker's authority, if it is not a public one.")] = None,
+    keys: Annotated[Path, typer.Option(help="The public keys, from keygen.")] = Path("keys/public.toml"),
+    output: Annotated[Path, typer.Option(help="The folder to fill, or to bring up to date.")] = Path("fleet"),
+) -> None:
+    """Write each device's site file and password, and the broker's ACL and password file."""
+    from footfall.link.settings import MqttSettings
+    from footfall.site import load_site
+    from footfall_tools.fleet.provision import Provisioner
+    from footfall_tools.fleet.roster import read_roster
+
+    members = read_roster(devices)
+    try:
+        broker = MqttSettings(url, ca_file=ca_file)
+    except ValueError as error:
+        raise FootfallError(str(error)) from None
+    if not keys.exists() or not (public_keys := load_site(keys).updates.public_keys):
+        raise FootfallError(f"there are no public keys in {keys}: run `footfall-tools keygen`, or give --keys")
+    known = cache(partial(_look, str(output / "operator/broker.toml")))
+    provisioner = Provisioner(output, broker, public_keys, lambda name: known()[name].geometry)
+    provisioner.provide(members)
+    serving = sum(not member.retired for member in members)
+    print(*provisioner.notices, f"Wrote the files to {output}. Devices in service: {serving}.", sep="\n")
+
+
+@app.command()
+def push(
+    broker: Broker,
+    file: Annotated[Path | None, typer.Argument(help="A model, or a .toml file with a scene, lines and zones.")] = None,
+    key: Annotated[Path, typer.Option(envvar="FOOTFALL_KEY", help="The private key.")] = Path("keys/signing.key"),
+    device: Annotated[list[str] | None, typer.Option(help="A device's id. May be repeated.")] = None,
+    site: Annotated[list[str] | None, typer.Option(help="The devices at this site. May be repeated.")] = None,
+    roster: Roster = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Every device that the broker knows.")] = False,
+    first: Annotated[int, typer.Option(min=0, help="Try this many first, and stop unless they all take it.")] = 0,
+    wait: Annotated[
+        int | None, typer.Option(min=0, metavar="SECONDS", help="Wait for verdicts. Default: an hour with --first.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Put the model in force without comparing it.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace geometry that was made on the device.")] = False,
+    rollback: Annotated[str | None, typer.Option(metavar="MODEL", help="Withdraw the model with this name.")] = None,
+) -> None:
+    """Sign a model or geometry, send it to devices, and show their answers."""
+    from footfall_tools.fleet.keys import load_key
+    from footfall_tools.fleet.push import Parcel, Push, choose_devices, pack
+    from footfall_tools.fleet.roster import in_service
+    from footfall_tools.fleet.watch import Watch, connect
+
+    if (file is None) == (rollback is None):
+        raise FootfallError("give either a file to push or --rollback")
+    if not (device or site or roster or everyone):
+        raise FootfallError("say where to: give --device, --site, --devices or --all")
+    parcel = pack(file, force, replace) if file else Parcel("model", str(rollback).encode(), "roll back")
+    signing_key, listed = load_key(key), in_service(roster) if roster else []
+    with connect(broker_settings(broker)) as connection:
+        watch = Watch(connection)
+        chosen = choose_devices(watch.devices, [*(device or ()), *(watch.devices if everyone else ())], site or ())
+        if not (targets := list(dict.fromkeys([*chosen, *listed]))):
+            raise FootfallError("the broker knows no device")
+        wait_s = PILOT_WAIT_S * bool(first) if wait is None else wait
+        Push(watch, parcel, signing_key, partial(print, flush=True)).roll_out(targets, first, wait_s)
+
+
+@app.command()
+def fleet(
+    broker: Broker,
+    roster: Roster = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if any is offline, stale or blind.")] = False,
+    stale_after: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="A status comes every 300.")] = 900,
+) -> None:
+    """Show how each device is."""
+    from footfall_tools.fleet import overview
+    from footfall_tools.fleet.roster import in_service
+
+    listed, devices = in_service(roster) if roster else None, _look(broker)
+    summaries = overview.summarise({name: devices[name] for name in listed or devices}, time.time(), stale_after)
+    if as_json:
+        print(overview.as_json(summaries))
+    elif not summaries:
+        print("The broker knows no device, or its ACL does not let this user read footfall/#.")
+    else:
+        Console(width=None if Console().is_terminal else UNLIMITED_COLUMNS).print(overview.as_table(summaries))
+        print("", *(remark for summary in summaries for remark in overview.remarks(summary)), sep="\n")
+    if check and (not summaries or any(summary.faults for summary in summaries)):
+        raise typer.Exit(1)
+
+
+@app.command()
+def collect(
+    broker: Broker,
+    address: DatabaseAddress = DEFAULT_DATABASE,
+    group: Annotated[
+        str | None,
+        typer.Option(envvar="FOOTFALL_GROUP", help="Share the work with the collectors that give this name."),
+    ] = None,
+    keep_tracks_days: Annotated[int, typer.Option(min=0, max=36_500, help="Tracks are deleted after this.")] = 30,
+) -> None:
+    """Store counts, tracks and status, and ask devices for whatever is missing, until stopped."""
+    from footfall_tools.fleet.collector import Collector
+
+    if group is not None and not re.fullmatch(r"[\w.-]{1,64}", group):
+        raise FootfallError("--group must be up to 64 letters, digits, '.', '-' and '_'")
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    collector = Collector(broker_settings(broker), address, group, keep_tracks_days)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: collector.stopping.set())
+    collector.run()
+    print(f"Stored {collector.stored} new records.")
+
+
+def _look(broker: str) -> dict[str, "Device"]:
+    from footfall_tools.fleet.watch import Watch, connect
+
+    with connect(broker_settings(broker)) as connection:
+        return Watch(connection).devices

@@ -1,0 +1,144 @@
+"""Moves messages from the broker to the database, and acknowledges each only once it is committed."""
+
+import hashlib
+import logging
+import secrets
+import socket
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+from paho.mqtt.client import MQTTMessage
+
+from footfall.link.allowance import Allowance
+from footfall.link.connection import Connection, Session
+from footfall.link.messages import topic
+from footfall.link.security import LinkFault
+from footfall.link.settings import MqttSettings
+from footfall.link.uplink import explain_refusal
+from footfall_tools.fleet.access import COLLECTOR
+from footfall_tools.store import gaps, intake
+from footfall_tools.store.batch import Batch, expire
+from footfall_tools.store.database import Database, DatabaseFault
+
+log = logging.getLogger(__name__)
+
+
+BATCH = 1000  # larger makes fewer commits, and holds rows longer against the other collectors
+GATHER_S, QUIET_S, POLL_S = 0.5, 0.02, 0.25
+KEEP_SESSION_S = 7 * 86_400
+SWEEP_PERIOD_S = 0.5
+BUSY_SWEEP_PERIOD_S = 120.0  # while messages queue at the broker, most gaps are only that queue
+EXPIRY_PERIOD_S = 600.0
+RETRY_S = 2.0
+
+
+class Collector:
+    def __init__(self, settings: MqttSettings, address: str, group: str | None, keep_tracks_days: float) -> None:
+        self.stopping = threading.Event()
+        self.stored = 0
+        self._settings, self._address, self._keep_tracks_days = settings, address, keep_tracks_days
+        self._prefix = f"$share/{group}/" if group else ""
+        if group:  # no session, since a broker goes on dealing messages to a member that is away
+            self._session = Session(f"{COLLECTOR}.{secrets.token_hex(6)}", 0, 2 * BATCH)
+        else:
+            name = hashlib.sha256(f"{socket.gethostname()} {address}".encode()).hexdigest()[:12]
+            self._session = Session(f"{COLLECTOR}.{name}", KEEP_SESSION_S, 2 * BATCH)
+        self._newest: dict[tuple[str, str], int] = {}
+        self._returned: set[str] = set()
+        self._complaints = Allowance(20, 1 / 60)
+        self._has_worked = False
+
+    def run(self) -> None:
+        """Until stopped. A fault at the start is raised, since it is likely a mistake; a later one is waited out."""
+        while not self.stopping.is_set():
+            try:
+                with (
+                    Database(self._address, create=True) as database,
+                    Connection(self._settings, COLLECTOR, self._session) as connection,
+                ):
+                    self._serve(connection, database)
+            except (LinkFault, DatabaseFault) as fault:
+                if not self._has_worked:
+                    raise
+                self._complain("Trying again: %s", fault)
+                self.stopping.wait(RETRY_S)
+
+    def _serve(self, connection: Connection, database: Database) -> None:
+        self._subscribe(connection)
+        swept_s, expiry_due_s = time.monotonic(), 0.0
+        while not self.stopping.is_set():
+            messages = _gather(connection)
+            if messages:
+                self._store(messages, database)
+            for message in messages:
+                connection.acknowledge(message)
+            now_s = time.monotonic()
+            if now_s - swept_s >= (SWEEP_PERIOD_S if len(messages) < BATCH / 4 else BUSY_SWEEP_PERIOD_S):
+                self._ask_for_gaps(connection, database)
+                swept_s = time.monotonic()
+            if now_s >= expiry_due_s:
+                expiry_due_s = now_s + EXPIRY_PERIOD_S
+                expire(database, time.time(), self._keep_tracks_days)
+        self._ask_for_gaps(connection, database)
+
+    def _subscribe(self, connection: Connection) -> None:
+        """Retained messages come only to a plain subscription, so every member of a group hears those."""
+        refusals: list[str | None] = []
+        for name in ("counts", "tracks"):
+            connection.subscribe(self._prefix + topic("+", name), refusals.append)
+        for name in ("status", "geometry", "availability"):
+            connection.subscribe(topic("+", name), refusals.append, qos=0)
+        while connection.in_flight:
+            connection.poll(POLL_S)
+        if refusal := next(filter(None, refusals), None):
+            raise LinkFault(f"the broker refused a subscription ({refusal}): check its ACL, and that it allows --group")
+        self._has_worked = True
+        log.info("Collecting from %s.", self._settings.address)
+
+    def _store(self, messages: list[MQTTMessage], database: Database) -> None:
+        batch = Batch(time.time())
+        for message in messages:
+            name, payload = message.topic, bytes(message.payload)
+            if not name.endswith("/availability"):
+                batch.add(name, payload)
+            elif payload == b"online" and not message.retain:
+                with suppress(ValueError):
+                    self._returned.add(intake.split_topic(name)[0])
+        self.stored += batch.store(database)
+        for key, seq in batch.newest.items():
+            self._newest[key] = max(seq, self._newest.get(key, 0))
+        for _, name, reason, _ in batch.set_aside:
+            self._complain("Set aside a message on %.100r: %.200r", name, reason)
+
+    def _ask_for_gaps(self, connection: Connection, database: Database) -> None:
+        if self._returned:
+            gaps.hasten(database, self._returned, time.time())
+        requests = gaps.sweep(database, self._newest, time.time())
+        self._newest, self._returned = {}, set()
+        for device, resend in requests:
+            connection.publish(topic(device, "counts/resend"), msgspec.json.encode(resend), self._answered)
+
+    def _answered(self, refusal: str | None) -> None:
+        if refusal:
+            self._complain("%s", explain_refusal(topic("+", "counts/resend"), refusal))
+
+    def _complain(self, text: str, *values: object) -> None:
+        if self._complaints.spend():
+            log.warning(text, *values)
+
+
+def _gather(connection: Connection) -> list[MQTTMessage]:
+    """What arrives until there is a batch, or a pause."""
+    connection.poll(POLL_S)
+    heard_s = started_s = time.monotonic()
+    while 0 < (count := len(connection.received)) < BATCH:
+        connection.poll(QUIET_S)
+        now_s = time.monotonic()
+        if len(connection.received) > count:
+            heard_s = now_s
+        if now_s - heard_s >= QUIET_S or now_s - started_s >= GATHER_S:
+            break
+    messages, connection.received = connection.received, []
+    return messages

@@ -1,0 +1,114 @@
+"""Turns the list of devices into the files for each device, for the broker and for the workstation.
+
+It can be run again: passwords are kept, and so is whatever was added to a site file by hand.
+"""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from footfall.durable import write_durably
+from footfall.errors import FootfallError
+from footfall.geometry import Geometry
+from footfall.link.messages import GeometryInForce
+from footfall.link.settings import MqttSettings
+from footfall.site import load_site
+from footfall.site_writer import with_geometry
+from footfall_tools.fleet import access
+from footfall_tools.fleet.push import read_geometry
+from footfall_tools.fleet.roster import Member
+
+SITE_FILE, CA_FILE, CREDENTIAL = "site.toml", "ca.crt", "footfall.mqtt-password"
+STAFF_FOLDERS = {access.COLLECTOR: "collector", access.OPERATOR: "operator", access.HOME_ASSISTANT: "homeassistant"}
+
+
+class Provisioner:
+    """Nothing is written until everything has been worked out."""
+
+    def __init__(
+        self,
+        folder: Path,
+        broker: MqttSettings,
+        public_keys: tuple[str, ...],
+        last_geometry: Callable[[str], GeometryInForce | None],
+    ) -> None:
+        self.notices: list[str] = []
+        self._folder, self._broker, self._public_keys = folder, broker, public_keys
+        self._last_geometry = last_geometry
+        self._files: dict[Path, bytes] = {}
+        self._passwords: dict[str, str] = {}
+        self._authority = broker.ca_file.read_bytes() if broker.ca_file else None
+
+    def provide(self, members: list[Member]) -> None:
+        for user, name in STAFF_FOLDERS.items():
+            section = self._credentials(user, self._folder / name) | {"username": user, "password_file": CREDENTIAL}
+            self._files[self._folder / name / "broker.toml"] = tomlkit.dumps({"mqtt": section}).encode()
+        listed = {member.id: member for member in members}
+        serving = [member for member in members if not member.retired]
+        for member in serving:
+            self._add_device(member, listed)
+        self._files[self._folder / "broker/footfall.acl"] = access.acl_file(one.id for one in serving).encode()
+        self._files[self._folder / "broker/footfall.passwords"] = access.password_file(self._passwords).encode()
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for path, content in self._files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists() or path.read_bytes() != content:
+                write_durably(path, content, 0o600)
+
+    def _add_device(self, member: Member, listed: dict[str, Member]) -> None:
+        path = self._site_file(member.id)
+        site, text = member.site, _read_site_file(path)
+        geometry = read_geometry(member.geometry) if member.geometry else None
+        if member.replaces and not text:
+            text, inherited_site, geometry = self._inherit(member, listed, geometry)
+            if site and site != inherited_site:
+                raise FootfallError(f"{member.id} replaces a device at {inherited_site!r}, so it cannot be at {site!r}")
+            site = inherited_site
+        document: Any = tomlkit.parse(with_geometry(text, geometry) if geometry else text)
+        sections: dict[str, dict[str, Any]] = {
+            "device": {"id": member.id, "site": site},
+            "camera": {"source": member.source},
+            "mqtt": self._credentials(member.id, path.parent) | {"password_credential": CREDENTIAL},
+            "updates": {"public_keys": list(self._public_keys)},
+        }
+        for section, values in sections.items():
+            for key, value in values.items():
+                if value and document.setdefault(section, {}).get(key) != value:
+                    document[section][key] = value
+        for key in ("username", "password_file", *([] if self._broker.address.tls else ["ca_file"])):
+            document["mqtt"].pop(key, None)
+        self._files[path] = document.as_string().encode()
+
+    def _inherit(
+        self, member: Member, listed: dict[str, Member], given: Geometry | None
+    ) -> tuple[str, str, Geometry | None]:
+        """The predecessor's site file, site and geometry. The geometry may have changed since the file was made."""
+        earlier, path = member.replaces, self._site_file(member.replaces)
+        if not path.exists():
+            advice = ": provision it first" if earlier in listed else ""
+            raise FootfallError(f"{member.id} replaces {earlier}, which has no site file in {self._folder}{advice}")
+        site, last = load_site(path).device.site, None if given else self._last_geometry(earlier)
+        origin = f"revision {last.revision}, as the broker has it" if last else f"that of {member.geometry or path}"
+        self.notices.append(f"{member.id} takes over {site!r} from {earlier}. Its geometry is {origin}.")
+        return _read_site_file(path), last.site if last else site, last.geometry if last else given
+
+    def _credentials(self, user: str, folder: Path) -> dict[str, str]:
+        path = folder / CREDENTIAL
+        self._passwords[user] = path.read_text().strip() if path.exists() else secrets.token_urlsafe(24)
+        self._files[path] = f"{self._passwords[user]}\n".encode()
+        if self._authority:
+            self._files[folder / CA_FILE] = self._authority
+        return {"url": self._broker.url} | ({"ca_file": CA_FILE} if self._authority else {})
+
+    def _site_file(self, device: str) -> Path:
+        return self._folder / "devices" / device / SITE_FILE
+
+
+def _read_site_file(path: Path) -> str:
+    if not path.exists():
+        return ""
+    load_site(path)
+    return path.read_text("utf-8-sig")

@@ -1,0 +1,113 @@
+"""The list of a fleet's devices, as a spreadsheet saves it."""
+
+import csv
+import difflib
+import io
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from footfall.camera.settings import CameraSettings
+from footfall.device.settings import DeviceSettings
+from footfall.errors import FootfallError
+
+LARGEST_FILE_MB = 5
+COLUMNS = ("id", "site", "source", "geometry", "replaces")
+
+
+class Member(NamedTuple):
+    """An empty field was left blank."""
+
+    id: str
+    site: str
+    source: str
+    geometry: Path | None
+    replaces: str
+    retired: bool = False
+
+
+def read_roster(path: Path) -> list[Member]:
+    """A device that is replaced gives its site to its successor, and is marked as retired if it is still listed."""
+    members: dict[str, Member] = {}
+    for number, row in _rows(path):
+        try:
+            member = _member(row, path.parent)
+            if member.id.lower() in members:  # each gets a folder, and some file systems ignore case
+                raise ValueError(f"the id {member.id} is listed twice")
+        except ValueError as error:
+            raise FootfallError(f"{path}, line {number}: {error}") from None
+        members[member.id.lower()] = member
+    if not members:
+        raise FootfallError(f"{path} lists no device")
+    return _with_succession({member.id: member for member in members.values()}, path)
+
+
+def in_service(path: Path) -> list[str]:
+    return [member.id for member in read_roster(path) if not member.retired]
+
+
+def _member(row: dict[str, str], folder: Path) -> Member:
+    device, site, source, geometry, replaces = (row.get(column, "") for column in COLUMNS)
+    DeviceSettings(id=device, site=site)
+    DeviceSettings(id=replaces or device)
+    CameraSettings(source or "picamera")
+    return Member(device, site, source, folder / geometry if geometry else None, replaces)
+
+
+def _with_succession(members: dict[str, Member], path: Path) -> list[Member]:
+    successors: dict[str, str] = {}
+    for member in members.values():
+        if member.replaces and successors.setdefault(member.replaces, member.id) != member.id:
+            raise FootfallError(f"{path}: {successors[member.replaces]} and {member.id} both replace {member.replaces}")
+    ordered: dict[str, Member] = {}  # each after the one that it replaces
+    for first in (member for member in members.values() if member.replaces not in members):
+        name: str | None = first.id
+        while name:
+            ordered[name] = members[name]._replace(retired=name in successors)
+            name = successors.get(name)
+    if circle := [name for name in members if name not in ordered]:
+        raise FootfallError(f"{path}: {circle[0]} replaces itself, or a device that replaces it")
+    return list(ordered.values())
+
+
+def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            text = file.read(LARGEST_FILE_MB * 10**6 + 1)
+    except OSError as error:
+        raise FootfallError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise FootfallError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from None
+    if len(text) > LARGEST_FILE_MB * 10**6:
+        raise FootfallError(f"{path} is larger than the limit of {LARGEST_FILE_MB} MB")
+    for delimiter in ",;\t":
+        rows = _split(text, delimiter, path, strict=False)
+        for index, (_, cells) in enumerate(rows):
+            if "id" in (header := [cell.lower() for cell in cells]):
+                return _by_column(header, _split(text, delimiter, path, strict=True)[index + 1 :], path)
+    raise FootfallError(f"{path} has no header row with the column id")
+
+
+def _split(text: str, delimiter: str, path: Path, strict: bool) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise FootfallError(f"{path}, line {reader.line_num}: {error}; check its quotation marks") from None
+
+
+def _by_column(header: list[str], rows: list[tuple[int, list[str]]], path: Path) -> list[tuple[int, dict[str, str]]]:
+    for name in filter(None, header):
+        if name in COLUMNS and header.count(name) > 1:
+            raise FootfallError(f"{path} has two columns named {name}")
+        if name not in COLUMNS:
+            if close := difflib.get_close_matches(name, COLUMNS, n=1, cutoff=0.75):
+                raise FootfallError(f"{path} has a column {name!r}: did you mean {close[0]}?")
+            print(f"{path}: the column {name[:40]!r} is not read.", file=sys.stderr)
+    named = []
+    for number, cells in rows:
+        if any(cell and (index >= len(header) or not header[index]) for index, cell in enumerate(cells)):
+            raise FootfallError(f"{path}, line {number}: a value has no column; put quotes round text with a comma")
+        if any(cells) and [cell.lower() for cell in cells] != header:
+            named.append((number, dict(zip(header, cells, strict=False))))
+    return named
