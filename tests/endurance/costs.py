@@ -14,12 +14,13 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from appliance import DEVICE, Appliance, write_site
+from brokers import eventually
 from disks import mounted, small_disk
 from secured import secured_broker
 
 CROSSINGS_A_DAY = 20_000
 DAY_S = 86_400
-SETTLING_S = 70  # past the first start, and the first interval
+SETTLING_S = 20
 
 
 def counters(disk):
@@ -43,9 +44,13 @@ def measure(folder, minutes, tracks, offline):
         Appliance(site, {"RUNTIME_DIRECTORY": str(memory)}) as appliance,
     ):
         appliance.start(CROSSINGS_A_DAY / DAY_S)
+        eventually((card / "state/reserve").exists)
         time.sleep(SETTLING_S)
+        subprocess.run(["sync", "--file-system", card], check=True)  # the files that only the first start makes
         before = (*counters(card), sum(appliance.counted()))
-        time.sleep(60 * minutes)
+        for minute in range(minutes):
+            time.sleep(60)
+            print(f"minute {minute + 1}: {(counters(card)[0] - before[0]) // 1000} KB written so far", flush=True)
         written, sent, crossings = (
             b - a for a, b in zip(before, (*counters(card), sum(appliance.counted())), strict=True)
         )

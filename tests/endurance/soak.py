@@ -19,7 +19,6 @@ from brokers import Broker, Subscriber, eventually, seqs, summed
 from footfall import service
 from footfall.camera import CameraSettings, EndOfVideo, Source, open_source
 from footfall.counting.intervals import Moment
-from footfall.device.board import memory_mb
 from footfall.device.systemd import Supervisor
 from footfall.frame import Frame
 from footfall.model.bundle import load_model
@@ -28,6 +27,11 @@ from footfall.site import load_site
 
 PARTS = 20
 WARM_PARTS = 2
+
+
+def own_memory_mb():
+    """Without the libraries' pages, which the kernel may take back and so hide a leak."""
+    return int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]) / 1024
 
 
 class Loop(Source):
@@ -64,7 +68,7 @@ class Loop(Source):
         return self._frame._replace(time_s=self._done * self._period_s)
 
     def _sample(self, part):
-        self.samples.append((memory_mb(), time.process_time()))
+        self.samples.append((own_memory_mb(), time.process_time()))
         if part:
             frame_ms = 1000 * (self.samples[-1][1] - self.samples[-2][1]) / (self._frames // PARTS)
             print(f"{self._done:9} frames  {self.samples[-1][0]:6.1f} MB  {frame_ms:.2f} ms of CPU a frame", flush=True)
