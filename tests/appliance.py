@@ -18,6 +18,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from footfall.camera import EndOfVideo, Source
+from footfall.counting.activity import Activity
 from footfall.counting.intervals import Moment
 from footfall.counting.lines import Crossing
 from footfall.device.clock import SystemClock
@@ -86,6 +87,12 @@ class Walkers:
 
     def finish(self):
         return Outcome(np.empty((0, 7)), [], [])
+
+    def take_activity(self):
+        return Activity()
+
+    def occupancy(self):
+        return {}
 
     def learned_people(self):
         return LEARNED if self._tracks else []

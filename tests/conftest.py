@@ -18,7 +18,7 @@ def listener(broker):
         yield listener
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import expect, sync_playwright
 

@@ -20,7 +20,7 @@ class Tally(msgspec.Struct, frozen=True, rename={"inward": "in", "outward": "out
 
 
 class CheckCount(msgspec.Struct, frozen=True):
-    """`revision` is the geometry's, and null if no service was counting."""
+    """`revision` is the geometry's, and null for a recording."""
 
     time: str
     line: str

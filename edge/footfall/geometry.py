@@ -1,12 +1,15 @@
 """What an installer says about the street. Coordinates are fractions of the picture, from its top left."""
 
+import hashlib
 import itertools
 import math
 import re
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
+
+from footfall.errors import FootfallError
 
 MOST_PEOPLE = 64
 MOST_LINES = 32
@@ -19,6 +22,7 @@ SHORTEST_LINE = 0.01  # about six pixels
 SMALLEST_ZONE = SHORTEST_LINE**2
 
 Point = tuple[float, float]
+Basis = Literal["height", "lens", "distance"]  # the best thing that is known of a scene's scale
 
 
 class Person(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +51,10 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     typical_height_m: Annotated[float, msgspec.Meta(ge=1, le=2.2)] = 1.7
     field_of_view_deg: Annotated[float, msgspec.Meta(ge=10, le=140)] | None = None  # from left to right
     distance: Distance | None = None
+
+    @property
+    def basis(self) -> Basis:
+        return "distance" if self.distance else "lens" if self.field_of_view_deg else "height"
 
     def __post_init__(self) -> None:
         """Checked here because a person who describes a learned perspective may be taller than the picture."""
@@ -121,6 +129,16 @@ class Geometry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 if times > 1:
                     raise ValueError(f"{times} {kind} are named {name!r}: give each its own name")
         msgspec.structs.force_setattr(self, "lines", self.lines or DEFAULT_LINES)
+
+    @property
+    def tag(self) -> str:
+        """Lets an edit say what it was made from."""
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+
+def expect_tag(geometry: Geometry, tag: str) -> None:
+    if tag != geometry.tag:
+        raise FootfallError("the geometry was changed elsewhere while you drew: choose Discard to see it")
 
 
 def _check_ends(start: Point, end: Point, what: str) -> None:

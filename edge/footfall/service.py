@@ -13,7 +13,7 @@ from footfall.device.clock import Clock
 from footfall.device.footprint import release_compiler
 from footfall.device.health import Sight
 from footfall.device.requests import Request
-from footfall.device.station import Station
+from footfall.device.station import Station, setting_of
 from footfall.device.systemd import Supervisor
 from footfall.device.tracks import Sighting
 from footfall.device.view import ViewWatch
@@ -43,7 +43,9 @@ def run(site: Site) -> None:
     model = load_model(site.model.path)
 
     def new_pipeline(size: Size, learned: Sequence[Person]) -> Pipeline:
-        return Pipeline(model, size, site.lines, site.scene.people, site.detector, learned)
+        pipeline = Pipeline(model, size, site.lines, site.scene.people, site.detector, learned)
+        pipeline.redraw(site.geometry)
+        return pipeline
 
     prepare_kernels(model)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -121,6 +123,9 @@ class Counter:
         self._frame_s = time_s
         self._frames += 1
         outcome = self._pipeline.step(frame)
+        self._station.tap.see(self._pipeline, outcome, frame)
+        if time_s >= self._tick_due_s or self._meter.closes_by(time_s):
+            self._take_activity()
         self._record(outcome, self._meter.advance(time_s, seeing))
         if trial := self._station.updater.trial:
             trial.observe(self._pipeline.look_again, outcome, time_s)
@@ -140,13 +145,19 @@ class Counter:
     def finish(self) -> None:
         if self._pipeline:
             self._record(self._pipeline.finish(), ())
+            self._take_activity()
             self._station.memory.keep_people(self._pipeline.learned_people())
             self._pipeline = None
-        self._station.health.sight = self._station.health.sight._replace(in_view=0)
+        self._station.health.sight = self._station.health.sight._replace(in_view=0, occupancy={})
 
     def _swap(self) -> None:
         """Between two frames, so each crossing is counted once, by the old or by the new."""
         before, self._in_force = self._in_force, self._station.updater.in_force
+        if before is self._in_force:
+            return
+        self._take_activity()
+        if (setting := setting_of(self._in_force)) != self._station.tap.in_force:
+            self._station.tap.change(setting)
         if closings := self._meter.change(self._in_force.setup):
             self._jot(closings)
         self._refit(before.model, before.revision.geometry)
@@ -158,6 +169,12 @@ class Counter:
             self._pipeline.use_model(wanted.model)
         if self._pipeline and wanted.revision.geometry != geometry:
             self._pipeline.redraw(wanted.revision.geometry)
+
+    def _take_activity(self) -> None:
+        if self._pipeline:
+            activity = self._pipeline.take_activity()
+            self._meter.add(activity if self._view.state == "ok" else activity.unwatched())
+            self._station.tap.note(activity)
 
     def _record(self, outcome: Outcome, closings: Sequence[Reading]) -> None:
         points, crossings, finished = outcome
@@ -215,6 +232,7 @@ class Counter:
             else "learned"
             if station.memory.people
             else "learning",
+            self._pipeline.occupancy() if self._pipeline and state == "ok" else {},
         )
 
     def _obey(self, request: Request) -> None:

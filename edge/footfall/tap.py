@@ -1,6 +1,5 @@
 """What the installer's page sees of a frame loop. While nobody looks, it costs the loop one comparison a frame."""
 
-import hashlib
 import threading
 import time
 from collections import deque
@@ -10,7 +9,6 @@ import numpy as np
 
 from footfall.counting.activity import Activity
 from footfall.counting.lines import Crossing
-from footfall.errors import FootfallError
 from footfall.frame import Frame, Size
 from footfall.geometry import Geometry
 from footfall.pipeline import Outcome, Pipeline
@@ -21,20 +19,11 @@ WATCHED_S = 10.0  # after the last glimpse
 MOST_WAITING = 4000  # frames
 
 
-class InForce(msgspec.Struct, frozen=True):
+class Setting(msgspec.Struct, frozen=True):
     geometry: Geometry
     model: str
-    revision: int | None  # if a service is counting
+    revision: int | None  # none for a recording
     place: str  # where the geometry is from, in words
-
-    @property
-    def tag(self) -> str:
-        """Lets an edit say what it was made from."""
-        return hashlib.sha256(msgspec.json.encode(self.geometry)).hexdigest()[:16]
-
-    def expect(self, tag: str) -> None:
-        if tag != self.tag:
-            raise FootfallError("the geometry was changed elsewhere while you drew: choose Discard to see it")
 
 
 class Still(msgspec.Struct, frozen=True):
@@ -67,7 +56,7 @@ class Glimpse(msgspec.Struct, frozen=True):
 class Tap:
     """The frame loop calls all but `glimpse`, which is for one other thread."""
 
-    def __init__(self, in_force: InForce) -> None:
+    def __init__(self, in_force: Setting) -> None:
         self.in_force, self._turn = in_force, 0
         self._lock = threading.Lock()
         self._watched_until_s = 0.0
@@ -75,7 +64,7 @@ class Tap:
         self._outcomes: deque[Outcome] = deque(maxlen=MOST_WAITING)
         self._activity = Activity()
 
-    def change(self, in_force: InForce) -> None:
+    def change(self, in_force: Setting) -> None:
         with self._lock:
             self.in_force, self._turn = in_force, self._turn + 1
             self._forget()

@@ -99,9 +99,9 @@ def test_a_stray_track_that_comes_and_goes_within_a_second_is_no_visit():
 
 
 def test_one_who_walks_out_of_the_picture_is_not_the_next_to_walk_in():
-    people = [stroll((0, 400, 300), (4, 640, 300)), stroll((7, 640, 300), (11, 400, 300))]
-    use, occupancy = use_of(box(500, 200, 640, 480), people, 13)
-    assert (use.entered, use.left, occupancy[6]) == (2, 2, 0)
+    people = [stroll((0, 400, 300), (4, 640, 300)), stroll((9, 640, 300), (13, 400, 300))]
+    use, occupancy = use_of(box(500, 200, 640, 480), people, 15)
+    assert (use.entered, use.left, occupancy[8]) == (2, 2, 0)
 
 
 def test_feet_below_the_picture_are_in_a_zone_drawn_to_its_edge():

@@ -51,7 +51,9 @@ def test_crossings_reach_the_card_long_before_their_interval_ends(tmp_path):
 
     def counted_on_the_card():
         time.sleep(0.3)
-        copy = shutil.copytree(tmp_path / "state", tmp_path / "copy", dirs_exist_ok=True)
+        copy = shutil.copytree(
+            tmp_path / "state", tmp_path / "copy", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.sock")
+        )
         logbook = Logbook(copy, copy, DEVICE, board.board_id(), 1)
         logbook.close()
         return sum(logbook.latest.totals.get("middle", ()))

@@ -147,7 +147,7 @@ def test_home_assistant_is_told_of_each_direction_and_names_stay_text(tmp_path, 
         pass_time(device, 1)
         eventually(lambda: any(listener.last("totals").get("totals", {}).values()))
     with Subscriber(broker.port) as latecomer:
-        eventually(lambda: len(latecomer.messages) == 6)
+        eventually(lambda: len(latecomer.messages) == 7)
     retained = dict(latecomer.messages)
     sensors = json.loads(retained[f"homeassistant/device/{DEVICE}/config"])["components"].values()
     shown = {}

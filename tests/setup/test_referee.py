@@ -7,13 +7,13 @@ from footfall.counting.lines import Crossing
 from footfall.errors import FootfallError
 from footfall.geometry import Geometry
 from footfall.setup.referee import Referee
-from footfall.tap import InForce
+from footfall.tap import Setting
 
 
 def started(path):
     referee = Referee(partial(add_check, path))
     referee.observe([], 100)
-    referee.start("middle", InForce(Geometry(), "street-3", 4, ""))
+    referee.start("middle", Setting(Geometry(), "street-3", 4, ""))
     return referee
 
 

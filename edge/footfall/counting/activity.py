@@ -1,10 +1,11 @@
 """What is counted besides crossings. Every number is a whole sum, so that activities add and subtract exactly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 TICKS_PER_S = 10
 
@@ -50,8 +51,26 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True):
     def speed_m_s(self) -> float | None:
         return self.walked_mm / self.walking_ms if self.walking_ms else None
 
+    @property
+    def people(self) -> int:
+        """Entries, exits and trips."""
+        return sum(use.entered + use.left for use in self.zones.values()) + sum(trip[2] for trip in self.trips())
+
     def trips(self) -> Iterator[tuple[str, str, int]]:
         return ((origin, end, people) for origin, ends in self.flows.items() for end, people in ends.items())
+
+    def renamed(self, zones: Mapping[str, str], lines: Mapping[str, str]) -> Self:
+        """Whatever is given no new name is left out."""
+        flows = {
+            lines[origin]: kept
+            for origin, ends in self.flows.items()
+            if origin in lines and (kept := {lines[end]: people for end, people in ends.items() if end in lines})
+        }
+        return replace(self, zones={new: self.zones.get(old, ZoneUse()) for old, new in zones.items()}, flows=flows)
+
+    def unwatched(self) -> Self:
+        """Without the occupancy, since a blind camera must not look like an empty zone."""
+        return replace(self, zones={name: replace(use, ticks_holding=()) for name, use in self.zones.items()})
 
     def plus(self, other: Self, sign: int = 1) -> "Activity":
         zones = self.zones | {

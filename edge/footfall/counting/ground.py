@@ -5,16 +5,14 @@ across the view then rest on the typical height alone, but distances along it gr
 """
 
 import math
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from footfall.arrays import Doubles
 from footfall.frame import Size
-from footfall.geometry import Distance, Scene
+from footfall.geometry import Basis, Distance, Scene
 from footfall.vision.perspective import Perspective
-
-Basis = Literal["height", "lens", "distance"]  # the best thing that is known of the scale
 
 EXACTNESS: dict[Basis, str] = {
     "height": "scaled by a typical height and a guessed lens, so it may be a third out",
@@ -55,10 +53,6 @@ class Ground(NamedTuple):
         """For rows that start with the x and y of one end and then of the other."""
         places = self.places_m(steps[:, 0:4:2], steps[:, 1:4:2])
         return np.hypot(*(places[..., 1] - places[..., 0]))
-
-
-def basis_of(scene: Scene) -> Basis:
-    return "distance" if scene.distance else "lens" if scene.field_of_view_deg else "height"
 
 
 def fit_ground(perspective: Perspective, scene: Scene, size: Size) -> Ground | None:

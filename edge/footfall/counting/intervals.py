@@ -11,7 +11,8 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
-from footfall.geometry import MOST_LINES
+from footfall.counting.activity import Activity
+from footfall.geometry import MOST_LINES, Basis
 
 DIRECTIONS = ("in", "out")
 MOST_TOTALS = 2 * MOST_LINES  # a line that is removed and put back goes on from its old total
@@ -38,6 +39,8 @@ class Setup(msgspec.Struct, frozen=True):
     model: str = ""
     revision: int = 0
     lines: tuple[str, ...] = ()
+    zones: tuple[str, ...] = ()
+    speed_basis: Basis = "height"
 
 
 class Reading(msgspec.Struct, frozen=True):
@@ -47,6 +50,8 @@ class Reading(msgspec.Struct, frozen=True):
     running_s: float = 0.0
     observed_s: float = 0.0
     totals: dict[str, tuple[int, int]] = {}  # in, out
+    activity: Activity = Activity()  # by the numbers of the setup's lines and zones, since pairs of names would not fit
+    activity_since: int = 0  # the serial at which it began, as it does with each run and each setup
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -56,6 +61,7 @@ class Interval(msgspec.Struct, frozen=True):
     observed_s: float
     counts: dict[str, tuple[int, int]]
     totals: dict[str, tuple[int, int]]
+    activity: Activity = Activity()
 
     def joined(self, later: Self) -> Self:
         counts = dict(self.counts)
@@ -63,7 +69,8 @@ class Interval(msgspec.Struct, frozen=True):
             before = counts.get(line, (0, 0))
             counts[line] = (before[0] + inward, before[1] + outward)
         observed_s = self.observed_s + later.observed_s
-        return replace(self, end=later.end, observed_s=observed_s, counts=counts, totals=self.totals | later.totals)
+        totals, activity = self.totals | later.totals, self.activity.plus(later.activity)
+        return replace(self, end=later.end, observed_s=observed_s, counts=counts, totals=totals, activity=activity)
 
 
 def interval_between(first: Reading, second: Reading) -> Interval | None:
@@ -73,19 +80,32 @@ def interval_between(first: Reading, second: Reading) -> Interval | None:
         before = first.totals.get(line, (0, 0))
         if line in second.setup.lines or (inward, outward) != before:
             counts[line] = (inward - before[0], outward - before[1])
+    went_on = first.activity_since == second.activity_since
+    activity = second.activity.plus(first.activity, -1) if went_on else second.activity
     start, end = first.moment, second.moment
     if start.boot == end.boot:
         instant = end.monotonic_s <= start.monotonic_s
     else:
         instant = end.wall_s == start.wall_s or (end.wall_s < start.wall_s and start.synced and end.synced)
-    if instant and not any(map(any, counts.values())):
+    if instant and not any(map(any, counts.values())) and not activity.people:
         return None
     totals = {line: second.totals[line] for line in counts}
-    return Interval(start, end, second.setup, second.observed_s - first.observed_s, counts, totals)
+    activity = activity.renamed(_by_number(second.setup.zones), _by_number(second.setup.lines))
+    return Interval(start, end, second.setup, second.observed_s - first.observed_s, counts, totals, activity)
+
+
+def _by_number(names: Sequence[str]) -> dict[str, str]:
+    return {str(number): name for number, name in enumerate(names)}
+
+
+def _to_number(names: Sequence[str]) -> dict[str, str]:
+    return {name: number for number, name in _by_number(names).items()}
 
 
 class Meter:
     """Runs on monotonic time, and closes intervals on the wall clock's round numbers."""
+
+    _activity: Activity
 
     def __init__(self, previous: Reading, setup: Setup, now: Moment, interval_s: int) -> None:
         self._clock = self._boundary = now
@@ -100,9 +120,17 @@ class Meter:
     def count(self, line: str, direction: str) -> None:
         self._totals[line][DIRECTIONS.index(direction)] += 1
 
+    def add(self, activity: Activity) -> None:
+        self._activity = self._activity.plus(
+            activity.renamed(_to_number(self._setup.zones), _to_number(self._setup.lines))
+        )
+
+    def closes_by(self, time_s: float) -> bool:
+        return time_s >= self._boundary.monotonic_s
+
     def advance(self, time_s: float, seeing: bool) -> Sequence[Reading]:
         """Let time pass, and return a reading for each interval that has ended."""
-        if time_s < self._boundary.monotonic_s:
+        if not self.closes_by(time_s):
             self._pass(time_s, seeing)
             return ()
         passed = int((time_s - self._boundary.monotonic_s) // self._interval_s)
@@ -140,7 +168,7 @@ class Meter:
         return self._read_at(self.now())
 
     def _set_up(self, setup: Setup, previous: Reading) -> None:
-        self._setup = setup
+        self._setup, self._activity, self._activity_since = setup, Activity(), previous.serial + 1
         retired = [line for line in previous.totals if line not in setup.lines]
         kept = [*setup.lines, *retired][:MOST_TOTALS]
         self._totals = {line: list(previous.totals.get(line, (0, 0))) for line in kept}
@@ -148,7 +176,16 @@ class Meter:
     def _read_at(self, moment: Moment) -> Reading:
         self._serial += 1
         totals = {line: (inward, outward) for line, (inward, outward) in self._totals.items()}
-        return Reading(self._serial, moment, self._setup, self._running_s, self._observed_s, totals)
+        return Reading(
+            self._serial,
+            moment,
+            self._setup,
+            self._running_s,
+            self._observed_s,
+            totals,
+            self._activity,
+            self._activity_since,
+        )
 
     def _pass(self, time_s: float, seeing: bool) -> None:
         elapsed_s = time_s - self.time_s

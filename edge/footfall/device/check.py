@@ -56,11 +56,16 @@ def findings(site_file: Path) -> Iterator[Finding]:
         return
     lines = ", ".join(line.name for line in site.lines)
     yield Finding("site file", True, " ".join([f"device {site.device.id}; lines: {lines}.", *site.notices()]))
+    yield from site_findings(site)
+
+
+def site_findings(site: Site, camera: Finding | None = None) -> Iterator[Finding]:
+    """`camera` is given by a caller that holds the camera."""
     for part, test in (
         ("storage", _storage),
         ("model", _model),
         ("geometry", _geometry),
-        ("camera", _camera),
+        ("camera", lambda site: [camera] if camera else _camera(site)),
         ("broker", _broker),
     ):
         try:

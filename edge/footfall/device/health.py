@@ -6,12 +6,24 @@ from collections.abc import Hashable, Mapping
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from footfall.device import board
+from footfall.device.checkbook import Checkbook
 from footfall.device.logbook import Logbook
 from footfall.errors import FootfallError
 from footfall.link import home_assistant
 from footfall.link.allowance import Allowance
-from footfall.link.messages import CameraState, CameraStatus, GeometryStatus, OutboxStatus, Status, timestamp, topic
+from footfall.link.messages import (
+    CameraState,
+    CameraStatus,
+    GeometryStatus,
+    Occupancy,
+    OutboxStatus,
+    Status,
+    timestamp,
+    topic,
+)
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import Uplink
 from footfall.site import Site
@@ -41,6 +53,7 @@ class Sight(NamedTuple):
     dropped: int = 0
     in_view: int = 0
     perspective: Literal["given", "learned", "learning"] = "learning"
+    occupancy: Mapping[str, int] = {}  # empty while it cannot see
 
 
 def certificate_problem(expiry_s: float | None, now_s: float) -> str | None:
@@ -63,6 +76,7 @@ class Health:
     def __init__(self, site: Site, updater: Updater, logbook: Logbook, uplink: Uplink | None, live: bool) -> None:
         self.sight = Sight(perspective="given" if updater.in_force.revision.geometry.scene.people else "learning")
         self.problems: dict[str, str] = {}
+        self.checkbook = Checkbook(site.device)
         self._site = site
         self._updater = updater
         self._logbook = logbook
@@ -96,12 +110,17 @@ class Health:
         site, closed = self._site, self._logbook.head.closed
         if site.mqtt and site.mqtt.home_assistant and closed:
             device, lines = site.device.id, self._updater.in_force.revision.geometry.lines
-            config = home_assistant.discovery(device, site.device.site, self._version, lines)
+            zones = self._updater.in_force.revision.geometry.zones if site.mqtt.occupancy else ()
+            config = home_assistant.discovery(device, site.device.site, self._version, lines, zones)
             totals = home_assistant.totals(lines, closed.totals)
             self._announcements = {home_assistant.discovery_topic(device): config, topic(device, "totals"): totals}
 
     def announcements(self) -> Mapping[str, bytes]:
-        return {**self._announcements, **self._updater.announcements}
+        device, messages = self._site.device.id, {**self._announcements, **self._updater.announcements}
+        if self._site.mqtt and self._site.mqtt.occupancy:
+            zones = {zone: self.sight.occupancy.get(zone) for zone in self._updater.in_force.setup.zones}
+            messages[topic(device, "occupancy")] = msgspec.json.encode(Occupancy(device=device, zones=zones))
+        return messages | self.checkbook.announcements
 
     def condition(self) -> Hashable:
         sight = self.sight

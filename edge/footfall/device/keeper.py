@@ -101,7 +101,7 @@ class Keeper:
 
     def _checkpoint(self) -> None:
         now_s, latest, saved = time.monotonic(), self._logbook.latest, self._logbook.head.latest
-        if latest.totals == saved.totals:
+        if (latest.totals, latest.activity.people) == (saved.totals, saved.activity.people):
             self._safe_s = now_s
         newly_synced = latest.moment.synced and not saved.moment.synced
         if newly_synced or now_s - self._safe_s >= COUNTS_AT_RISK_S or now_s - self._written_s >= TIME_AT_RISK_S:
@@ -125,4 +125,5 @@ class Keeper:
     def _log(self, record: Record) -> None:
         counts = record.message(self._device.id, self._logbook.head.syncs)
         lines = "; ".join(f"{name}: {line.inward} in, {line.outward} out" for name, line in counts.lines.items())
+        lines += "".join(f"; {name}: {zone.entered} entered" for name, zone in (counts.zones or {}).items())
         log.info("%s to %s  %s  (observed %.0f%%)", counts.start, counts.end, lines, 100 * counts.observed)

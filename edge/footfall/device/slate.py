@@ -8,7 +8,7 @@ from pathlib import Path
 from footfall.errors import FootfallError
 
 FORMAT = 1
-SLOT_BYTES = 65_536  # holds two readings of the most lines with the longest names
+SLOT_BYTES = 262_144  # holds two readings of the most lines and zones, with the longest names
 FRAME = struct.Struct("<II")  # the length and the checksum of what follows
 HEADER = struct.Struct("<BQ")  # format, turn
 

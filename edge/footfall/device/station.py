@@ -10,19 +10,27 @@ from typing import Self
 from footfall.counting.intervals import Meter
 from footfall.device.board import board_id
 from footfall.device.clock import Clock, SystemClock, VideoClock
+from footfall.device.hatch import Hatch
 from footfall.device.health import Health
 from footfall.device.keeper import Keeper
 from footfall.device.logbook import Logbook
 from footfall.device.memory import StreetMemory
 from footfall.device.worker import Worker
+from footfall.geometry import Geometry
 from footfall.link.uplink import FAREWELL_S, Uplink
 from footfall.site import Site
-from footfall.updating.updater import Updater
+from footfall.tap import Setting, Tap
+from footfall.updating.updater import InForce, Updater
 
 log = logging.getLogger(__name__)
 
 LAST_WRITE_S = 15.0
 LAST_DELIVERY_S = 20.0
+
+
+def setting_of(in_force: InForce) -> Setting:
+    setup, _, revision = in_force
+    return Setting(revision.geometry, setup.model, revision.number, str(revision))
 
 
 class Station:
@@ -42,6 +50,8 @@ class Station:
         self.health = Health(site, updater, logbook, self.uplink, live)
         self.keeper = Keeper(site, logbook, self.memory, self.health, self.uplink, updater)
         self.keeper.turn()  # so that the last run's records are in the backlog before the link looks at it
+        self.tap = Tap(setting_of(updater.in_force))
+        self._hatch = Hatch(device.state_dir, self.tap, self._save, self.health.checkbook.keep)
         self._workers: list[tuple[Worker, Callable[[], None], float]] = [
             (Worker("keeper", self.keeper.run), self.keeper.close, LAST_WRITE_S)
         ]
@@ -54,10 +64,16 @@ class Station:
         for worker, _, _ in self._workers:
             worker.check()
 
+    def _save(self, geometry: Geometry, drawn_over: str) -> None:
+        self.updater.revisions.save(geometry, "page", drawn_over)
+        self.keeper.wake()
+        log.info("The installer has saved %s.", self.updater.revisions.current)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._hatch.close()
         last = self.meter.read()
         self.logbook.jot(last, [last])
         for worker, close, patience_s in self._workers:

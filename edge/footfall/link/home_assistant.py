@@ -1,4 +1,4 @@
-"""Home Assistant's MQTT device discovery: one sensor for each direction of each line, and two for health."""
+"""Home Assistant's MQTT device discovery: sensors for each direction of each line, each zone, and health."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from footfall.counting.intervals import DIRECTIONS
-from footfall.geometry import Line
+from footfall.geometry import Line, Zone
 from footfall.link.messages import Totals, topic
 
 
@@ -20,7 +20,7 @@ def sensor_key(line: str, direction: str) -> str:
     return f"{direction}_{hashlib.sha256(line.encode()).hexdigest()[:12]}"
 
 
-def discovery(device: str, site: str, version: str, lines: Sequence[Line]) -> bytes:
+def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones: Sequence[Zone] = ()) -> bytes:
     status = {"state_topic": topic(device, "status"), "entity_category": "diagnostic"}
     components: dict[str, dict[str, Any]] = {
         "camera": {"platform": "sensor", "name": "Camera", "value_template": "{{ value_json.camera.state }}", **status},
@@ -43,6 +43,16 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line]) -> by
                 "state_topic": topic(device, "totals"),
                 "value_template": f"{{{{ value_json.totals.{key} }}}}",
             }
+    for index, zone in enumerate(zones):
+        components[sensor_key(zone.name, "zone")] = {
+            "platform": "sensor",
+            "name": f"{zone.name} occupancy",
+            "icon": "mdi:account-group",
+            "state_class": "measurement",
+            "unit_of_measurement": "people",
+            "state_topic": topic(device, "occupancy"),
+            "value_template": f"{{{{ (value_json.zones.values() | list)[{index}] }}}}",  # by place, not by name
+        }
     return msgspec.json.encode(
         {
             "device": {"identifiers": [f"footfall_{device}"], "name": site, "model": "Footfall", "sw_version": version},

@@ -6,13 +6,15 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from footfall.geometry import Geometry
+from footfall.checks import CheckCount
+from footfall.geometry import Basis, Geometry
 
 Count = Annotated[int, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0, le=1e10)]
 Seq = Annotated[int, Meta(ge=1, le=2**53)]
 Time = Annotated[str, Meta(description="RFC 3339, in UTC", extra_json_schema={"format": "date-time"})]
 CameraState = Literal["starting", "ok", "lost", "covered", "dark", "turned"]
-GeometrySource = Literal["site file", "push"]
+GeometrySource = Literal["site file", "push", "page"]
 
 
 def topic(device: str, name: str) -> str:
@@ -37,6 +39,25 @@ class LineCounts(msgspec.Struct, frozen=True, rename={"inward": "in", "outward":
     total_out: Count
 
 
+class ZoneCounts(msgspec.Struct, frozen=True):
+    """The occupancy is over `watched_s`, and the dwell over those who `left`. Each is null if that is 0."""
+
+    entered: Count
+    left: Count
+    watched_s: Amount
+    mean_occupancy: Amount | None
+    max_occupancy: Count | None
+    mean_dwell_s: Amount | None
+
+
+class Speed(msgspec.Struct, frozen=True):
+    """The mean over `walking_s` seconds of walking. `basis` says what scales it, and so how exact it is."""
+
+    mean_m_s: Amount
+    walking_s: Amount
+    basis: Basis
+
+
 class Counts(Message, frozen=True, kw_only=True):
     """One interval. Remove repeats by `id`."""
 
@@ -53,6 +74,24 @@ class Counts(Message, frozen=True, kw_only=True):
     model: str
     revision: Count
     lines: dict[str, LineCounts]
+    zones: dict[str, ZoneCounts] | msgspec.UnsetType = msgspec.UNSET
+    flows: dict[str, dict[str, Count]] | msgspec.UnsetType = msgspec.UNSET
+    speed: Speed | msgspec.UnsetType = msgspec.UNSET
+
+
+class Occupancy(Message, frozen=True, kw_only=True):
+    """People in each zone now; null while the device cannot see."""
+
+    device: str
+    zones: dict[str, Count | None]
+
+
+class Checks(Message, frozen=True, kw_only=True):
+    """The check counts made at this device, oldest first."""
+
+    device: str
+    site: str
+    checks: list[CheckCount]
 
 
 class Resend(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -208,6 +247,8 @@ BY_TOPIC: dict[str, type[Message]] = {
     "tracks": Track,
     "status": Status,
     "totals": Totals,
+    "occupancy": Occupancy,
+    "checks": Checks,
     "geometry": GeometryInForce,
     "update/state": UpdateState,
 }

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import msgspec
 
+from footfall.counting.activity import ZoneUse
 from footfall.counting.intervals import Interval, Moment
-from footfall.link.messages import Counts, LineCounts, timestamp
+from footfall.link.messages import Counts, LineCounts, Speed, ZoneCounts, timestamp
 
 SHORTEST_S = 0.001
 
@@ -18,7 +19,8 @@ class Record(msgspec.Struct, frozen=True):
 
     def message(self, device: str, syncs: Mapping[str, Moment]) -> Counts:
         """`syncs` holds, for each boot, the last moment at which its clock was known to be right."""
-        interval = self.interval
+        interval, activity = self.interval, self.interval.activity
+        speed_m_s, walking_s = activity.speed_m_s, round(activity.walking_ms / 1000, 1)
         start, end = _corrected(interval.start, syncs), _corrected(interval.end, syncs)
         length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
         return Counts(
@@ -35,7 +37,16 @@ class Record(msgspec.Struct, frozen=True):
             model=interval.setup.model,
             revision=interval.setup.revision,
             lines={line: LineCounts(*counts, *interval.totals[line]) for line, counts in interval.counts.items()},
+            zones={name: _zone(use) for name, use in activity.zones.items()} or msgspec.UNSET,
+            flows=activity.flows or msgspec.UNSET,
+            speed=Speed(round(speed_m_s, 2), walking_s, interval.setup.speed_basis) if speed_m_s else msgspec.UNSET,
         )
+
+
+def _zone(use: ZoneUse) -> ZoneCounts:
+    occupancy, dwell_s = use.mean_occupancy, use.mean_dwell_s
+    means = occupancy and round(occupancy, 3), use.max_occupancy, dwell_s and round(dwell_s, 1)
+    return ZoneCounts(use.entered, use.left, use.watched_s, *means)
 
 
 def _corrected(moment: Moment, syncs: Mapping[str, Moment]) -> Moment:

@@ -24,6 +24,7 @@ class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     url: str
     tracks: bool = True  # false for counts only, on a metered link
     crossings: bool = False  # true for a live message at each crossing
+    occupancy: bool = True  # up to a message a second while zones are busy
     home_assistant: bool = False
     protocol: Literal["5", "3.1.1"] = "5"  # 3.1.1 acknowledges a publish that the broker refused
     username: str | None = None  # the device id, if there is a password

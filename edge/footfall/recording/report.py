@@ -11,7 +11,6 @@ import numpy as np
 from footfall.camera.scaling import to_bgr
 from footfall.camera.video import Video
 from footfall.checks import CheckCount
-from footfall.counting.ground import basis_of
 from footfall.geometry import Geometry
 from footfall.recording.count import Summary
 from footfall.recording.ledger import Ledger
@@ -42,7 +41,6 @@ def report_page(
         model=model,
         summary=summary,
         geometry=geometry,
-        basis=basis_of(geometry.scene),
         step=STEPS[step_s],
         totals=ledger.totals,
         charts=[_chart(counts[line.name], step_s) for line in geometry.lines],

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from footfall.counting.ground import EXACTNESS, basis_of
+from footfall.counting.ground import EXACTNESS
 from footfall.geometry import Geometry, Line
 from footfall.recording.count import Summary
 from footfall.recording.ledger import Ledger
@@ -30,7 +30,7 @@ def print_totals(ledger: Ledger, geometry: Geometry, summary: Summary) -> None:
     if activity.flows:
         console.print(_table(("from", "to", "people"), sorted(activity.trips(), key=lambda trip: -trip[2])))
     if activity.speed_m_s:
-        speed = f"Walking speed {activity.speed_m_s:.2f} m/s, {EXACTNESS[basis_of(geometry.scene)]}"
+        speed = f"Walking speed {activity.speed_m_s:.2f} m/s, {EXACTNESS[geometry.scene.basis]}"
         console.print(speed, soft_wrap=True)
     console.print(
         f"{stats.frames} frames, {summary.duration_s:.1f} s of video, {stats.cpu_ms_per_frame:.2f} ms a frame"

@@ -16,12 +16,15 @@ from waitress.server import create_server
 
 from footfall.camera import scaling
 from footfall.camera.video import Video
+from footfall.device.check import service_is_running
 from footfall.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall.pipeline import warm_up
 from footfall.recording.progress import waiting
 from footfall.setup.feed import Feed
+from footfall.setup.homes import SiteFile, StateFolder
 from footfall.setup.local import LocalFeed
+from footfall.setup.remote import ServiceFeed
 from footfall.setup.watch import Watch
 from footfall.setup.web import make_app
 from footfall.site import LARGEST_FILE_KB, load_site
@@ -76,11 +79,14 @@ def _open(video: Path | None, site_file: Path) -> Feed:
     site = load_site(site_file if site_file.exists() or not video else None)
     if video:
         site = replace(site, camera=replace(site.camera, source=str(video.absolute())))
+    elif service_is_running(site.device.state_dir):
+        return ServiceFeed(site.device.state_dir, site_file)
     model = load_model(site.model.path)
+    home = SiteFile(site_file, model) if site.camera.file else StateFolder(site, model)
     with waiting("Loading the detector, and looking at the street."):
         scaling.warm_up()
         warm_up(model)
-        return LocalFeed(site, site_file, model)
+        return LocalFeed(site, home)
 
 
 def _invite(address: Address, port: int, token: str, idle_s: float) -> None:

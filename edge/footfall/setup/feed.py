@@ -5,7 +5,7 @@ from typing import Protocol
 from footfall.checks import CheckCount
 from footfall.device.check import Finding
 from footfall.geometry import Geometry
-from footfall.tap import Glimpse, InForce
+from footfall.tap import Glimpse, Setting
 
 
 class Feed(Protocol):
@@ -13,7 +13,7 @@ class Feed(Protocol):
 
     def glimpse(self) -> Glimpse: ...
 
-    def in_force(self) -> InForce: ...
+    def in_force(self) -> Setting: ...
 
     def save(self, geometry: Geometry, tag: str) -> None:
         """Store this, and count with it, unless the geometry with that tag has been replaced meanwhile."""

@@ -1,30 +1,24 @@
-"""Counts a recording or a free camera for the page, and saves to the site file."""
+"""Counts a recording or a free camera for the page."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from footfall.camera import EndOfVideo, Source, open_source
 from footfall.camera.video import Video
-from footfall.checks import CHECKS_FILE, CheckCount, add_check, checks_beside
-from footfall.device import check as diagnosis
-from footfall.device.check import Finding
-from footfall.device.clock import is_synced
-from footfall.device.health import CAMERA_ADVICE, UNSYNCED
+from footfall.checks import CheckCount
+from footfall.device.check import Finding, site_findings
+from footfall.device.health import CAMERA_ADVICE
 from footfall.device.view import Remembered, ViewWatch
 from footfall.device.worker import Worker
-from footfall.errors import FootfallError
 from footfall.frame import Frame
-from footfall.geometry import Geometry
-from footfall.model.structure import Model
+from footfall.geometry import Geometry, expect_tag
 from footfall.pipeline import Pipeline
-from footfall.site import Site, load_site
-from footfall.site_writer import write_geometry
+from footfall.setup.homes import SiteFile, StateFolder
+from footfall.site import Site
 from footfall.survey import survey
-from footfall.tap import Glimpse, InForce, Tap
+from footfall.tap import Glimpse, Setting, Tap
 
 TICK_S = 1.0
 
@@ -32,50 +26,41 @@ TICK_S = 1.0
 class LocalFeed:
     """A recording plays round and round, and its time runs on."""
 
-    def __init__(self, site: Site, site_file: Path, model: Model) -> None:
-        self._site, self._site_file, self._model = site, site_file, model
-        self._survey = survey(model, self._recorded, site.scene.people) if site.camera.file else None
-        self._tap = Tap(InForce(site.geometry, model.name, None, site_file.name))
+    def __init__(self, site: Site, home: SiteFile | StateFolder) -> None:
+        self._site, self._home, self._model = site, home, home.model
+        self._survey = survey(home.model, self._recorded, site.scene.people) if site.camera.file else None
+        self._tap = Tap(home.read())
         self._camera = Finding("camera", False, "waiting for a picture")
         self._time_s = 0.0
         self._saving = threading.Lock()
         self._closing = False
-        self.worker = Worker("counting", self._run)
+        self._worker = Worker("counting", self._run)
 
     def glimpse(self) -> Glimpse:
-        self.worker.check()
+        self._worker.check()
         return self._tap.glimpse()
 
-    def in_force(self) -> InForce:
+    def in_force(self) -> Setting:
         return self._tap.in_force
 
     def save(self, geometry: Geometry, tag: str) -> None:
         with self._saving:
-            exists = self._site_file.exists()
-            if exists and (on_disk := load_site(self._site_file).geometry) != self._tap.in_force.geometry:
-                self._tap.change(replace(self._tap.in_force, geometry=on_disk))
-            self._tap.in_force.expect(tag)
-            write_geometry(self._site_file, geometry)
-            self._tap.change(replace(self._tap.in_force, geometry=geometry))
+            try:
+                expect_tag(self._home.read().geometry, tag)
+                self._home.write(geometry)
+            finally:
+                if (stored := self._home.read()) != self._tap.in_force:
+                    self._tap.change(stored)
 
     def keep(self, check: CheckCount) -> None:
-        if self._site.camera.file:
-            add_check(checks_beside(self._site_file), check)
-        else:
-            with suppress(OSError):  # the write says why
-                self._site.device.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            add_check(self._site.device.state_dir / CHECKS_FILE, check)
+        self._home.keep(check)
 
     def findings(self) -> list[Finding]:
-        try:
-            broker = list(diagnosis._broker(self._site))
-        except FootfallError as error:
-            broker = [Finding("broker", False, str(error))]
-        return [self._camera, *broker, Finding("clock", is_synced(), "synchronised" if is_synced() else UNSYNCED)]
+        return list(site_findings(self._site, self._camera))
 
     def close(self) -> None:
         self._closing = True
-        self.worker.join()
+        self._worker.join()
 
     def _recorded(self) -> Iterator[Frame]:
         with Video(Path(self._site.camera.source)) as video:

@@ -11,7 +11,7 @@ from footfall.checks import CheckCount, Tally
 from footfall.counting.lines import Crossing
 from footfall.errors import FootfallError
 from footfall.link.messages import timestamp
-from footfall.tap import InForce
+from footfall.tap import Setting
 
 SETTLE_S = 7.0  # a crossing that was hidden is confirmed up to this long afterwards
 
@@ -19,7 +19,7 @@ SETTLE_S = 7.0  # a crossing that was hidden is confirmed up to this long afterw
 @dataclass
 class Round:
     line: str
-    in_force: InForce
+    in_force: Setting
     start_s: float
     end_s: float = math.inf
     installer: Tally | None = None
@@ -38,7 +38,7 @@ class Referee:
     def counting(self) -> bool:
         return self._round is not None
 
-    def start(self, line: str, in_force: InForce) -> None:
+    def start(self, line: str, in_force: Setting) -> None:
         if self._round:
             raise FootfallError("a check count is under way: finish or cancel it")
         if self._time_s is None:

@@ -11,7 +11,7 @@ import numpy as np
 from footfall.arrays import Doubles
 from footfall.camera.scaling import to_bgr
 from footfall.counting.activity import Activity, ZoneUse
-from footfall.counting.ground import EXACTNESS, basis_of
+from footfall.counting.ground import EXACTNESS
 from footfall.errors import FootfallError
 from footfall.link.paths import Paths
 from footfall.setup.feed import Feed
@@ -63,7 +63,7 @@ class Watch:
         """During a check count it holds nothing that the device has seen."""
         still, blind = self.still, self.referee.counting
         return {
-            "tag": self.in_force.tag,
+            "tag": self.in_force.geometry.tag,
             "fault": self._fault,
             "picture": _data_url(still) if still else None,
             "check": self.referee.state(),
@@ -81,7 +81,7 @@ class Watch:
                 (name, still.occupancy.get(name, 0), use.entered, use.mean_dwell_s) for name, use in uses.items()
             ],
             "trips": sorted(activity.trips()),
-            "speed": activity.speed_m_s and f"{activity.speed_m_s:.2f} m/s, {EXACTNESS[basis_of(geometry.scene)]}",
+            "speed": activity.speed_m_s and f"{activity.speed_m_s:.2f} m/s, {EXACTNESS[geometry.scene.basis]}",
         }
 
     def _absorb(self, glimpse: Glimpse) -> None:

@@ -78,7 +78,7 @@ def make_app(feed: Feed, watch: Watch, token: str, keep_awake: Callable[[], None
     @app.get("/api/geometry")
     def in_force() -> flask.Response:
         now = feed.in_force()
-        return _json({**msgspec.structs.asdict(now), "tag": now.tag})
+        return _json({**msgspec.structs.asdict(now), "tag": now.geometry.tag})
 
     @app.put("/api/geometry")
     def save() -> flask.Response:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from footfall.geometry import Geometry, Labels
+from footfall.geometry import Geometry, Labels, expect_tag
 from footfall.link.messages import Answer, GeometrySource
 from footfall.updating.stored import Stored
 
@@ -70,8 +70,11 @@ class Revisions:
             if self.unstored:
                 self._commit(self.history)
 
-    def save(self, geometry: Geometry, source: GeometrySource) -> None:
+    def save(self, geometry: Geometry, source: GeometrySource, drawn_over: str | None = None) -> None:
+        """`drawn_over` is the tag of the geometry that its author saw."""
         with self._lock:
+            if drawn_over is not None:
+                expect_tag(self.current.geometry, drawn_over)
             self._commit(self._with(geometry, source))
 
     def use_site_file(self) -> None:

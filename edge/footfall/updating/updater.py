@@ -140,8 +140,10 @@ class Updater:
 
     def _choose(self) -> InForce:
         (name, model), revision = self.shelf.in_force, self.revisions.current
-        lines = tuple(line.name for line in revision.geometry.lines)
-        return InForce(Setup(self._site.device.site, name, revision.number, lines), model, revision)
+        geometry = revision.geometry
+        lines, zones = tuple(line.name for line in geometry.lines), tuple(zone.name for zone in geometry.zones)
+        setup = Setup(self._site.device.site, name, revision.number, lines, zones, geometry.scene.basis)
+        return InForce(setup, model, revision)
 
     def _answers(self) -> dict[Kind, Answer | None]:
         return {"model": self.shelf.index.answer, "site": self.revisions.history.answer}

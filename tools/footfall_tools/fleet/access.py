@@ -8,7 +8,19 @@ from collections.abc import Iterable, Mapping
 COLLECTOR, OPERATOR, HOME_ASSISTANT = "footfall.collector", "footfall.operator", "footfall.homeassistant"
 HASH_ROUNDS = 101  # mosquitto's own; the passwords are random, so more would add nothing
 
-PUBLISHED = ("availability", "status", "counts", "crossings", "tracks", "totals", "check", "geometry", "update/state")
+PUBLISHED = (
+    "availability",
+    "status",
+    "counts",
+    "crossings",
+    "tracks",
+    "totals",
+    "check",
+    "geometry",
+    "occupancy",
+    "checks",
+    "update/state",
+)
 DEVICE_RULES = (
     *(f"write footfall/%u/{name}" for name in PUBLISHED),
     "read footfall/%u/counts/resend",

@@ -88,7 +88,7 @@ class Collector:
         refusals: list[str | None] = []
         for name in ("counts", "tracks"):
             connection.subscribe(self._prefix + topic("+", name), refusals.append)
-        for name in ("status", "geometry", "availability"):
+        for name in ("status", "geometry", "checks", "availability"):
             connection.subscribe(topic("+", name), refusals.append, qos=0)
         while connection.in_flight:
             connection.poll(POLL_S)

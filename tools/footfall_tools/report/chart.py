@@ -1,61 +1,28 @@
-"""The shapes of a chart of flows: one direction above the axis and the other below."""
+"""A chart of flows over a period, in quarters of an hour across, with its gaps and its changes."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from footfall.arrays import Bools
+from footfall.report.chart import HALF_HEIGHT, Chart, bar_chart
 from footfall_tools.report.flows import Change, Totals
 from footfall_tools.report.period import Bins, Period
 from footfall_tools.store.schema import QUARTER_S
 
-HALF_HEIGHT = 100
 FULL_COVERAGE = 0.9  # a bin with less is drawn as partly observed
 MOST_TICKS = 7
-MOST_SPACED_BARS = 100
 MOST_TIPS = 400  # more bins than this are too narrow to point at
 
 
-class Chart(NamedTuple):
-    """Paths are in quarters of an hour across, and from -HALF_HEIGHT to HALF_HEIGHT down. Places are percentages."""
-
-    width: int
-    top: int
-    inward: str
-    outward: str
-    gaps: str
-    partial: str
-    ticks: list[tuple[float, str]]
-    marks: list[float]
-    tips: list[tuple[int, int, str]]  # left, width, text
-
-
 def flow_chart(totals: Totals, bins: Bins, period: Period, changes: list[Change], time_format: str) -> Chart:
-    top = _round_up(max(totals.inward.max(), totals.outward.max()))
-    return Chart(
-        period.quarters,
-        top,
-        _bars(bins, -HALF_HEIGHT * totals.inward / top),
-        _bars(bins, HALF_HEIGHT * totals.outward / top),
-        _bands(bins, ~totals.seen),
-        _bands(bins, totals.seen & (totals.coverage < FULL_COVERAGE)),
-        _ticks(period),
-        [100 * (change.time.timestamp() - period.start_s) / (period.quarters * QUARTER_S) for change in changes],
-        _tips(totals, bins, time_format) if len(totals.seen) <= MOST_TIPS else [],
+    return bar_chart(bins.edges, totals.inward, totals.outward)._replace(
+        gaps=_bands(bins, ~totals.seen),
+        partial=_bands(bins, totals.seen & (totals.coverage < FULL_COVERAGE)),
+        ticks=_ticks(period),
+        marks=[100 * (change.time.timestamp() - period.start_s) / (period.quarters * QUARTER_S) for change in changes],
+        tips=_tips(totals, bins, time_format) if len(totals.seen) <= MOST_TIPS else [],
     )
-
-
-def _round_up(value: float) -> int:
-    unit = 10 ** int(math.log10(max(value, 1)))
-    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= value)
-
-
-def _bars(bins: Bins, heights: np.ndarray) -> str:
-    steps = zip(heights.tolist(), np.diff(bins.edges).tolist(), strict=True)
-    if len(heights) <= MOST_SPACED_BARS:
-        return "M0 0" + "".join(f"m{w / 16} 0V{height:.3g}h{w * 7 / 8}V0m{w / 16} 0" for height, w in steps)
-    return "M0 0" + "".join(f"V{height:.3g}h{width}" for height, width in steps) + "V0Z"
 
 
 def _bands(bins: Bins, where: Bools) -> str:

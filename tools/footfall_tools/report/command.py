@@ -34,14 +34,13 @@ def write_report(
     first = days[0] or min(last, max(oldest, max(last, oldest) - timedelta(days=DEFAULT_DAYS - 1)))
     period = Period(first, last, zone)
     for output in outputs:
-        flows = (read_site(database, name, period) for name in names)
         with replacing(output) as draft:
             if output.suffix.lower() == ".csv":
                 with draft.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to read UTF-8
-                    write_csv(file, flows, period, step)
+                    write_csv(file, (read_site(database, name, period) for name in names), period, step)
             else:
                 with draft.open("w", encoding="utf-8") as file:
-                    write_page(file, flows, names, period)
+                    write_page(file, database, names, period)
     return period
 
 

@@ -1,15 +1,16 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, TextIO
 
-import jinja2
 import numpy as np
 
-from footfall_tools.report.chart import FULL_COVERAGE, HALF_HEIGHT, flow_chart
-from footfall_tools.report.flows import Change, LineFlows, SiteFlows, Totals
+from footfall.report.templates import generate
+from footfall_tools.report.activity import read_activity
+from footfall_tools.report.chart import FULL_COVERAGE, flow_chart
+from footfall_tools.report.flows import Change, LineFlows, Totals, read_site
 from footfall_tools.report.period import Bins, Period
+from footfall_tools.store.database import Database
 
 DAY, MINUTE = "%a %d %b %Y", "%a %d %b %Y, %H:%M %Z"
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -20,18 +21,10 @@ NOTES = {
 }
 
 
-def write_page(file: TextIO, sites: Iterable[SiteFlows], names: list[str], period: Period) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"people": "{:,.0f}".format, "share": _share}
-    constants = {"DAY": DAY, "MINUTE": MINUTE, "HALF_HEIGHT": HALF_HEIGHT, "FULL_COVERAGE": FULL_COVERAGE}
-    page = templates.get_template("page.html", globals=constants)
-    file.writelines(page.generate(sites=sites, names=names, period=period, describe=_describe))
+def write_page(file: TextIO, database: Database, names: list[str], period: Period) -> None:
+    sites = ((read_site(database, name, period), read_activity(database, name, period)) for name in names)
+    helpers = {"DAY": DAY, "MINUTE": MINUTE, "FULL_COVERAGE": FULL_COVERAGE, "share": _share, "describe": _describe}
+    file.writelines(generate(__package__, "page.html", sites=sites, names=names, period=period, **helpers))
 
 
 def _share(share: float) -> str:

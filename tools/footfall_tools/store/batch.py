@@ -5,6 +5,7 @@ import msgspec
 from footfall.device.settings import DAY_S
 from footfall.link.messages import BY_TOPIC, Status, Track
 from footfall_tools.store import intake
+from footfall_tools.store.activity import add_activity
 from footfall_tools.store.database import Database, Row
 from footfall_tools.store.quarters import add_to_quarters
 
@@ -46,6 +47,7 @@ class Batch:
         with database.transaction():
             new = database.insert("records", rows, "ON CONFLICT DO NOTHING RETURNING device, epoch, seq")
             add_to_quarters(database, (self._records[key] for key in new))
+            add_activity(database, (self._records[key] for key in new))
             database.insert("tracks", _in_order(self._tracks), "ON CONFLICT DO NOTHING")
             database.insert("latest", _in_order(self._latest), REPLACE)
             database.insert("set_aside", self.set_aside)

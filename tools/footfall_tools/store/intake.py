@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from footfall.device.settings import DAY_S, DEVICE_ID, LONGEST_SITE_NAME
-from footfall.geometry import CONTROL_CHARACTER, MOST_LINES
+from footfall.geometry import CONTROL_CHARACTER, MOST_LINES, MOST_ZONES
 from footfall.link.messages import Counts
 
 Kind = TypeVar("Kind")
@@ -60,6 +60,7 @@ def read_record(payload: bytes, device: str) -> Record:
     counts = read_message(payload, Counts, device)
     check_names(counts.site, counts.epoch, counts.model, *counts.lines)
     check_numbers(counts.revision, *(max(line.inward, line.outward) for line in counts.lines.values()))
+    _check_activity(counts)
     record = Record(counts, counts.seq_last or counts.seq, *read_span(counts.start, counts.end), payload.decode())
     if counts.id != f"{counts.epoch}-{counts.seq}" or record.seq_last < counts.seq:
         raise ValueError("its id, epoch, seq and seq_last do not agree")
@@ -68,6 +69,18 @@ def read_record(payload: bytes, device: str) -> Record:
     if record.end_s - record.start_s > LONGEST_OBSERVED_DAYS * DAY_S and not record.blank:
         raise ValueError(f"it counts for more than {LONGEST_OBSERVED_DAYS} days")
     return record
+
+
+def _check_activity(counts: Counts) -> None:
+    zones, flows = counts.zones or {}, counts.flows or {}
+    if len(zones) > MOST_ZONES or max([len(flows), *map(len, flows.values())]) > MOST_LINES:
+        raise ValueError(f"it has more than {MOST_ZONES} zones, or flows between more than {MOST_LINES} lines")
+    for name, zone in zones.items():
+        check_names(name)
+        check_numbers(zone.entered, zone.left, zone.max_occupancy or 0)
+    for origin, ends in flows.items():
+        check_names(origin, *ends)
+        check_numbers(0, *ends.values())
 
 
 def read_span(start: str, end: str) -> tuple[float, float]:

@@ -18,6 +18,21 @@ CREATE TABLE quarters (
     observed_s DOUBLE PRECISION NOT NULL, spread INTEGER NOT NULL, unsynced INTEGER NOT NULL,
     PRIMARY KEY (site, start_s, line, device, model, revision)
 );
+CREATE TABLE zone_quarters (
+    site {name}, start_s BIGINT NOT NULL, zone {name}, entered BIGINT NOT NULL, departed BIGINT NOT NULL,
+    dwell_s DOUBLE PRECISION NOT NULL, watched_s DOUBLE PRECISION NOT NULL, person_s DOUBLE PRECISION NOT NULL,
+    peak BIGINT NOT NULL,
+    PRIMARY KEY (site, start_s, zone)
+);
+CREATE TABLE trip_quarters (
+    site {name}, start_s BIGINT NOT NULL, origin {name}, destination {name}, people BIGINT NOT NULL,
+    PRIMARY KEY (site, start_s, origin, destination)
+);
+CREATE TABLE walk_quarters (
+    site {name}, start_s BIGINT NOT NULL, basis {name},
+    walked_m DOUBLE PRECISION NOT NULL, walking_s DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (site, start_s, basis)
+);
 CREATE TABLE tracks (
     device {name}, run {name}, id BIGINT NOT NULL, site {name},
     start_s DOUBLE PRECISION NOT NULL, end_s DOUBLE PRECISION NOT NULL, path TEXT NOT NULL,
