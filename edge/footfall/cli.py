@@ -158,4 +158,6 @@ def run_app(command_line: typer.Typer) -> None:
 
 
 def main() -> None:
+    # Where scipy is installed, numba loads 11 MB of it for linear algebra that no kernel uses.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     run_app(app)
