@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from footfall.frame import Size
-from footfall.geometry import Line, Person
+from footfall.geometry import Geometry, Line, Person, Scene
 from footfall.model.bundle import load_model
 from footfall.pipeline import Pipeline, Stages
 from footfall.survey import survey
@@ -61,6 +61,15 @@ def test_the_perspective_is_learned_while_counting_and_by_a_survey():
     surveyed = survey(MODEL, lambda: film(14, *people), []).walkers.perspective()
     for plane in (learned, surveyed):
         assert plane.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.12)
+
+
+def test_a_remembered_perspective_returns_when_a_stated_one_is_taken_away():
+    """As at each start of a device whose site file states people, and whose geometry in force does not."""
+    stated, learned = [Person(0.5, 0.5, 0.3), Person(0.5, 1, 0.6)], [Person(0.5, 0.5, 0.2), Person(0.5, 1, 0.4)]
+    pipeline = Pipeline(MODEL, SIZE, MIDDLE, stated, learned=learned)
+    for scene in (Scene(), Scene(tuple(stated)), Scene()):
+        pipeline.redraw(Geometry(scene))
+    assert pipeline.search.perspective.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.02)
 
 
 def test_a_survey_finds_the_street_behind_the_people():

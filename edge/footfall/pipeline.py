@@ -78,6 +78,7 @@ class Pipeline:
         self._size, self._stages = size, stages or Stages()
         self._street: Street | None = None
         self._people, self._least_foreground = tuple(people), LEAST_FOREGROUND if self._stages.clipping else 0.0
+        self._learned = learned  # kept while a stated perspective is in force
         self.search = Search(size, people, learned, self._least_foreground)
         self._channels = Channels(size)
         self._experts = Experts(model)
@@ -108,8 +109,8 @@ class Pipeline:
     def redraw(self, geometry: Geometry) -> None:
         """Count with this geometry from the next frame on. Tracks go on."""
         if geometry.scene.people != self._people:
-            self._people = geometry.scene.people
-            self.search = Search(self._size, self._people, self.learned_people(), self._least_foreground)
+            self._people, self._learned = geometry.scene.people, self.learned_people() or self._learned
+            self.search = Search(self._size, self._people, self._learned, self._least_foreground)
         self._ignored = Outlines.of(geometry.ignore, self._size) if geometry.ignore else None
         self._counters.redraw(geometry)
 
