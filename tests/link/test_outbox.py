@@ -3,15 +3,20 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
-from appliance import DEVICE
+from appliance import DEVICE, NOON_S
 from brokers import seqs, summed
 from disks import fill, free, small_disk
+from footfall.counting.intervals import Moment
 from footfall.device.settings import CountsSettings
 from footfall.errors import FootfallError
 from footfall.geometry import MOST_LINES
 from footfall.link.outbox import MB, Outbox, Unwritable
-from records import EPOCH, add_minutes, drain
+from footfall.link.quota import make_room
+from footfall.link.records import Record
+from footfall_tools.store.intake import read_record
+from records import EPOCH, add_minutes, drain, minute
 
 DAY_S = 86_400
 
@@ -68,6 +73,24 @@ def test_a_full_outbox_sheds_tracks_then_acknowledged_records_then_detail(outbox
     assert all(record["observed"] == 0.5 for record in records)
     assert [record["start"] for record in records[1:]] == [record["end"] for record in records[:-1]]
     assert max(record.get("seq_last", 0) - record["seq"] for record in records) < 64
+
+
+def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_collect(outbox):
+    """The device is off for two months, and learns that only after its records were merged."""
+    start, records = Moment(NOON_S, True, "autumn", 0.0), {}
+    for seq in range(1, 101):
+        end = Moment(start.wall_s + 1, False, "spring", 0.0) if seq == 50 else start.at(start.monotonic_s + DAY_S)
+        interval = replace(minute(seq).interval, start=start, end=end)
+        interval = replace(interval, observed_s=0.0, counts={"middle": (0, 0)}) if seq == 50 else interval
+        records[seq], start = Record(EPOCH, seq, seq, interval), end
+    outbox.add(records, (), {})
+    with outbox._database as database:
+        make_room(database, 0)
+    outbox.syncs = {"spring": replace(start, wall_s=start.wall_s + 60 * DAY_S, synced=True)}
+    collected = [read_record(letter.payload, DEVICE) for letter in outbox.take(0, 100)]
+    assert len(collected) < 10
+    assert [(one.counts.seq, one.seq_last) for one in collected if one.blank] == [(50, 50)]
+    assert sum(one.counts.lines["middle"].inward for one in collected) == 198
 
 
 def test_ninety_days_of_the_most_lines_fit_the_default_quota(tmp_path):

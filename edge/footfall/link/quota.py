@@ -7,12 +7,14 @@ from contextlib import suppress
 
 import msgspec
 
+from footfall.counting.intervals import Moment
 from footfall.link.database import PAGE_BYTES, Stage
 from footfall.link.records import Record
 
 BATCH = 50
 SLACK = 0.02  # freed beyond the need, so that the search for records to merge is seldom made
 MERGED_SPANS = (4, 16, 64, 256, 1024, 4096, 2**20)  # all records reach one length before any grows to the next
+LONGEST_MERGED_S = 30 * 86_400  # a collector sets aside a record that counts for over 31 days
 
 
 def used_bytes(database: sqlite3.Connection) -> int:
@@ -60,11 +62,18 @@ def _neighbours(database: sqlite3.Connection, span: int) -> Iterator[list[tuple[
                 last.seq_last + 1,
                 last.interval.setup,
             )
-            if not follows or record.seq_last - first.seq >= span or len(group) == BATCH:
+            too_many = record.seq_last - first.seq >= span or len(group) == BATCH
+            if not follows or too_many or not _within_reach(first.interval.start, record.interval.end):
                 yield group
                 group = []
         group.append((number, record))
     yield group
+
+
+def _within_reach(start: Moment, end: Moment) -> bool:
+    """The time between two boots may turn out to be months, and a merged record's counts would be spread over it."""
+    length_s = max(end.monotonic_s - start.monotonic_s, abs(end.wall_s - start.wall_s))
+    return start.boot == end.boot and length_s <= LONGEST_MERGED_S
 
 
 def _short_drafts(database: sqlite3.Connection, span: int) -> Iterator[tuple[int, Record]]:
