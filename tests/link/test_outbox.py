@@ -12,6 +12,7 @@ from footfall.counting.intervals import Moment
 from footfall.device.settings import CountsSettings
 from footfall.errors import FootfallError
 from footfall.geometry import MOST_LINES
+from footfall.link.delivery import Resends
 from footfall.link.outbox import MB, Outbox, Unwritable
 from footfall.link.quota import make_room
 from footfall.link.records import Record
@@ -91,6 +92,18 @@ def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_col
     assert len(collected) < 10
     assert [(one.counts.seq, one.seq_last) for one in collected if one.blank] == [(50, 50)]
     assert sum(one.counts.lines["middle"].inward for one in collected) == 198
+
+
+def test_what_was_sent_under_another_id_is_not_sent_again(tmp_path):
+    """A collector would set it aside and ask again, for as long as the card had it."""
+    with closing(Outbox(tmp_path, "pole-70", 1)) as outbox:
+        add_minutes(outbox, 250)
+        outbox.take(0, 250), outbox.take(100, 250), outbox.take(200, 248)
+    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+        outbox.take(248, 250)
+        resends = Resends(outbox, EPOCH, DEVICE)
+        resends.ask(b'{"seq": 1, "seq_last": 250}')
+        assert [letter.number for _ in range(9) if (letter := resends.pop())] == [249, 250]
 
 
 def test_ninety_days_of_the_most_lines_fit_the_default_quota(tmp_path):

@@ -45,8 +45,9 @@ class Queue:
 class Resends:
     """Requests for records that were already sent. Outlives a connection, so that reconnecting lifts no limit."""
 
-    def __init__(self, outbox: Outbox, epoch: str) -> None:
+    def __init__(self, outbox: Outbox, epoch: str, device: str) -> None:
         self._outbox = outbox
+        self._own = b'"device":' + msgspec.json.encode(device)
         self._epoch = epoch
         self._ranges: deque[tuple[str, int, int]] = deque()
         self._batch: deque[Letter] = deque()
@@ -68,9 +69,12 @@ class Resends:
         while self._ranges and not self._batch:
             epoch, seq, seq_last = self._ranges.popleft()
             letters, seq = self._outbox.take_again(epoch, seq, seq_last)
-            self._batch.extend(letters)
+            # A collector refuses what was fixed under an earlier id, and would go on asking for it.
+            self._batch.extend(letter for letter in letters if self._own in letter.payload)
             if seq <= seq_last:
                 self._ranges.appendleft((epoch, seq, seq_last))
+            if letters and not self._batch:
+                break  # there may be months of those, and the link has other work
         return self._batch.popleft() if self._batch and self._allowance.spend() else None
 
 

@@ -58,7 +58,7 @@ class Uplink:
         self._outbox = outbox
         self._inbox = inbox
         self._update_topics = {topic(device, set_topic(kind)): kind for kind in KINDS}
-        self._resends = Resends(outbox, epoch)
+        self._resends = Resends(outbox, epoch, device)
         self._changes = Allowance(CHANGE_BURST, CHANGES_PER_S)
         self._retry_s = FIRST_RETRY_S
         self._first_connected_s: float | None = None
