@@ -101,7 +101,7 @@ class Counter:
         self._meter = station.meter
         self._new_pipeline = new_pipeline
         self._pipeline: Pipeline | None = None
-        self._in_force = station.updater.in_force
+        self._in_force = station.started_with
         self._run = ""  # names the pipeline, whose track ids start again from 1
         self._view = ViewWatch(station.memory.view)
         self._sightings = station.keeper.tracks.sightings if site.mqtt and site.mqtt.tracks else None
@@ -112,6 +112,7 @@ class Counter:
         self._started_s = self._tick_due_s = self._rate_since_s = self._perspective_due_s = self._meter.time_s
         self._frames = 0
         self._fps: float | None = None
+        self._swap()
 
     def count(self, frame: Frame) -> None:
         if self._pipeline is None:

@@ -41,8 +41,8 @@ class Station:
         self.memory = StreetMemory(logbook.outbox, site)
         self.clock = clock or (SystemClock() if live else VideoClock(logbook.latest.moment.wall_s))
         self.updater = updater = Updater(site, model, scratch_folder, logbook.latest.setup)
-        setup = updater.in_force.setup
-        self.meter = Meter(logbook.latest, setup, self.clock.now(), site.counts.interval_s)
+        self.started_with = updater.in_force  # the meter's; the keeper may replace it before the first frame
+        self.meter = Meter(logbook.latest, self.started_with.setup, self.clock.now(), site.counts.interval_s)
         logbook.begin(self.meter.read())
         self.uplink = (
             Uplink(site.mqtt, device.id, logbook.head.epoch, logbook.outbox, updater.inbox) if site.mqtt else None
