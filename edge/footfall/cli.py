@@ -116,7 +116,7 @@ def geometry(
     config: InstalledSite = INSTALLED_SITE,
     revision: Annotated[int | None, typer.Option(help="Show an earlier revision.")] = None,
     use_site_file: Annotated[
-        bool, typer.Option("--use-site-file", help="Put the site file's geometry in force, in place of a pushed one.")
+        bool, typer.Option("--use-site-file", help="Put the site file's geometry in force, in place of any other.")
     ] = False,
 ) -> None:
     """Print the scene, lines and zones in force, and where they came from."""

@@ -4,12 +4,17 @@ from contextlib import closing
 
 from appliance import DEVICE, Day, Walkers, lasting, live_through, write_site
 from bundles import as_bytes, good
+from footfall.geometry import Geometry
 from footfall.link.messages import Answer
 from footfall.link.outbox import Outbox
 from footfall.model.bundle import load_model
+from footfall.site import load_site
+from footfall.site_writer import with_geometry
+from footfall.updating.command import use_site_file
+from footfall.updating.revisions import Revisions
 from footfall.updating.shelf import Named, Shelf
 from footfall.updating.trial import Tally
-from pushing import KEY, trusting
+from pushing import KEY, LEFT, MIDDLE, trusting
 from records import drain
 
 
@@ -40,3 +45,21 @@ def test_a_model_that_is_promoted_while_the_service_starts_is_named_in_its_recor
     live_through(write_site(tmp_path, more=trusting(KEY, people=10)), Day(lasting(3)), walkers := Refittable())
     assert walkers.models == ["tuned"]
     assert {record["model"] for record in stored(tmp_path)} == {"tuned"}
+
+
+def test_use_site_file_takes_the_file_as_it_is_and_not_as_it_was_at_the_start(tmp_path):
+    site_file, both = write_site(tmp_path), Geometry(lines=(MIDDLE, LEFT))
+    (tmp_path / "state").mkdir()
+    Revisions(tmp_path / "state", Geometry()).save(Geometry(lines=(LEFT,)), "page")
+
+    def script(day):
+        yield from day.showing(1)
+        site_file.write_text(with_geometry(site_file.read_text(), both))
+        use_site_file(load_site(site_file))
+        while len(walkers.lines) < 2:
+            yield None
+
+    live_through(site_file, Day(script), walkers := Refittable())
+    assert walkers.lines == [(LEFT,), both.lines]
+    revisions = Revisions(tmp_path / "state", both)
+    assert (str(revisions.current), revisions.conflict, revisions.unstored) == ("revision 3 (site file)", None, False)

@@ -1,4 +1,4 @@
-"""How `footfall setup` reaches the running service: a Unix socket in the state folder, for one question a connection.
+"""How `footfall setup` and `geometry` reach the service: a Unix socket in the state folder, one question a connection.
 
 The web server stays in the other process, so the service never loads it or listens to the network.
 """
@@ -38,20 +38,29 @@ class Save(msgspec.Struct, tag=True):
     tag: str
 
 
+class UseSiteFile(msgspec.Struct, tag=True):
+    geometry: Geometry  # as it is now; the service read the file only when it started
+
+
 class Keep(msgspec.Struct, tag=True):
     check: CheckCount
 
 
-Question = Look | Ask | Save | Keep
+Question = Look | Ask | Save | UseSiteFile | Keep
 
 
 class Hatch:
     """The service's end. Nothing that goes wrong here stops the count."""
 
     def __init__(
-        self, folder: Path, tap: Tap, save: Callable[[Geometry, str], None], keep: Callable[[CheckCount], None]
+        self,
+        folder: Path,
+        tap: Tap,
+        save: Callable[[Geometry, str], None],
+        use_site_file: Callable[[Geometry], None],
+        keep: Callable[[CheckCount], None],
     ) -> None:
-        self._tap, self._save, self._keep = tap, save, keep
+        self._tap, self._save, self._use_site_file, self._keep = tap, save, use_site_file, keep
         self._path, self._listener = folder / SOCKET_FILE, socket.socket(socket.AF_UNIX)
         try:
             self._path.unlink(missing_ok=True)
@@ -89,6 +98,8 @@ class Hatch:
                 return self._tap.glimpse()
             case Save(geometry, tag):
                 self._save(geometry, tag)
+            case UseSiteFile(geometry):
+                self._use_site_file(geometry)
             case Keep(check):
                 self._keep(check)
         return self._tap.in_force

@@ -113,9 +113,6 @@ class Keeper:
         if (request := requests.request_file(folder, "status")).exists():
             (folder / requests.STATUS_FILE).write_bytes(msgspec.json.encode(self._health.status()))
             request.unlink()
-        if (request := requests.request_file(folder, "use-site-file")).exists():
-            self._updater.use_site_file()
-            request.unlink()
         for name in ("confirm-view", "accept-view"):
             if (request := requests.request_file(folder, name)).exists():
                 request.unlink()

@@ -7,7 +7,7 @@ from typing import Literal
 
 from footfall.errors import FootfallError
 
-Request = Literal["status", "confirm-view", "accept-view", "use-site-file"]
+Request = Literal["status", "confirm-view", "accept-view"]
 
 ANSWER_TIMEOUT_S = 10.0
 STATUS_FILE = "status.json"

@@ -51,7 +51,9 @@ class Station:
         self.keeper = Keeper(site, logbook, self.memory, self.health, self.uplink, updater)
         self.keeper.turn()  # so that the last run's records are in the backlog before the link looks at it
         self.tap = Tap(setting_of(updater.in_force))
-        self._hatch = Hatch(device.state_dir, self.tap, self._save, self.health.checkbook.keep)
+        self._hatch = Hatch(
+            device.state_dir, self.tap, self._save, updater.revisions.use_site_file, self.health.checkbook.keep
+        )
         self._workers: list[tuple[Worker, Callable[[], None], float]] = [
             (Worker("keeper", self.keeper.run), self.keeper.close, LAST_WRITE_S)
         ]

@@ -1,10 +1,11 @@
 """`footfall geometry`: which scene, lines and zones are in force."""
 
-from footfall.device import requests
+from footfall.device import hatch
 from footfall.device.check import service_is_running
 from footfall.errors import FootfallError
 from footfall.site import Site
 from footfall.site_writer import with_geometry
+from footfall.tap import Setting
 from footfall.updating.revisions import Revisions
 
 
@@ -25,6 +26,4 @@ def use_site_file(site: Site) -> None:
     folder = site.device.state_dir
     if not service_is_running(folder):
         raise FootfallError(f"no service is running with the state folder {folder}: start it first")
-    requests.ask(folder, "use-site-file")
-    if Revisions(folder, site.geometry).history.site_file != site.geometry:
-        raise FootfallError("the service started before the site file was last edited: restart it, and try again")
+    hatch.ask(folder, hatch.UseSiteFile(site.geometry), Setting)

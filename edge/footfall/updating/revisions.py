@@ -77,9 +77,10 @@ class Revisions:
                 expect_tag(self.current.geometry, drawn_over)
             self._commit(self._with(geometry, source))
 
-    def use_site_file(self) -> None:
+    def use_site_file(self, geometry: Geometry) -> None:
         with self._lock:
-            self._commit(replace(self._with(self._site_file, "site file"), site_file=self._site_file))
+            self._commit(replace(self._with(geometry, "site file"), site_file=geometry))
+            self._site_file = geometry
 
     def push(self, geometry: Geometry, replaces: int | None, answer: Answer) -> None:
         with self._lock:

@@ -78,12 +78,6 @@ class Updater:
         """Have the next turn store what the shadow has shown."""
         self._progress_due_s = 0.0
 
-    def use_site_file(self) -> None:
-        try:
-            self.revisions.use_site_file()
-        except FootfallError as fault:
-            log.error("%s", fault)
-
     def close(self) -> None:
         self._marker.close()
 
