@@ -46,6 +46,8 @@ def count(
     from footfall.recording.outputs import Outputs
 
     site = _load_site(config)
+    for notice in site.notices():
+        print(notice, file=sys.stderr)
     model = model or site.model.path
     outputs = Outputs(tracks, crossings, stats, render, report)
     outputs.check(inputs=[video, config, model])
@@ -120,10 +122,9 @@ def geometry(
     ] = False,
 ) -> None:
     """Print the scene, lines and zones in force, and where they came from."""
-    from footfall.site import load_site
     from footfall.updating import command
 
-    site = load_site(config)
+    site = _load_site(config)
     if use_site_file:
         command.use_site_file(site)
     print(command.show_geometry(site, revision), end="")
@@ -141,10 +142,7 @@ def warm_up() -> None:
 def _load_site(path: Path | None) -> "Site":
     from footfall.site import load_site
 
-    site = load_site(path)
-    for notice in site.notices():
-        print(notice, file=sys.stderr)
-    return site
+    return load_site(path)
 
 
 def run_app(command_line: typer.Typer) -> None:

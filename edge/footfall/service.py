@@ -80,6 +80,9 @@ def serve(
         log.info(
             "Counting as %s, with model %s and geometry %s.", site.device.id, in_force.setup.model, in_force.revision
         )
+        if in_force.revision.geometry == site.geometry:
+            for notice in site.notices():
+                log.warning("%s", notice)
         supervisor.tell("READY=1")
         with suppress(EndOfVideo):
             while not supervisor.stopping:

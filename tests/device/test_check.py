@@ -5,6 +5,8 @@ import pytest
 from appliance import DEVICE, FOOTFALL, Appliance, write_site
 from brokers import eventually, free_port
 from footfall.device import check
+from footfall.geometry import Geometry, Line
+from footfall.updating.revisions import Revisions
 from secured import issue, secured_broker
 from videos import make_video
 
@@ -23,6 +25,15 @@ def found(tmp_path, monkeypatch):
 
 def test_a_sound_installation_passes(found, broker):
     assert found(broker.url) == []
+
+
+def test_the_default_line_is_not_claimed_while_drawn_ones_are_in_force(tmp_path):
+    site = write_site(tmp_path, source="missing.mp4")
+    assert "down the middle" in str(list(check.findings(site)))
+    (tmp_path / "state").mkdir()
+    Revisions(tmp_path / "state", Geometry()).save(Geometry(lines=(Line("gate", (0, 0), (1, 1)),)), "page")
+    said = " ".join(finding.text for finding in check.findings(site) if finding.part in ("site file", "geometry"))
+    assert "revision 2 (page), with lines: gate" in said and "middle" not in said
 
 
 def test_each_fault_is_named_with_its_cure(tmp_path, found, broker, monkeypatch):

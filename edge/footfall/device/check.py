@@ -54,8 +54,7 @@ def findings(site_file: Path) -> Iterator[Finding]:
     except FootfallError as error:
         yield Finding("site file", False, str(error))
         return
-    lines = ", ".join(line.name for line in site.lines)
-    yield Finding("site file", True, " ".join([f"device {site.device.id}; lines: {lines}.", *site.notices()]))
+    yield Finding("site file", True, f"device {site.device.id}")
     yield from site_findings(site)
 
 
@@ -101,7 +100,9 @@ def _model(site: Site) -> Iterator[Finding]:
 def _geometry(site: Site) -> Iterator[Finding]:
     revisions = Revisions(site.device.state_dir, site.geometry)
     lines = ", ".join(line.name for line in revisions.current.geometry.lines)
-    yield Finding("geometry", not revisions.conflict, revisions.conflict or f"{revisions.current}, with lines: {lines}")
+    notices = site.notices() if revisions.current.geometry == site.geometry else []
+    in_force = ". ".join([f"{revisions.current}, with lines: {lines}", *notices])
+    yield Finding("geometry", not revisions.conflict, revisions.conflict or in_force)
 
 
 def _storage(site: Site) -> Iterator[Finding]:
