@@ -98,6 +98,13 @@ class Walkers:
         return LEARNED if self._tracks else []
 
 
+class Strollers(Walkers):
+    """Someone is always walking, so every record has a speed, as on a busy street."""
+
+    def take_activity(self):
+        return Activity(walked_mm=2630, walking_ms=2010)
+
+
 class Day(Source):
     """A live camera and its board's clock, in simulated time. `script(day)` yields pictures, or None."""
 
@@ -240,4 +247,4 @@ if __name__ == "__main__":
     supervisor = Supervisor()
     signal.signal(signal.SIGTERM, lambda *_: supervisor.stop())
     camera = WitnessedCamera(sys.argv[2], float(sys.argv[3]), *map(int, sys.argv[4:]))
-    serve(load_site(Path(sys.argv[1])), camera, "scripted", Walkers(camera.directions), supervisor, SyncedClock())
+    serve(load_site(Path(sys.argv[1])), camera, "scripted", Strollers(camera.directions), supervisor, SyncedClock())

@@ -15,7 +15,7 @@ from brokers import Broker, Subscriber
 # The command itself, with a note of the clocks around each frame's decoding and after its step.
 TIMED_RUN = """
 import os, re, sys, time
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"], sys.modules["scipy"] = "1", None  # as the command does before it loads numba
 from footfall import cli, pipeline
 from footfall.camera import video
 

@@ -29,3 +29,8 @@ def test_a_bad_setting_is_named_without_a_password(tmp_path, text, words):
     with pytest.raises(FootfallError, match=words) as error:
         load_site(tmp_path / "site.toml")
     assert "hunter2" not in str(error.value)
+
+
+def test_a_metered_link_sends_no_occupancy_unless_asked():
+    given = ({}, {"tracks": False}, {"tracks": False, "occupancy": True}, {"occupancy": False})
+    assert [MqttSettings("mqtt://127.0.0.1", **more).occupancy for more in given] == [True, False, True, False]

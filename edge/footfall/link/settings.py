@@ -24,7 +24,7 @@ class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     url: str
     tracks: bool = True  # false for counts only, on a metered link
     crossings: bool = False  # true for a live message at each crossing
-    occupancy: bool = True  # up to a message a second while zones are busy
+    occupancy: bool | None = None  # up to a message a second while zones are busy, so by default it follows `tracks`
     home_assistant: bool = False
     protocol: Literal["5", "3.1.1"] = "5"  # 3.1.1 acknowledges a publish that the broker refused
     username: str | None = None  # the device id, if there is a password
@@ -35,6 +35,8 @@ class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     key_file: Path | None = None  # inside cert_file, if absent
 
     def __post_init__(self) -> None:
+        if self.occupancy is None:
+            msgspec.structs.force_setattr(self, "occupancy", self.tracks)
         if not self.address.tls and (self.ca_file or self.cert_file):
             raise ValueError("ca_file and cert_file need a url that starts with mqtts://")
         if self.key_file and not self.cert_file:
