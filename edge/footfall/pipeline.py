@@ -24,6 +24,7 @@ from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
 from footfall.vision.cubes import NO_CUBES, Cubes
 from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
+from footfall.vision.perspective import Perspective
 from footfall.vision.planes import FOREGROUND, Y
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
@@ -170,7 +171,7 @@ class Pipeline:
             lap("verification")
         looks = describe(planes, self.detections) if stages.appearance else no_looks(len(self.detections))
         lap("appearance")
-        paths = self._tracker.step(frame.time_s, elapsed_s, self.detections, looks)
+        paths = self._tracker.step(frame.time_s, elapsed_s, self.search.settled(self.detections), looks)
         lap("tracking")
         street.learn(elapsed_s, self._tracker.walked_in())
         lap("background")
@@ -203,6 +204,7 @@ def warm_up(model: Model) -> None:
         pipeline.step(frame._replace(time_s=time_s))
     someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
     Walkers(size).add(someone, blank)
+    Perspective(0.0, 0.5, 0.0).settle(someone)
     Grid(model.person).opinions(someone, blank, blank)
     slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
     relight(slope.copy(), 2 * slope)

@@ -1,6 +1,7 @@
 import pytest
 
 from footfall.errors import FootfallError
+from footfall.link.settings import MqttSettings
 from footfall.site import load_site
 
 

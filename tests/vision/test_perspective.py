@@ -5,7 +5,7 @@ from footfall.frame import Size
 from footfall.geometry import Person
 from footfall.vision.channels import Channels
 from footfall.vision.cubes import NO_CUBES
-from footfall.vision.perspective import Perspective, stated_perspective
+from footfall.vision.perspective import FEET_NOISE, HEAD_NOISE, STATURE_SPREAD, Perspective, stated_perspective
 from footfall.vision.search import Search
 from footfall.vision.walkers import Walkers, as_people
 
@@ -66,3 +66,13 @@ def test_stated_people_who_are_too_small_to_find_leave_the_perspective_to_be_lea
     search = Search(SIZE, [Person(0.5, 0.2, 0.01), Person(0.5, 0.9, 0.01)], [], 0.2)
     assert search.walkers is not None
     assert len(search.candidates(0.1, MOVING, NO_CUBES, Channels(SIZE).wanted).windows) > 1000
+
+
+@pytest.mark.parametrize("slope", [0.2, 1.0, 1.7])
+def test_a_box_settles_where_its_head_its_feet_and_the_perspective_are_likeliest(slope):
+    plane, boxes = Perspective(0.01, slope, 100 - 300 * slope), np.array([[100.0, 300, 85]])
+    plane.settle(boxes)
+    spreads = np.array([HEAD_NOISE, FEET_NOISE, STATURE_SPREAD])
+    equations, values = np.array([[1, 0], [0, 1], [-1, 1 - slope]]), np.array([215, 300, 1 + plane.origin_px])
+    head, feet = np.linalg.lstsq(equations / spreads[:, None], values / spreads, rcond=None)[0]
+    np.testing.assert_allclose(boxes, [[100, feet, feet - head]])

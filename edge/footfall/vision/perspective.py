@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 from footfall.arrays import Bools, Doubles
 from footfall.frame import Size
 from footfall.geometry import Person
+from footfall.jit import kernel
 
 TOLERANCE = 1.3  # how much taller or shorter than the plane a window may be; wider costs time and false boxes
+# In heights. A lower spread of stature steadies boxes more, and stretches children.
+HEAD_NOISE, FEET_NOISE, STATURE_SPREAD = 0.04, 0.05, 0.06
 LEVEL_CAMERA = 0.03  # of the picture's width: people spread less widely than this tell nothing of a sideways tilt
 
 
@@ -28,6 +31,24 @@ class Perspective(NamedTuple):
     def allows(self, x: ArrayLike, y: ArrayLike, height_px: ArrayLike) -> Bools:
         expected, margin = self.height_px(x, y), self.doubt * np.abs(np.asarray(y) - self.known_y)
         return ((expected - margin) / self.tolerance <= height_px) & ((expected + margin) * self.tolerance >= height_px)
+
+    def settle(self, boxes: Doubles) -> None:
+        """Move each box's head and feet part of the way to the height expected there.
+
+        Feet are often hidden, and how far they stand from the camera is what tells one person from the next.
+        """
+        _settle(boxes, self.across, self.down, self.origin_px, self.known_y, self.doubt)
+
+
+@kernel
+def _settle(boxes: Doubles, across: float, down: float, origin_px: float, known_y: float, doubt: float) -> None:
+    for i in range(len(boxes)):
+        x, y, height = boxes[i, 0], boxes[i, 1], boxes[i, 2]
+        shortfall = across * x + down * y + origin_px - height
+        stature_variance = STATURE_SPREAD**2 + (doubt * (y - known_y) / height) ** 2
+        pull = shortfall / (HEAD_NOISE**2 + ((1 - down) * FEET_NOISE) ** 2 + stature_variance)
+        lower_feet, higher_head = pull * (1 - down) * FEET_NOISE**2, pull * HEAD_NOISE**2
+        boxes[i, 1], boxes[i, 2] = y + lower_feet, max(height + lower_feet + higher_head, height / 2)
 
 
 def fit_plane(boxes: Doubles, weights: Doubles, size: Size) -> Perspective:

@@ -67,6 +67,13 @@ class Search:
             self._wait_s = min(self._wait_s, DOUBTED_LOOK_S)
         return detections[allowed]
 
+    def settled(self, detections: Doubles) -> Doubles:
+        """For tracking. The stages that look at pixels do better with the boxes as they were found."""
+        boxes = detections.copy()
+        if self.perspective:
+            self.perspective.settle(boxes)
+        return boxes
+
     def adopt(self, walkers: Walkers) -> None:
         self.walkers = walkers
         if perspective := walkers.perspective():

@@ -29,7 +29,7 @@ CALIBRATION_SHARE = 0.12  # of the positives, kept from boosting
 CORRECTION_RATE = 0.35
 SCENES_FOR_STATISTICS = 300
 LEAST_SAMPLES = 10
-STAGE_PASSING_SCORE = 2.0  # what a window that passes every stage counts for
+STAGE_PASSING_SCORE = 3.25  # what a window that passes every stage counts for: a track needs two to start
 NO_CORRECTIONS = CodedTrees(np.empty((0, 1), np.int32), np.empty((0, 1), np.int32), np.empty((0, 2, 3), np.float32))
 
 
