@@ -93,7 +93,6 @@ def test_counts_only_sends_no_track_and_no_crossing(tmp_path, broker, listener):
         "status",
         "counts",
         "geometry",
-        "occupancy",
         "update",
     }
 
