@@ -115,12 +115,11 @@ def report(
                 number,
                 times_s[number % HISTORY],
             )
-            first = max(track["first_frame"], oldest)
             line_at(
                 history[slot],
                 times_s,
                 number,
-                first,
+                track["first_frame"],
                 track["last_frame"],
                 tuning.smoothing_s,
                 points[count, BOX:],
