@@ -34,7 +34,7 @@ service: install
 	@deploy/install
 
 check-faults check-soak check-costs check-fuzz check-fleet check-updates: check-%: .venv/testable
-	PYTHONPATH=tests .venv/bin/python -m endurance.$* $(OPTIONS)
+	PYTHONPATH=tests:tools .venv/bin/python -m benchmarks.$* $(OPTIONS)
 
 clean:
 	rm -rf .venv .venv-oldest build dist

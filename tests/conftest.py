@@ -3,7 +3,7 @@ import shutil
 import pytest
 from sample import fetch_sample
 
-from brokers import Broker, Subscriber
+from support.brokers import Broker, Subscriber
 
 
 @pytest.fixture

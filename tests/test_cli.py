@@ -14,8 +14,8 @@ from footfall.camera.video import Video
 from footfall.model.bundle import BUNDLED, load_model
 from footfall.recording.count import count_video
 from footfall.site import load_site
-from videos import cut, ffmpeg
-from walkers import Walker, film_street
+from support.videos import cut, ffmpeg
+from support.walkers import Walker, film_street
 
 FRAMES = 60
 NEAR = Walker(from_x=-0.1, to_x=1.1, y=0.9, height=0.3, coat=(40, 40, 130))

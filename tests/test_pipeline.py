@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 import pytest
 
-from footfall.frame import Size
-from footfall.geometry import Geometry, Line, Person, Scene
+from footfall.base.frame import Size
 from footfall.model.bundle import load_model
 from footfall.pipeline import Pipeline, Stages
-from footfall.survey import survey
+from footfall.recording.survey import survey
+from footfall.site.geometry import Geometry, Line, Person, Scene
 from footfall.vision.perspective import stated_perspective
-from pictures import as_frame
-from walkers import draw_person
+from support.pictures import as_frame
+from support.walkers import draw_person
 
 SIZE, FPS = Size(480, 272), 8
 MODEL = load_model()

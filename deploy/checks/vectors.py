@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from footfall.base.frame import Size
 from footfall.camera import scaling
-from footfall.frame import Size
 from footfall.vision import background, channels, median, planes
 from footfall.vision.street import Street
 

@@ -12,8 +12,8 @@ from unittest.mock import MagicMock, patch
 
 import libcamera
 
+from footfall.base.frame import Frame
 from footfall.camera import CameraSettings, Source, open_source
-from footfall.frame import Frame
 
 # For previews and raw files, which Footfall does not use.
 sys.modules.update(dict.fromkeys(("kms", "pidng", "pidng.camdefs", "pidng.core"), MagicMock()))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 
 if TYPE_CHECKING:
     from footfall.site import Site
@@ -57,7 +57,7 @@ def count(
 @app.command()
 def run(config: Annotated[Path, file_option("The site file.")]) -> None:
     """Count from the site's camera and publish over MQTT, until stopped."""
-    from footfall import service
+    from footfall.service import run as service
 
     service.run(_load_site(config))
 
@@ -80,7 +80,7 @@ def setup(
 @app.command()
 def check(config: InstalledSite = INSTALLED_SITE) -> None:
     """Test the site file, camera, broker and clock, and say how to mend each fault."""
-    from footfall.device import check as diagnosis
+    from footfall.service import diagnosis
 
     raise typer.Exit(0 if diagnosis.check(config) else 1)
 
@@ -91,8 +91,7 @@ def confirm_view(
     unmoved: Annotated[bool, typer.Option("--unmoved", help="Only the light or the street has changed.")] = False,
 ) -> None:
     """Tell the running service that the camera points where it should, and that the lines fit what it sees."""
-    from footfall.device import check as diagnosis
-    from footfall.device import requests
+    from footfall.service import diagnosis, requests
 
     folder = _load_site(config).device.state_dir
     if not diagnosis.service_is_running(folder):
@@ -133,8 +132,8 @@ def geometry(
 @app.command()
 def warm_up() -> None:
     """Compile the kernels for this processor, so that later starts are quick and small."""
-    from footfall import service
     from footfall.model.bundle import load_model
+    from footfall.service import run as service
 
     service.prepare_kernels(load_model())
 

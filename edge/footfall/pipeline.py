@@ -6,15 +6,15 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
+from footfall.base.frame import LEAST_SIDE_PX, Frame, Size
+from footfall.base.stopwatch import Stopwatch
 from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
 from footfall.counting.lines import Crossing
 from footfall.counting.outlines import Outlines, outside
-from footfall.frame import LEAST_SIDE_PX, Frame, Size
-from footfall.geometry import Geometry, Line, Person, Zone
 from footfall.model.structure import Model
-from footfall.stopwatch import Stopwatch
+from footfall.site.geometry import Geometry, Line, Person, Zone
 from footfall.tracking.appearance import describe, no_looks
 from footfall.tracking.paths import as_fractions
 from footfall.tracking.tracker import Paths, Tracker
@@ -25,13 +25,13 @@ from footfall.vision.cubes import NO_CUBES, Cubes
 from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
 from footfall.vision.perspective import Perspective
+from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.planes import FOREGROUND, Y
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verification import Verifier
-from footfall.vision.walkers import Walkers, as_people
 
 
 class Stages(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,7 +48,7 @@ class Survey(NamedTuple):
     """What a device that had been running would already know."""
 
     empty: Frame  # its time is how long was watched
-    walkers: Walkers | None = None
+    walkers: PerspectiveLearner | None = None
 
 
 class Outcome(NamedTuple):
@@ -57,7 +57,7 @@ class Outcome(NamedTuple):
     finished: list[int]  # tracks that will get no more points
 
 
-class Experts:
+class Classifiers:
     """The stages that a model decides."""
 
     def __init__(self, model: Model) -> None:
@@ -82,7 +82,7 @@ class Pipeline:
         self._learned = learned  # kept while a stated perspective is in force
         self.search = Search(size, people, learned, self._least_foreground)
         self._channels = Channels(size)
-        self._experts = Experts(model)
+        self._experts = Classifiers(model)
         self._cubes = Cubes()
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
@@ -127,9 +127,9 @@ class Pipeline:
 
     def use_model(self, model: Model) -> None:
         """Between frames. Tracks go on."""
-        self._experts = Experts(model)
+        self._experts = Classifiers(model)
 
-    def look_again(self, experts: Experts) -> Doubles:
+    def look_again(self, experts: Classifiers) -> Doubles:
         """What other experts detect in the last frame's windows. It changes nothing that is counted."""
         assert self._street
         luma = self._street.planes[0][Y]
@@ -203,7 +203,7 @@ def warm_up(model: Model) -> None:
     for time_s in (0.0, 1.0):
         pipeline.step(frame._replace(time_s=time_s))
     someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
-    Walkers(size).add(someone, blank)
+    PerspectiveLearner(size).add(someone, blank)
     Perspective(0.0, 0.5, 0.0).settle(someone)
     Grid(model.person).opinions(someone, blank, blank)
     slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))

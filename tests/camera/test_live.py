@@ -4,11 +4,11 @@ import random
 import numpy as np
 import pytest
 
-from cameras import await_fault, next_frame
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Size
 from footfall.camera import CameraSettings, live, open_source
 from footfall.camera.live import CameraFault, LiveSource
-from footfall.errors import FootfallError
-from footfall.frame import Size
+from support.cameras import await_fault, next_frame
 
 
 class ScriptedCamera:

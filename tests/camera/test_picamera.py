@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from cameras import await_fault, next_frame
 from footfall.camera import CameraSettings, open_source
 from footfall.camera.picamera import choose_mode
+from support.cameras import await_fault, next_frame
 
 
 def mode(size, view, fps):

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from cameras import await_fault, next_frame, rtsp_server
 from footfall.camera import CameraSettings, open_source, stream
-from videos import make_video
+from support.cameras import await_fault, next_frame, rtsp_server
+from support.videos import make_video
 
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg"), reason="the RTSP server comes from Debian")
 

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from footfall.base.frame import Size, working_size
 from footfall.camera.scaling import Scaler
-from footfall.frame import Size, working_size
 
 
 def test_interpolation_agrees_with_opencv_at_any_size():

@@ -4,10 +4,10 @@ import time
 import numpy as np
 import pytest
 
+from footfall.base.errors import FootfallError
 from footfall.camera import CameraSettings, EndOfVideo, open_source, playback
 from footfall.camera.video import Video
-from footfall.errors import FootfallError
-from videos import cut, ffmpeg, make_video
+from support.videos import cut, ffmpeg, make_video
 
 FASTSTART = ("-movflags", "+faststart")
 SPARSE_LATER = ("-vf", "select='lt(n,5)+not(mod(n,5))'", "-fps_mode", "vfr")

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from footfall.counting.activity import Activity, ZoneUse
 from footfall.counting.intervals import Interval, Meter, Moment, Reading, Setup, interval_between
 from footfall.counting.zones import MOST_VISITORS
-from footfall.device.logbook import Head
-from footfall.device.slate import Slate
-from footfall.geometry import LONGEST_NAME, MOST_LINES, MOST_ZONES
-from footfall.link.records import Record
+from footfall.site.geometry import LONGEST_NAME, MOST_LINES, MOST_ZONES
+from footfall.storage.journal import Head
+from footfall.storage.records import Record
+from footfall.storage.two_slot_file import TwoSlotFile
 
 SETUP = Setup("site", "model", 1, ("a", "b"), ("stop",), "lens")
 NOW = Moment(1020.0, True, "boot", 0.0)
@@ -60,5 +60,5 @@ def test_the_largest_possible_head_fits_its_slate(tmp_path):
     uses = dict.fromkeys(zones, ZoneUse(many, many, many, (many,) * (MOST_VISITORS + 1)))
     meter.add(Activity(uses, dict.fromkeys(lines, dict.fromkeys(lines, many))))
     head = msgspec.msgpack.encode(Head("board", "epoch", closed=meter.read(), latest=meter.read()))
-    Slate(tmp_path / "head").write(head)
-    assert Slate(tmp_path / "head").found == head
+    TwoSlotFile(tmp_path / "head").write(head)
+    assert TwoSlotFile(tmp_path / "head").found == head

@@ -1,8 +1,8 @@
 import random
 
 from footfall.counting.activity import Activity, ZoneUse
-from footfall.geometry import Geometry, Line
-from strolls import stroll, watch
+from footfall.site.geometry import Geometry, Line
+from support.strolls import stroll, watch
 
 GATES = Geometry(lines=tuple(Line(name, (x, 0), (x, 1)) for name, x in (("west", 0.3), ("middle", 0.5), ("east", 0.7))))
 

@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
+from footfall.base.frame import Size
 from footfall.counting.lines import LineCounter
-from footfall.frame import Size
-from footfall.geometry import Line
+from footfall.site.geometry import Line
 from footfall.tracking.tracker import Paths
 
 SIZE = Size(640, 480)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from footfall.counting.ground import fit_ground
-from footfall.geometry import Distance, Geometry, Scene
+from footfall.site.geometry import Distance, Geometry, Scene
 from footfall.vision.perspective import Perspective, fit_plane
-from strolls import SIZE, watch
+from support.strolls import SIZE, watch
 
 
 class Pinhole:

@@ -6,9 +6,9 @@ import pytest
 
 from footfall.counting.outlines import Outlines, depth_px, outside
 from footfall.counting.zones import MOST_VISITORS, ZoneCounter
-from footfall.geometry import Geometry, Zone
+from footfall.site.geometry import Geometry, Zone
 from footfall.tracking.tracker import Paths
-from strolls import SIZE, stroll, watch
+from support.strolls import SIZE, stroll, watch
 
 
 def zone(*corners_px, name="stop"):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from appliance import FOOTFALL, Appliance, running, write_site
-from brokers import PATIENCE_S, eventually, free_port
-from footfall.device import requests
+from footfall.service import requests
+from support.appliance import FOOTFALL, Appliance, running, write_site
+from support.brokers import PATIENCE_S, eventually, free_port
 
 UNIT = Path(__file__).parents[2] / "deploy/footfall.service"
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from footfall.link import paths
 from footfall.link.messages import json_schemas, timestamp
 from footfall.link.security import earliest_expiry_s
-from footfall.link.settings import MqttSettings
-from secured import issue
+from footfall.site.mqtt import MqttSettings
+from support.secured import issue
 
 
 def test_the_documented_schemas_are_those_of_the_types():

@@ -4,12 +4,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from appliance import DEVICE, Day, every, lasting, live_through, write_site
-from brokers import Relay, Subscriber, eventually, seqs, summed
-from footfall.device.station import Station
 from footfall.link import connection, delivery
+from footfall.service.wiring import Station
 from footfall.site import load_site
-from secured import PASSWORD, issue, log_in, secured_broker
+from support.appliance import DEVICE, Day, every, lasting, live_through, write_site
+from support.brokers import Relay, Subscriber, eventually, seqs, summed
+from support.secured import PASSWORD, issue, log_in, secured_broker
 
 COUNTS = f"footfall/{DEVICE}/counts"
 
@@ -24,7 +24,7 @@ def station(folder, url, mqtt="", more=""):
 def pass_time(station, seconds):
     station.meter.count("middle", "in")
     closings = station.meter.advance(station.meter.time_s + seconds, seeing=True)
-    station.logbook.jot(station.meter.read(), closings)
+    station.journal.append(station.meter.read(), closings)
 
 
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
@@ -34,7 +34,7 @@ def test_acknowledged_records_are_sent_again_on_request(tmp_path, broker, listen
         eventually(lambda: len(listener.records()) == 6)
         listener.ask_again(DEVICE, 1, 2, epoch="another")
         listener.ask_again(DEVICE, 5, 2**53)
-        listener.ask_again(DEVICE, 2, 3, epoch=device.logbook.head.epoch)
+        listener.ask_again(DEVICE, 2, 3, epoch=device.journal.head.epoch)
         eventually(lambda: len(listener.heard("counts")) == 10)
     assert seqs(listener.heard("counts")) == [1, 2, 3, 4, 5, 6, 5, 6, 2, 3]
     assert len(listener.records()) == 6
@@ -63,7 +63,7 @@ def test_a_refused_record_is_reported_and_sent_until_it_is_taken(tmp_path, broke
         pass_time(device, 3)
         problem = eventually(lambda: listener.last("status").get("problems", {}).get("broker"))
         assert f"refused a message on {COUNTS} (Not authorized)" in problem
-        assert device.logbook.outbox.unsent() == 3
+        assert device.journal.outbox.unsent() == 3
         broker.refuse(None)
         eventually(lambda: seqs(listener.records()) == [1, 2, 3])
         eventually(lambda: "broker" not in listener.last("status")["problems"])
@@ -89,9 +89,9 @@ def test_a_backlog_and_its_tracks_drain_behind_new_records(tmp_path, broker, lis
     eventually(listener.ready.is_set)
     with station(tmp_path, broker.url) as device:
         eventually(lambda: device.uplink.fault)
-        newest = device.logbook.head.seq + 1
+        newest = device.journal.head.seq + 1
         pass_time(device, 1)
-        eventually(lambda: device.logbook.head.seq == newest)
+        eventually(lambda: device.journal.head.seq == newest)
         broker.refuse(None)
         eventually(lambda: len(listener.records()) == newest and len(listener.heard("tracks")) == 40)
     assert seqs(listener.heard("counts")).index(newest) < 100

@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.bundle import BUNDLED, load_model, save_model
 
 

@@ -6,11 +6,11 @@ import zipfile
 import numpy as np
 import pytest
 
-from bundles import accepted, mutant
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.bundle import read_model
 from footfall.vision.channels import CHANNELS
 from footfall.vision.pyramid import WINDOW_COLUMNS, WINDOW_ROWS
+from support.bundles import accepted, mutant
 
 
 def test_a_mutant_is_refused_with_a_message_or_has_every_index_in_range():

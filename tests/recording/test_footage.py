@@ -4,11 +4,11 @@ import threading
 import numpy as np
 import pytest
 
-from appliance import TOWN, Day, town
+from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
-from footfall.errors import FootfallError
 from footfall.recording import footage
 from footfall.recording.footage import record
+from support.appliance import TOWN, Day, town
 
 OTHER = town(1)
 

@@ -2,8 +2,8 @@ import random
 
 import numpy as np
 
+from footfall.base.frame import Size
 from footfall.counting.lines import Crossing
-from footfall.frame import Size
 from footfall.pipeline import Outcome
 from footfall.recording.ledger import Box, open_ledger
 

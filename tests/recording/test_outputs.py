@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from footfall.base.errors import FootfallError
 from footfall.counting.lines import Crossing
-from footfall.errors import FootfallError
 from footfall.recording.ledger import Box
 from footfall.recording.outputs import Outputs, write_crossings, write_tracks
 

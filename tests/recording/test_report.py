@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from appliance import FOOTFALL
 from footfall.camera.video import Video
-from footfall.checks import CheckCount, Tally, add_check
-from walkers import Walker, film_street
+from footfall.counting.checks import CheckCount, Tally, add_check
+from support.appliance import FOOTFALL
+from support.walkers import Walker, film_street
 
 SITE = """
 scene.people = [{ x = 0.5, y = 0.9, height = 0.3 }, { x = 0.5, y = 0.5, height = 0.2 }]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from footfall.geometry import Geometry, Line, Person, Scene
 from footfall.setup.advice import advise
 from footfall.setup.figures import figures, to_correct
+from footfall.site.geometry import Geometry, Line, Person, Scene
 from footfall.vision.perspective import Perspective, stated_perspective
-from strolls import SIZE
+from support.strolls import SIZE
 
 FROM_A_POLE = Perspective(0, 0.24, 15)
 GATE = Geometry(lines=(Line("gate", (0.5, 0.1), (0.5, 1)),))

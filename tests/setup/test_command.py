@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
-from appliance import FOOTFALL
 from footfall.setup.web import make_app
 from footfall.site import load_site
-from installer import setting_up
-from walkers import Walker, film_street
+from support.appliance import FOOTFALL
+from support.installer import setting_up
+from support.walkers import Walker, film_street
 
 LINE = {"name": "gate", "from": [0.5, 0], "to": [0.5, 1]}
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from footfall.checks import checks_beside, read_checks
+from footfall.counting.checks import checks_beside, read_checks
 from footfall.site import load_site
-from installer import SCREENS, setting_up, visiting
-from videos import ffmpeg
+from support.installer import SCREENS, setting_up, visiting
+from support.videos import ffmpeg
 
 SITE = """# The junction by the library.
 [camera]

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from appliance import FOOTFALL, running, write_site
-from brokers import eventually, seqs
-from cameras import rtsp_server
 from footfall.site import load_site
-from footfall.updating.revisions import Revisions
-from installer import setting_up, visiting
-from videos import ffmpeg
+from footfall.storage.revisions import Revisions
+from support.appliance import FOOTFALL, running, write_site
+from support.brokers import eventually, seqs
+from support.cameras import rtsp_server
+from support.installer import setting_up, visiting
+from support.videos import ffmpeg
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import pytest
 
-from databases import Postgres
 from footfall_tools.store.database import Database
+from support.databases import Postgres
 
 
 @pytest.fixture(scope="session")

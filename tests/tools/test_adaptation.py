@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 from rich.progress import Progress
 
-from bundles import accepted, as_bytes, good
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall_tools.clips import find_clips
 from footfall_tools.evaluation.trial import run_trial, variant
 from footfall_tools.training.adaptation import RECIPE, adapt
 from footfall_tools.training.recipe import Corrections
-from walkers import Walker, film_street
+from support.bundles import accepted, as_bytes, good
+from support.walkers import Walker, film_street
 
 QUICK = msgspec.structs.replace(
     RECIPE, features=100, positives=1200, negatives=800, most_scenes=48, corrections=Corrections(20)

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.cli import app
 from footfall_tools.clips import Clip, find_clips
 from footfall_tools.evaluation.matching import judge_detections, pair_up, score_tracks
-from labelled import FRAMES, make_clip, truth
+from support.labelled import FRAMES, make_clip, truth
 
 
 def run(*arguments):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import references
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall.recording.count import count_video
 from footfall.site import Site
@@ -20,8 +19,9 @@ from footfall_tools.training.gradient_boost import Grower
 from footfall_tools.training.pool import haar_pool
 from footfall_tools.training.recipe import Stages
 from footfall_tools.training.samples import Quantiser
-from labelled import make_training_data
-from pictures import SIZE, every_window, looked_at
+from support import references
+from support.labelled import make_training_data
+from support.pictures import SIZE, every_window, looked_at
 
 RECIPE = """
 name = "drawn"

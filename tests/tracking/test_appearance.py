@@ -8,7 +8,7 @@ from footfall.tracking.paths import line_at
 from footfall.tracking.pool import HISTORY
 from footfall.tracking.tuning import Tuning
 from footfall.vision.street import Street
-from pictures import as_frame
+from support.pictures import as_frame
 
 BOX = [120.0, 200.0, 160.0]
 RED, BLUE, GREEN, BLACK = (30, 30, 200), (200, 60, 30), (40, 170, 40), (20, 20, 20)

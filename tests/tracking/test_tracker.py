@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+from footfall.base.frame import Size
 from footfall.counting.lines import LineCounter
-from footfall.frame import Size
-from footfall.geometry import Line
+from footfall.site.geometry import Line
 from footfall.tracking.appearance import no_looks
 from footfall.tracking.assignment import assign
 from footfall.tracking.pool import MOST_TRACKS

@@ -2,20 +2,20 @@
 
 from contextlib import closing
 
-from appliance import DEVICE, Day, Walkers, lasting, live_through, write_site
-from bundles import as_bytes, good
-from footfall.geometry import Geometry
 from footfall.link.messages import Answer
-from footfall.link.outbox import Outbox
 from footfall.model.bundle import load_model
 from footfall.site import load_site
-from footfall.site_writer import with_geometry
+from footfall.site.geometry import Geometry
+from footfall.site.writer import with_geometry
+from footfall.storage.models import ModelStore, Named
+from footfall.storage.outbox import Outbox
+from footfall.storage.revisions import Revisions
 from footfall.updating.command import use_site_file
-from footfall.updating.revisions import Revisions
-from footfall.updating.shelf import Named, Shelf
 from footfall.updating.trial import Tally
-from pushing import KEY, LEFT, MIDDLE, trusting
-from records import drain
+from support.appliance import DEVICE, Day, Walkers, lasting, live_through, write_site
+from support.bundles import as_bytes, good
+from support.pushing import KEY, LEFT, MIDDLE, trusting
+from support.records import drain
 
 
 class Refittable(Walkers):
@@ -38,7 +38,7 @@ def stored(folder):
 def test_a_model_that_is_promoted_while_the_service_starts_is_named_in_its_records(tmp_path):
     """As when `shadow_people` is lowered to what has already passed."""
     (tmp_path / "state").mkdir()
-    shelf = Shelf(tmp_path / "state", Named("scripted", load_model()))
+    shelf = ModelStore(tmp_path / "state", Named("scripted", load_model()))
     shelf.offer(as_bytes(good()), False, Answer("", 1, "shadow"))
     tally = Tally(frames=20, people=10, old=20, new=20, shared=20)
     shelf.note(tally, tally.comparison(50), None)

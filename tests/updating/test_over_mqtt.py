@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from appliance import DEVICE
-from brokers import eventually, seqs, summed
-from bundles import as_bytes, blind, good
-from footfall.errors import FootfallError
-from footfall.geometry import Geometry
+from footfall.base.errors import FootfallError
 from footfall.link.envelope import fingerprint
 from footfall.model.bundle import load_model
-from footfall.site_writer import with_geometry
+from footfall.site.geometry import Geometry
+from footfall.site.writer import with_geometry
 from footfall_tools.fleet import push as push_module
 from footfall_tools.fleet.keys import HEADING
-from pushing import KEY, LEFT, MIDDLE, SPARE, STRANGER, device_running, signed, trusting
-from workstation import tools
+from support.appliance import DEVICE
+from support.brokers import eventually, seqs, summed
+from support.bundles import as_bytes, blind, good
+from support.pushing import KEY, LEFT, MIDDLE, SPARE, STRANGER, device_running, signed, trusting
+from support.workstation import tools
 
 SHIPPED = load_model().name
 

@@ -9,18 +9,18 @@ import msgspec
 import numpy as np
 import pytest
 
-from appliance import write_site
-from bundles import as_bytes, flat, good, with_detector
 from footfall.counting.intervals import Setup
-from footfall.geometry import Geometry, Labels, Line
 from footfall.model.bundle import load_model
 from footfall.pipeline import Pipeline
 from footfall.site import load_site
-from footfall.site_writer import with_geometry
+from footfall.site.geometry import Geometry, Labels, Line
+from footfall.site.writer import with_geometry
 from footfall.updating.command import show_geometry
 from footfall.updating.trial import Tally, judge
 from footfall.updating.updater import Updater
-from pushing import KEY, LEFT, MIDDLE, PASS_FRAMES, PAUSE_FRAMES, SIZE, layout, signed, street_frames, trusting
+from support.appliance import write_site
+from support.bundles import as_bytes, flat, good, with_detector
+from support.pushing import KEY, LEFT, MIDDLE, PASS_FRAMES, PAUSE_FRAMES, SIZE, layout, signed, street_frames, trusting
 
 RIGHT = Line("right", (0.7, 0), (0.7, 1))
 

@@ -8,7 +8,7 @@ from footfall.vision import grid
 from footfall.vision.grid import Grid, pool_values
 from footfall.vision.patch import cut_patch
 from footfall.vision.verification import Verifier
-from walkers import draw_person, street_pictures
+from support.walkers import draw_person, street_pictures
 
 MODEL = load_model()
 BOX = np.array([[200.0, 300.0, 120.0]])

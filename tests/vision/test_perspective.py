@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from footfall.frame import Size
-from footfall.geometry import Person
+from footfall.base.frame import Size
+from footfall.site.geometry import Person
 from footfall.vision.channels import Channels
 from footfall.vision.cubes import NO_CUBES
 from footfall.vision.perspective import FEET_NOISE, HEAD_NOISE, STATURE_SPREAD, Perspective, stated_perspective
+from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.search import Search
-from footfall.vision.walkers import Walkers, as_people
 
 SIZE = Size(640, 480)
 MOVING, STILL = np.full((120, 160), 255, np.uint8), np.zeros((120, 160), np.uint8)
@@ -30,7 +30,7 @@ def test_people_at_one_distance_give_no_perspective(people):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_plane_is_learned_from_walkers_among_false_boxes(seed):
-    random, walkers = np.random.default_rng(seed), Walkers(SIZE)
+    random, walkers = np.random.default_rng(seed), PerspectiveLearner(SIZE)
     truth = Perspective(random.uniform(-0.02, 0.02), random.uniform(0.1, 0.6), 35)
     seen = sightings(random, truth)
     seen[::4, 2] = random.uniform(35, 140, len(seen[::4]))
@@ -43,20 +43,20 @@ def test_the_plane_is_learned_from_walkers_among_false_boxes(seed):
 
 
 def test_walkers_on_one_narrow_path_rule_out_no_height_far_from_it():
-    walkers, truth = Walkers(SIZE), Perspective(0, 0.5, -40)
+    walkers, truth = PerspectiveLearner(SIZE), Perspective(0, 0.5, -40)
     walkers.add(sightings(np.random.default_rng(0), truth, rows=(249, 251)), MOVING)
     assert walkers.perspective().allows(320, 450, truth.height_px(320, 450))
     assert not walkers.perspective().allows(320, 250, 2 * truth.height_px(320, 250))
 
 
 def test_what_does_not_move_teaches_nothing():
-    walkers = Walkers(SIZE)
+    walkers = PerspectiveLearner(SIZE)
     walkers.add(sightings(np.random.default_rng(0), Perspective(0, 0.3, 20)), STILL)
     assert walkers.perspective() is None
 
 
 def test_a_view_that_has_changed_is_learned_although_nobody_walks_where_they_used_to():
-    random, walkers, new = np.random.default_rng(0), Walkers(SIZE), Perspective(0, 0.14, 30)
+    random, walkers, new = np.random.default_rng(0), PerspectiveLearner(SIZE), Perspective(0, 0.14, 30)
     walkers.add(sightings(random, Perspective(0, 0.4, 10), count=3000), MOVING)
     walkers.add(sightings(random, new, rows=(350, 470), count=500), MOVING)
     assert walkers.perspective().height_px(320, 400) == pytest.approx(new.height_px(320, 400), rel=0.05)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-import references
-from footfall.frame import Size
+from footfall.base.frame import Size
 from footfall.model.bundle import load_model
 from footfall.vision import cubes
 from footfall.vision.boxes import overlaps
@@ -15,7 +14,8 @@ from footfall.vision.merging import merge
 from footfall.vision.perspective import Perspective
 from footfall.vision.pyramid import LEVELS_PER_OCTAVE, SMALL_LEVELS, build_pyramid
 from footfall_tools.training.pool import channel_pool
-from pictures import SIZE, every_window, looked_at, random_frame
+from support import references
+from support.pictures import SIZE, every_window, looked_at, random_frame
 
 SEEDS = range(3)
 PYRAMID = build_pyramid(SIZE)

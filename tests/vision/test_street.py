@@ -8,7 +8,7 @@ from footfall.vision import background, median, planes
 from footfall.vision.background import MOVING, SHADOW, Background
 from footfall.vision.planes import DIFFERENCE, FOREGROUND, NEW_EDGE, Y
 from footfall.vision.street import SETTLED_AGE_S, Street
-from pictures import as_frame, random_frame
+from support.pictures import as_frame, random_frame
 
 NOBODY = np.empty((0, 3))
 SEEDS = range(4)

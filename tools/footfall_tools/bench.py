@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from footfall.frame import Frame
+from footfall.base.frame import Frame
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline
 from footfall.recording.count import count_into

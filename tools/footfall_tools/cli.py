@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from footfall.base.errors import FootfallError
 from footfall.cli import run_app
-from footfall.errors import FootfallError
 from footfall_tools.extras import from_extra
 from footfall_tools.fleet import cli as fleet
 from footfall_tools.labelling import cli as labelling

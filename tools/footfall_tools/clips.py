@@ -6,8 +6,8 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from footfall.arrays import Bools, Doubles
-from footfall.errors import FootfallError
+from footfall.base.arrays import Bools, Doubles
+from footfall.base.errors import FootfallError
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7

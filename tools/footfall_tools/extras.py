@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 
 
 @contextmanager

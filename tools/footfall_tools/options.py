@@ -7,10 +7,10 @@ import typer
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 
 if TYPE_CHECKING:
-    from footfall.link.settings import MqttSettings
+    from footfall.site.mqtt import MqttSettings
 
 Broker = Annotated[
     str,
@@ -27,8 +27,8 @@ DEFAULT_DATABASE = "footfall.sqlite"
 
 
 def broker_settings(broker: str) -> "MqttSettings":
-    from footfall.link.settings import MqttSettings
     from footfall.site import load_site
+    from footfall.site.mqtt import MqttSettings
 
     if "://" in broker or "@" in broker:
         try:

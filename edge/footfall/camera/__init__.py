@@ -6,9 +6,9 @@ from pathlib import Path
 from footfall.camera.live import LiveSource
 from footfall.camera.picamera import PiCamera
 from footfall.camera.playback import Playback
-from footfall.camera.settings import CameraSettings
 from footfall.camera.source import EndOfVideo, Source
 from footfall.camera.stream import open_rtsp, open_usb
+from footfall.site.camera import CameraSettings
 
 __all__ = ["CameraSettings", "EndOfVideo", "Source", "open_source"]
 

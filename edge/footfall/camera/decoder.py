@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from footfall.arrays import Bytes
-from footfall.errors import FootfallError
-from footfall.frame import Size
+from footfall.base.arrays import Bytes
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Size
 
 SMALLEST_SIDE_PX = 16
 LARGEST_SIDE_PX = 8192

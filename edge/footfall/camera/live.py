@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Frame, Size
 from footfall.camera.scaling import Scaler, blank_frame
 from footfall.camera.source import READ_TIMEOUT_S, Source
-from footfall.errors import FootfallError
-from footfall.frame import Frame, Size
 
 FIRST_RETRY_S = 0.5
 LONGEST_RETRY_S = 10.0  # longer spares a missing camera's log and network, and lengthens the gap once it is back

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from footfall.arrays import Bytes
+from footfall.base.arrays import Bytes
+from footfall.base.frame import Frame, Size, working_size
 from footfall.camera.live import CameraFault
 from footfall.camera.scaling import Scaler, yuv420_planes
-from footfall.frame import Frame, Size, working_size
 
 STALL_S = 3.0
 BUFFERS = 4

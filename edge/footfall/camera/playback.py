@@ -3,9 +3,9 @@
 import time
 from pathlib import Path
 
+from footfall.base.frame import Frame
 from footfall.camera.source import READ_TIMEOUT_S, EndOfVideo, Source
 from footfall.camera.video import Video
-from footfall.frame import Frame
 
 
 class Playback(Source):

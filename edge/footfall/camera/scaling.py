@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from footfall.arrays import Bytes
-from footfall.frame import Frame, Size
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes
+from footfall.base.frame import Frame, Size
+from footfall.kernels.jit import inlined, kernel
 
 WHOLE_WEIGHT = 256
 

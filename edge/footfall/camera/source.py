@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Self
 
-from footfall.frame import Frame
+from footfall.base.frame import Frame
 
 READ_TIMEOUT_S = 1.0  # the longest that the frame loop goes without a turn
 

@@ -5,10 +5,10 @@ import time
 
 import cv2
 
+from footfall.base.frame import Frame, working_size
 from footfall.camera.decoder import SIDE_LIMITS, Decoder
 from footfall.camera.live import CameraFault
 from footfall.camera.scaling import Scaler
-from footfall.frame import Frame, working_size
 
 OPEN_TIMEOUT_S = 10.0  # covers the wait for a key frame
 STALL_S = 5.0  # shorter notices a dead stream sooner, and reconnects needlessly on a poor link

@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 
 import cv2
 
-from footfall.arrays import Bytes
+from footfall.base.arrays import Bytes
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Frame, working_size
 from footfall.camera.container import is_cut_short
 from footfall.camera.decoder import SIDE_LIMITS, Decoder, name_for_opencv
 from footfall.camera.scaling import Scaler
-from footfall.camera.settings import ADDRESS
-from footfall.errors import FootfallError
-from footfall.frame import Frame, working_size
+from footfall.site.camera import ADDRESS
 
 ASSUMED_FPS = 25.0  # for a file that states no believable rate
 BELIEVABLE_FPS = (0.1, 1000.0)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from footfall.base.frame import Size
 from footfall.counting.activity import Activity
 from footfall.counting.flows import FlowCounter
 from footfall.counting.ground import fit_ground
 from footfall.counting.lines import Crossing, LineCounter
 from footfall.counting.speed import Speedometer
 from footfall.counting.zones import ZoneCounter
-from footfall.frame import Size
-from footfall.geometry import Geometry, Line, Scene
+from footfall.site.geometry import Geometry, Line, Scene
 from footfall.tracking.tracker import Paths
 from footfall.vision.perspective import Perspective
 

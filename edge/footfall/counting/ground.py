@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.frame import Size
-from footfall.geometry import Basis, Distance, Scene
+from footfall.base.arrays import Doubles
+from footfall.base.frame import Size
+from footfall.site.geometry import Basis, Distance, Scene
 from footfall.vision.perspective import Perspective
 
 EXACTNESS: dict[Basis, str] = {

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from footfall.counting.activity import Activity
-from footfall.geometry import MOST_LINES, Basis
+from footfall.site.geometry import MOST_LINES, Basis
 
 DIRECTIONS = ("in", "out")
 MOST_TOTALS = 2 * MOST_LINES  # a line that is removed and put back goes on from its old total

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles, Record
-from footfall.frame import Size
-from footfall.geometry import Line
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles, Record
+from footfall.base.frame import Size
+from footfall.kernels.jit import inlined, kernel
+from footfall.site.geometry import Line
 from footfall.tracking.paths import BOX, ID, TIME
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Paths

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.frame import Size
-from footfall.geometry import Zone
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles
+from footfall.base.frame import Size
+from footfall.kernels.jit import inlined, kernel
+from footfall.site.geometry import Zone
 
 SNAP = 0.01  # a corner this near the picture's edge is on it
 LEFT, TOP, RIGHT, BOTTOM, FIRST, LAST, THICKNESS = range(7)  # columns of an area

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
 from footfall.counting.ground import Ground
-from footfall.jit import kernel
+from footfall.kernels.jit import kernel
 from footfall.tracking.paths import BOX, ID, TIME
 
 STRETCH_S = 1.0  # longer is steadier, and cuts corners

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from footfall.arrays import Doubles, Ints, Record
+from footfall.base.arrays import Doubles, Ints, Record
+from footfall.base.frame import Size
 from footfall.counting.activity import TICKS_PER_S, ZoneUse
 from footfall.counting.outlines import THICKNESS, Outlines, clamped, depth_px
-from footfall.frame import Size
-from footfall.geometry import Zone
-from footfall.jit import inlined, kernel
+from footfall.kernels.jit import inlined, kernel
+from footfall.site.geometry import Zone
 from footfall.tracking.paths import BOX, ID, TIME
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Paths

@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import suppress
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 
 FEEDS_PER_TIMEOUT = 10
 

@@ -18,7 +18,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from footfall.link.messages import topic
 from footfall.link.security import LinkFault, read_password, tls_context
-from footfall.link.settings import MqttSettings
+from footfall.site.mqtt import MqttSettings
 
 KEEP_ALIVE_S = 120  # longer than the default interval, so that counts stand in for pings
 CONNECT_TIMEOUT_S = 10.0

@@ -8,10 +8,10 @@ from functools import partial
 
 import msgspec
 
-from footfall.link.allowance import Allowance
+from footfall.base.token_bucket import TokenBucket
 from footfall.link.connection import Connection
 from footfall.link.messages import Resend, topic
-from footfall.link.outbox import Letter, Outbox, Unwritable
+from footfall.storage.outbox import Outbox, OutboxMessage, Unwritable
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +24,12 @@ RESEND_BURST, RESENDS_PER_S = 10_000, 1.0  # bounds what a collector that keeps 
 class Queue:
     """Letters with numbers in a range, fetched a batch at a time."""
 
-    def __init__(self, fetch: Callable[[int], list[Letter]], after: int) -> None:
+    def __init__(self, fetch: Callable[[int], list[OutboxMessage]], after: int) -> None:
         self._fetch = fetch
         self._first = self._after = after
-        self._batch: deque[Letter] = deque()
+        self._batch: deque[OutboxMessage] = deque()
 
-    def pop(self) -> Letter | None:
+    def pop(self) -> OutboxMessage | None:
         if not self._batch:
             self._batch.extend(self._fetch(self._after))
         if not self._batch:
@@ -50,9 +50,9 @@ class Resends:
         self._own = b'"device":' + msgspec.json.encode(device)
         self._epoch = epoch
         self._ranges: deque[tuple[str, int, int]] = deque()
-        self._batch: deque[Letter] = deque()
-        self._allowance = Allowance(RESEND_BURST, RESENDS_PER_S)
-        self._complaints = Allowance(5, 1 / 600)
+        self._batch: deque[OutboxMessage] = deque()
+        self._allowance = TokenBucket(RESEND_BURST, RESENDS_PER_S)
+        self._complaints = TokenBucket(5, 1 / 600)
 
     def ask(self, payload: bytes) -> None:
         try:
@@ -65,7 +65,7 @@ class Resends:
         if len(self._ranges) < MOST_REQUESTS and wanted not in self._ranges:
             self._ranges.append(wanted)
 
-    def pop(self) -> Letter | None:
+    def pop(self) -> OutboxMessage | None:
         while self._ranges and not self._batch:
             epoch, seq, seq_last = self._ranges.popleft()
             letters, seq = self._outbox.take_again(epoch, seq, seq_last)

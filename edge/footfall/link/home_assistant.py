@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from footfall.counting.intervals import DIRECTIONS
-from footfall.geometry import Line, Zone
 from footfall.link.messages import Totals, topic
+from footfall.site.geometry import Line, Zone
 
 
 def discovery_topic(device: str) -> str:

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from footfall.checks import CheckCount
-from footfall.geometry import Basis, Geometry
+from footfall.counting.checks import CheckCount
+from footfall.site.geometry import Basis, Geometry
 
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0, le=1e10)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
 
 TOLERANCE = 0.005  # of the picture: larger makes shorter messages and straighter paths
 MOST_POINTS = 32

@@ -6,8 +6,8 @@ import ssl
 from datetime import UTC, datetime
 from pathlib import Path
 
-from footfall.errors import FootfallError
-from footfall.link.settings import MqttSettings
+from footfall.base.errors import FootfallError
+from footfall.site.mqtt import MqttSettings
 
 CREDENTIAL_STORE = "/etc/credstore"  # where systemd looks, and so where a command outside the unit must
 LONGEST_PASSWORD = 65_535

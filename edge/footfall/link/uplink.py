@@ -10,15 +10,15 @@ from typing import Protocol
 
 import msgspec
 
-from footfall.link.allowance import Allowance
+from footfall.base.token_bucket import TokenBucket
 from footfall.link.connection import Connection
 from footfall.link.delivery import Delivery, Resends
 from footfall.link.envelope import KINDS, set_topic
 from footfall.link.inbox import Inbox
 from footfall.link.messages import Crossing, Status, Track, topic
-from footfall.link.outbox import Outbox
 from footfall.link.security import LinkFault
-from footfall.link.settings import MqttSettings
+from footfall.site.mqtt import MqttSettings
+from footfall.storage.outbox import Outbox
 
 POLL_S = 0.2  # the longest that a live message waits
 FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 120.0  # each try costs a TLS handshake of some kilobytes
@@ -59,7 +59,7 @@ class Uplink:
         self._inbox = inbox
         self._update_topics = {topic(device, set_topic(kind)): kind for kind in KINDS}
         self._resends = Resends(outbox, epoch, device)
-        self._changes = Allowance(CHANGE_BURST, CHANGES_PER_S)
+        self._changes = TokenBucket(CHANGE_BURST, CHANGES_PER_S)
         self._retry_s = FIRST_RETRY_S
         self._first_connected_s: float | None = None
         self._refused: dict[str, str] = {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_type_hints
 import msgspec
 import numpy as np
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.structure import Model, check_structure
 
 FORMAT = 1

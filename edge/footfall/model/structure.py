@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Floats
+from footfall.base.arrays import Floats
 from footfall.vision.cascade import Detector, Trees
 from footfall.vision.channels import CHANNELS
 from footfall.vision.features import NORMALISERS

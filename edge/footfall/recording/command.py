@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from footfall.checks import checks_beside, read_checks
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
+from footfall.counting.checks import checks_beside, read_checks
 from footfall.model.bundle import load_model
 from footfall.recording.count import count_into
 from footfall.recording.ledger import open_ledger

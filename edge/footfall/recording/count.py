@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from footfall import survey as surveying
+from footfall.base.frame import Frame, Size
 from footfall.camera import scaling
 from footfall.camera.video import Video
 from footfall.counting.activity import Activity
 from footfall.counting.lines import Crossing
-from footfall.frame import Frame, Size
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline, warm_up
+from footfall.recording import survey as surveying
 from footfall.recording.ledger import Box, Ledger, open_ledger
 from footfall.recording.progress import waiting, with_progress
 from footfall.site import Site

@@ -6,12 +6,12 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from footfall.base.durable import replacing
+from footfall.base.errors import FootfallError
 from footfall.camera import EndOfVideo, Source, open_source
 from footfall.camera.scaling import to_bgr
-from footfall.device.check import service_is_running
-from footfall.durable import replacing
-from footfall.errors import FootfallError
 from footfall.recording.render import CODECS, open_writer
+from footfall.service.diagnosis import service_is_running
 from footfall.site import Site
 
 PATIENCE_S = 15  # reads that bring no frame, each of a second

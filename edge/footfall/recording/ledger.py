@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Size
 from footfall.counting.lines import Crossing
-from footfall.errors import FootfallError
-from footfall.frame import Size
 from footfall.pipeline import Outcome
 
 

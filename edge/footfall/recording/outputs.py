@@ -9,8 +9,8 @@ from typing import NamedTuple, TextIO
 
 import msgspec
 
+from footfall.base.errors import FootfallError
 from footfall.counting.lines import Crossing
-from footfall.errors import FootfallError
 from footfall.recording.count import Stats
 from footfall.recording.ledger import Box
 from footfall.recording.render import CODECS

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
+from footfall.base.arrays import Bytes, Doubles
+from footfall.base.frame import Size
 from footfall.counting.lines import Crossing
 from footfall.counting.outlines import Outlines, depth_px
-from footfall.frame import Size
-from footfall.geometry import Geometry, Line, Zone
 from footfall.recording.ledger import Box
+from footfall.site.geometry import Geometry, Line, Zone
 
 Colour = tuple[int, int, int]  # blue, green, red
 Pixel = tuple[int, int]

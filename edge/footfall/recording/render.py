@@ -8,15 +8,15 @@ from typing import Generic, TypeVar
 import cv2
 import numpy as np
 
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Size
 from footfall.camera.decoder import name_for_opencv
 from footfall.camera.video import Video
-from footfall.errors import FootfallError
-from footfall.frame import Size
-from footfall.geometry import Geometry
 from footfall.recording.count import Summary
 from footfall.recording.ledger import Ledger
 from footfall.recording.overlay import Overlay
 from footfall.recording.progress import with_progress
+from footfall.site.geometry import Geometry
 
 Item = TypeVar("Item")
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from footfall.camera.scaling import to_bgr
 from footfall.camera.video import Video
-from footfall.checks import CheckCount
-from footfall.geometry import Geometry
+from footfall.counting.checks import CheckCount
 from footfall.recording.count import Summary
 from footfall.recording.ledger import Ledger
+from footfall.recording.survey import empty_street
 from footfall.report.chart import Chart, bar_chart
 from footfall.report.heat import heat_maps
 from footfall.report.templates import generate
-from footfall.survey import empty_street
+from footfall.site.geometry import Geometry
 
 STEPS = {5: "5 seconds", 15: "15 seconds", 60: "minute", 300: "5 minutes", 900: "15 minutes", 3600: "hour"}
 MOST_BARS, MOST_TICKS = 60, 6

@@ -7,9 +7,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from footfall.counting.ground import EXACTNESS
-from footfall.geometry import Geometry, Line
 from footfall.recording.count import Summary
 from footfall.recording.ledger import Ledger
+from footfall.site.geometry import Geometry, Line
 
 WORDS = ("line", "", "zone", "from", "to")  # the other columns hold numbers
 

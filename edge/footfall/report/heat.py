@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
+from footfall.base.arrays import Bytes, Doubles
 
 COLUMNS, ROWS = 64, 48
 SAMPLE_S, MOST_SAMPLES = 0.1, 5000  # of one path

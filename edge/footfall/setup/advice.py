@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
+from footfall.base.frame import Size
 from footfall.counting.ground import fit_ground
-from footfall.frame import Size
-from footfall.geometry import Geometry, Line
+from footfall.site.geometry import Geometry, Line
 from footfall.vision.perspective import Perspective, stated_perspective
 
 LEAST_HEIGHT_PX = 45  # at working size; the smallest window is for a person of 35

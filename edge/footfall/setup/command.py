@@ -14,18 +14,18 @@ import segno
 from msgspec.structs import replace
 from waitress.server import create_server
 
+from footfall.base.errors import FootfallError
 from footfall.camera import scaling
 from footfall.camera.video import Video
-from footfall.device.check import service_is_running
-from footfall.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall.pipeline import warm_up
 from footfall.recording.progress import waiting
+from footfall.service.diagnosis import service_is_running
 from footfall.setup.feed import Feed
-from footfall.setup.homes import SiteFile, StateFolder
+from footfall.setup.geometry_stores import SiteFile, StateFolder
 from footfall.setup.local import LocalFeed
+from footfall.setup.preview_state import PreviewState
 from footfall.setup.remote import ServiceFeed
-from footfall.setup.watch import Watch
 from footfall.setup.web import make_app
 from footfall.site import LARGEST_FILE_KB, load_site
 
@@ -43,7 +43,7 @@ def set_up(video: Path | None, site_file: Path, host: str, port: int, idle_s: fl
         raise FootfallError("--host must be one of this computer's IP addresses, or 0.0.0.0 for all") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(address, port) as listener, closing(_open(video, site_file)) as feed:
-        watch, token, used_s = Watch(feed), secrets.token_urlsafe(16), time.monotonic()
+        watch, token, used_s = PreviewState(feed), secrets.token_urlsafe(16), time.monotonic()
 
         def keep_awake() -> None:
             nonlocal used_s

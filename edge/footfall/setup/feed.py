@@ -2,16 +2,16 @@
 
 from typing import Protocol
 
-from footfall.checks import CheckCount
-from footfall.device.check import Finding
-from footfall.geometry import Geometry
-from footfall.tap import Glimpse, Setting
+from footfall.counting.checks import CheckCount
+from footfall.service.diagnosis import Finding
+from footfall.service.preview import PreviewUpdate, Setting
+from footfall.site.geometry import Geometry
 
 
 class Feed(Protocol):
     """Safe to share between threads. Anything may raise FootfallError."""
 
-    def glimpse(self) -> Glimpse: ...
+    def glimpse(self) -> PreviewUpdate: ...
 
     def in_force(self) -> Setting: ...
 

@@ -1,7 +1,7 @@
 """The perspective, as people standing about the picture."""
 
-from footfall.frame import Size
-from footfall.geometry import SHORTEST_PERSON, Person
+from footfall.base.frame import Size
+from footfall.site.geometry import SHORTEST_PERSON, Person
 from footfall.vision.perspective import Perspective
 
 NEAREST_ROW, FARTHEST_ROW, LEAST_STEP = 0.95, 0.15, 0.14

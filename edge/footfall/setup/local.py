@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from footfall.base.frame import Frame
+from footfall.base.worker import Worker
 from footfall.camera import EndOfVideo, Source, open_source
 from footfall.camera.video import Video
-from footfall.checks import CheckCount
-from footfall.device.check import Finding, site_findings
-from footfall.device.health import CAMERA_ADVICE
-from footfall.device.view import Remembered, ViewWatch
-from footfall.device.worker import Worker
-from footfall.frame import Frame
-from footfall.geometry import Geometry, expect_tag
+from footfall.counting.checks import CheckCount
 from footfall.pipeline import Pipeline
-from footfall.setup.homes import SiteFile, StateFolder
+from footfall.recording.survey import survey
+from footfall.service.diagnosis import Finding, site_findings
+from footfall.service.health import CAMERA_ADVICE
+from footfall.service.preview import PreviewBuffer, PreviewUpdate, Setting
+from footfall.setup.geometry_stores import SiteFile, StateFolder
 from footfall.site import Site
-from footfall.survey import survey
-from footfall.tap import Glimpse, Setting, Tap
+from footfall.site.geometry import Geometry, expect_tag
+from footfall.vision.view import Remembered, ViewWatch
 
 TICK_S = 1.0
 
@@ -29,14 +29,14 @@ class LocalFeed:
     def __init__(self, site: Site, home: SiteFile | StateFolder) -> None:
         self._site, self._home, self._model = site, home, home.model
         self._survey = survey(home.model, self._recorded, site.scene.people) if site.camera.file else None
-        self._tap = Tap(home.read())
+        self._tap = PreviewBuffer(home.read())
         self._camera = Finding("camera", False, "waiting for a picture")
         self._time_s = 0.0
         self._saving = threading.Lock()
         self._closing = False
         self._worker = Worker("counting", self._run)
 
-    def glimpse(self) -> Glimpse:
+    def glimpse(self) -> PreviewUpdate:
         self._worker.check()
         return self._tap.glimpse()
 

@@ -4,12 +4,12 @@ import fcntl
 import time
 from pathlib import Path
 
-from footfall.checks import CheckCount
-from footfall.device import hatch
-from footfall.device.check import Finding, findings
-from footfall.errors import FootfallError
-from footfall.geometry import Geometry
-from footfall.tap import Glimpse, Setting
+from footfall.base.errors import FootfallError
+from footfall.counting.checks import CheckCount
+from footfall.service import control as hatch
+from footfall.service.diagnosis import Finding, findings
+from footfall.service.preview import PreviewUpdate, Setting
+from footfall.site.geometry import Geometry
 
 SWAP_TIMEOUT_S = 10.0
 
@@ -24,8 +24,8 @@ class ServiceFeed:
         except BlockingIOError:  # each would be told of only some of the crossings
             raise FootfallError("another `footfall setup` is using this service: stop it first") from None
 
-    def glimpse(self) -> Glimpse:
-        return hatch.ask(self._folder, hatch.Look(), Glimpse)
+    def glimpse(self) -> PreviewUpdate:
+        return hatch.ask(self._folder, hatch.Look(), PreviewUpdate)
 
     def in_force(self) -> Setting:
         return hatch.ask(self._folder, hatch.Ask(), Setting)

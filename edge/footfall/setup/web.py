@@ -8,12 +8,12 @@ from typing import Any
 import flask
 import msgspec
 
-from footfall.checks import Tally
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
+from footfall.counting.checks import Tally
 from footfall.setup.advice import advise
 from footfall.setup.feed import Feed
 from footfall.setup.figures import figures, to_correct
-from footfall.setup.watch import Watch
+from footfall.setup.preview_state import PreviewState
 from footfall.site import read_geometry
 from footfall.vision.perspective import stated_perspective
 
@@ -33,7 +33,7 @@ class Chosen(msgspec.Struct):
     line: str
 
 
-def make_app(feed: Feed, watch: Watch, token: str, keep_awake: Callable[[], None]) -> flask.Flask:
+def make_app(feed: Feed, watch: PreviewState, token: str, keep_awake: Callable[[], None]) -> flask.Flask:
     app = flask.Flask(__name__)
     diagnosing = threading.Lock()  # two probes of the broker would have one client id
 

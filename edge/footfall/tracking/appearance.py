@@ -5,8 +5,8 @@ Of the thesis's 26 features, the whole body's position and size are in the Kalma
 
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles, Record
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes, Doubles, Record
+from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.parts import CELL_PX, COLUMNS, PARTS, ROWS, own_pixels, sample_x, sample_y, split
 from footfall.vision.background import HUE, SATURATION, VALUE
 from footfall.vision.boxes import ASPECT

@@ -6,8 +6,8 @@ The thesis gives a detection to any object within a threshold (Seitner 5.1), whi
 import lap
 import numpy as np
 
-from footfall.arrays import Doubles, Floats
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles, Floats
+from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.distance import look_distance
 from footfall.tracking.motion import surprise
 from footfall.tracking.paths import line_at

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Record
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Record
+from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.appearance import BINS
 from footfall.tracking.parts import PARTS
 from footfall.vision.background import HUE

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Doubles, Floats, Record
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles, Floats, Record
+from footfall.kernels.jit import inlined, kernel
 from footfall.tracking import motion
 from footfall.tracking.appearance import absorb
 from footfall.tracking.parts import PARTS

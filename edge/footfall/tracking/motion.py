@@ -5,8 +5,8 @@ Its three axes are independent: the x and y of the box's centre, and its height.
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.jit import inlined
+from footfall.base.arrays import Doubles
+from footfall.kernels.jit import inlined
 from footfall.tracking.tuning import Tuning
 
 AXES = 3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Bools, Bytes, Doubles, Ints
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bools, Bytes, Doubles, Ints
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision.background import MOVING, SHADOW
 from footfall.vision.boxes import ASPECT
 from footfall.vision.planes import DIFFERENCE, FOREGROUND, cell_px

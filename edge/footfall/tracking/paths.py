@@ -5,8 +5,8 @@ A track's history and the frames' times are rings, indexed by the frame's number
 
 import numpy as np
 
-from footfall.arrays import Doubles, Floats
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles, Floats
+from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import rectangles

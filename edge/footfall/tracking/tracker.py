@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.frame import Size
-from footfall.jit import kernel
+from footfall.base.arrays import Doubles
+from footfall.base.frame import Size
+from footfall.kernels.jit import kernel
 from footfall.tracking import life
 from footfall.tracking.appearance import no_looks
 from footfall.tracking.assignment import assign, following_costs, rejoining_costs

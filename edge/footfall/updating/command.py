@@ -1,12 +1,12 @@
 """`footfall geometry`: which scene, lines and zones are in force."""
 
-from footfall.device import hatch
-from footfall.device.check import service_is_running
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
+from footfall.service import control as hatch
+from footfall.service.diagnosis import service_is_running
+from footfall.service.preview import Setting
 from footfall.site import Site
-from footfall.site_writer import with_geometry
-from footfall.tap import Setting
-from footfall.updating.revisions import Revisions
+from footfall.site.writer import with_geometry
+from footfall.storage.revisions import Revisions
 
 
 def show_geometry(site: Site, number: int | None) -> str:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from footfall.arrays import Doubles
-from footfall.device.slate import Slate
+from footfall.base.arrays import Doubles
 from footfall.link.messages import Comparison
 from footfall.model.structure import Model
-from footfall.pipeline import Experts, Outcome
+from footfall.pipeline import Classifiers, Outcome
+from footfall.storage.two_slot_file import TwoSlotFile
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import overlaps
 from footfall.vision.merging import CONFIDENCE
@@ -71,10 +71,10 @@ def judge(tally: Tally, needed: int, forced: bool) -> Verdict | None:
 class Trial:
     """The frame loop calls `observe`, and any thread may read `tally`."""
 
-    def __init__(self, old: Model, new: Model, tally: Tally, budget_s: float, marker: Slate, deaths: int) -> None:
+    def __init__(self, old: Model, new: Model, tally: Tally, budget_s: float, marker: TwoSlotFile, deaths: int) -> None:
         """`marker` counts the processes that died while the new model ran. It is raised before each run."""
         self.tally = replace(tally, failure="it crashed the service") if deaths >= MOST_DEATHS else tally
-        self._old, self._new = Experts(old), Experts(new)
+        self._old, self._new = Classifiers(old), Classifiers(new)
         self._budget_s = budget_s
         self._marker, self._deaths = marker, deaths
         self._mark(deaths)
@@ -82,7 +82,7 @@ class Trial:
         self._due_s = float("-inf")
         self._last_cpu_s: float | None = None
 
-    def observe(self, look_again: Callable[[Experts], Doubles], outcome: Outcome, time_s: float) -> None:
+    def observe(self, look_again: Callable[[Classifiers], Doubles], outcome: Outcome, time_s: float) -> None:
         frame_s = time.thread_time() - self._last_cpu_s if self._last_cpu_s else 0.0
         if new := {crossing.track for crossing in outcome.crossings} - self._crossed:
             self.tally = replace(self.tally, people=self.tally.people + len(new))
@@ -92,7 +92,7 @@ class Trial:
             self._sample(look_again, frame_s)
         self._last_cpu_s = time.thread_time()
 
-    def _sample(self, look_again: Callable[[Experts], Doubles], frame_s: float) -> None:
+    def _sample(self, look_again: Callable[[Classifiers], Doubles], frame_s: float) -> None:
         tally = self.tally
         old, old_s = _timed(look_again, self._old)
         self._mark(self._deaths + 1)
@@ -121,7 +121,7 @@ class Trial:
             self._marker.write(bytes([deaths]))
 
 
-def _timed(look_again: Callable[[Experts], Doubles], experts: Experts) -> tuple[Doubles, float]:
+def _timed(look_again: Callable[[Classifiers], Doubles], experts: Classifiers) -> tuple[Doubles, float]:
     """The detections that could start a track, and the processor time that they took."""
     started_s = time.thread_time()
     found = look_again(experts)

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import msgspec
 
+from footfall.base.errors import FootfallError
+from footfall.base.token_bucket import TokenBucket
 from footfall.counting.intervals import Setup
-from footfall.device.slate import Slate
-from footfall.errors import FootfallError
-from footfall.geometry import Geometry
-from footfall.link.allowance import Allowance
 from footfall.link.envelope import Kind, Order, Refused, fingerprint, verify
 from footfall.link.inbox import Inbox
 from footfall.link.messages import Answer, GeometryInForce, Refusal, UpdateState, topic
 from footfall.model.bundle import load_model
 from footfall.model.structure import Model
 from footfall.site import Site
-from footfall.updating.revisions import Revision, Revisions
-from footfall.updating.shelf import Named, Shelf
+from footfall.site.geometry import Geometry
+from footfall.storage.models import ModelStore, Named
+from footfall.storage.revisions import Revision, Revisions
+from footfall.storage.two_slot_file import TwoSlotFile
 from footfall.updating.trial import Trial, judge
 
 log = logging.getLogger(__name__)
@@ -43,14 +43,14 @@ class Updater:
         self._site = site
         self.inbox = Inbox()
         self.own_model = load_model(site.model.path)
-        self.shelf = Shelf(site.device.state_dir, Named(own_model, self.own_model))
+        self.shelf = ModelStore(site.device.state_dir, Named(own_model, self.own_model))
         self.revisions = Revisions(site.device.state_dir, site.geometry, last.revision)
         self.in_force = self._choose()
         self.announcements: Mapping[str, bytes] = {}
         self.trial: Trial | None = None
-        self._marker = Slate(scratch_folder / "shadow")
+        self._marker = TwoSlotFile(scratch_folder / "shadow")
         self._refusal: Refusal | None = None
-        self._refusals = Allowance(REFUSAL_BURST, REFUSALS_PER_S)
+        self._refusals = TokenBucket(REFUSAL_BURST, REFUSALS_PER_S)
         self._fault: str | None = None
         self._announced: object = None
         self._progress_due_s = 0.0

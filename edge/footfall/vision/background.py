@@ -7,8 +7,8 @@ until it explains everyone. And a pixel that is only somewhat darker is marked a
 
 import numpy as np
 
-from footfall.arrays import Bytes, Floats
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes, Floats
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision.colour import hsv, hue_turn
 from footfall.vision.planes import FOREGROUND, U, V, Y
 

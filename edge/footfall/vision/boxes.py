@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles
+from footfall.kernels.jit import inlined, kernel
 
 ASPECT = 0.41  # width over height; real widths swing with the stride and tell little
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles, Floats, Ints, Words
-from footfall.jit import kernel
+from footfall.base.arrays import Doubles, Floats, Ints, Words
+from footfall.kernels.jit import kernel
 from footfall.vision.clipping import Candidates
 from footfall.vision.features import Features, enter_windows, response, scale_features
 from footfall.vision.pyramid import box_of

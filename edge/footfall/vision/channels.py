@@ -10,9 +10,9 @@ to its left cancel too. That is what lets any set of tiles be skipped.
 
 import numpy as np
 
-from footfall.arrays import Bytes, Words
-from footfall.frame import LONG_SIDE_PX, Size
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes, Words
+from footfall.base.frame import LONG_SIDE_PX, Size
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision import planes as plane
 from footfall.vision.planes import OCTAVES, cell_px
 

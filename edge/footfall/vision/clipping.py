@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles, Floats, Ints
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes, Doubles, Floats, Ints
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision.background import MOVING
 from footfall.vision.boxes import ASPECT
 from footfall.vision.channels import TILE

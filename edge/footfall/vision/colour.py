@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.jit import inlined
+from footfall.kernels.jit import inlined
 
 f32 = np.float32
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.jit import kernel
+from footfall.base.arrays import Doubles
+from footfall.kernels.jit import kernel
 from footfall.vision.boxes import overlap
 from footfall.vision.merging import CONFIDENCE
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Floats, Ints, Record, Words
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Floats, Ints, Record, Words
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision import channels
 from footfall.vision.channels import ATLAS_COLUMNS, LANE_BITS, LANE_MASK, LANES, SQUARE_SHIFT, WORDS
 from footfall.vision.pyramid import SCALES, WINDOW_COLUMNS, WINDOW_ROWS

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles, Floats, Ints
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes, Doubles, Floats, Ints
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision.merging import CONFIDENCE
 from footfall.vision.patch import cut_patch
 from footfall.vision.planes import cell_px

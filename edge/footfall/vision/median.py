@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Bytes
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Bytes
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision.planes import DIFFERENCE, NEW_EDGE, U, V, Y
 
 BLACK = 16  # of limited-range luma

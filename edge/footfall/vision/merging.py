@@ -5,8 +5,8 @@ The thesis merges by its whole feature distance. Corrected boxes agree so closel
 
 import numpy as np
 
-from footfall.arrays import Doubles
-from footfall.jit import kernel
+from footfall.base.arrays import Doubles
+from footfall.kernels.jit import kernel
 from footfall.vision.boxes import ASPECT, overlap, shared_area
 
 CONFIDENCE, MERGED = 3, 4  # columns of a detection, after those of its box

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
-from footfall.jit import kernel
+from footfall.base.arrays import Bytes, Doubles
+from footfall.kernels.jit import kernel
 from footfall.vision.pyramid import FEET_ROW, PERSON_ROWS, WINDOW_COLUMNS, WINDOW_ROWS
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.arrays import Bools, Doubles
-from footfall.frame import Size
-from footfall.geometry import Person
-from footfall.jit import kernel
+from footfall.base.arrays import Bools, Doubles
+from footfall.base.frame import Size
+from footfall.kernels.jit import kernel
+from footfall.site.geometry import Person
 
 TOLERANCE = 1.3  # how much taller or shorter than the plane a window may be; wider costs time and false boxes
 # In heights. A lower spread of stature steadies boxes more, and stretches children.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from footfall.arrays import Bytes
-from footfall.frame import Size
-from footfall.jit import kernel
+from footfall.base.arrays import Bytes
+from footfall.base.frame import Size
+from footfall.kernels.jit import kernel
 
 Y, U, V, DIFFERENCE, NEW_EDGE, FOREGROUND = range(6)
 PLANES = 6

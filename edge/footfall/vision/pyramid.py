@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles, Ints, Record
-from footfall.frame import Size
-from footfall.jit import inlined, kernel
+from footfall.base.arrays import Doubles, Ints, Record
+from footfall.base.frame import Size
+from footfall.kernels.jit import inlined, kernel
 from footfall.vision.channels import PAD_SIDE, PAD_TOP, octave_rows
 from footfall.vision.perspective import Perspective
 from footfall.vision.planes import OCTAVES, cell_px

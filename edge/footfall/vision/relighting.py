@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.arrays import Bytes
-from footfall.jit import kernel
+from footfall.base.arrays import Bytes
+from footfall.kernels.jit import kernel
 from footfall.vision.planes import U, V, Y
 
 STRIDE = 4  # of the sample that the change is measured on

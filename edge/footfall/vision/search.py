@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from footfall.arrays import Bytes, Doubles
-from footfall.frame import Size
-from footfall.geometry import Person
+from footfall.base.arrays import Bytes, Doubles
+from footfall.base.frame import Size
+from footfall.site.geometry import Person
 from footfall.vision.clipping import Candidates, Clipper
 from footfall.vision.merging import CONFIDENCE
 from footfall.vision.perspective import Perspective, stated_perspective
+from footfall.vision.perspective_learner import LEAST_CONFIDENCE, LEAST_TOLERANCE, PerspectiveLearner
 from footfall.vision.pyramid import build_pyramid
-from footfall.vision.walkers import LEAST_CONFIDENCE, LEAST_TOLERANCE, Walkers
 
 # A frame is searched at every height this often, to go on learning. Such a frame costs about three others.
 FIRST_LOOK_S, LATEST_LOOK_S = 0.3, 10.0
@@ -28,13 +28,13 @@ class Search:
         self.levels = everywhere.levels
         self._everywhere = self._plausible = Clipper(everywhere, least_foreground)
         self.perspective: Perspective | None = None
-        self.walkers: Walkers | None = None
+        self.walkers: PerspectiveLearner | None = None
         self._wait_s, self._looks = 0.0, 0
         stated = stated_perspective(people, size)
         if stated and build_pyramid(size, stated).window_count:
             self._narrow(stated)
         else:
-            self.walkers = Walkers(size)
+            self.walkers = PerspectiveLearner(size)
             if remembered := stated_perspective(learned, size):
                 self._narrow(
                     remembered._replace(
@@ -74,7 +74,7 @@ class Search:
             self.perspective.settle(boxes)
         return boxes
 
-    def adopt(self, walkers: Walkers) -> None:
+    def adopt(self, walkers: PerspectiveLearner) -> None:
         self.walkers = walkers
         if perspective := walkers.perspective():
             self._narrow(perspective)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
-from footfall.frame import Frame
-from footfall.jit import kernel
+from footfall.base.arrays import Bytes, Doubles
+from footfall.base.frame import Frame
+from footfall.kernels.jit import kernel
 from footfall.vision.background import MOVING, Background
 from footfall.vision.boxes import cells_of
 from footfall.vision.median import MedianPicture

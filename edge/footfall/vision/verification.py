@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from footfall.arrays import Bools, Bytes, Doubles, Floats
+from footfall.base.arrays import Bools, Bytes, Doubles, Floats
 from footfall.vision.boxes import overlaps
 from footfall.vision.merging import CONFIDENCE, SAME_PERSON, SCORE, TOO_CLOSE
 from footfall.vision.patch import cut_patch

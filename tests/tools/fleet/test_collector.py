@@ -4,15 +4,15 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from appliance import NOON_S, Day, every, lasting, live_through, write_site
-from brokers import eventually, free_port
-from databases import query, record, status, track
-from endurance.fleet import deliver
-from footfall.errors import FootfallError
-from footfall.link.settings import MqttSettings
+from benchmarks.fleet import deliver
+from footfall.base.errors import FootfallError
+from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.collector import Collector
 from footfall_tools.store import database as database_module
 from footfall_tools.store.database import Database
+from support.appliance import NOON_S, Day, every, lasting, live_through, write_site
+from support.brokers import eventually, free_port
+from support.databases import query, record, status, track
 
 
 @contextmanager

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from databases import status
-from workstation import tools
+from support.databases import status
+from support.workstation import tools
 
 
 @pytest.fixture

@@ -4,18 +4,18 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from brokers import Broker, eventually, free_port
-from footfall.errors import FootfallError
-from footfall.geometry import Geometry, Line
+from footfall.base.errors import FootfallError
 from footfall.link.connection import Connection
 from footfall.link.messages import GeometryInForce
 from footfall.link.security import LinkFault
 from footfall.site import load_site
+from footfall.site.geometry import Geometry, Line
 from footfall_tools.fleet import access
 from footfall_tools.fleet.keys import load_key
 from footfall_tools.fleet.roster import read_roster
-from secured import DEPLOYED, issue
-from workstation import tools
+from support.brokers import Broker, eventually, free_port
+from support.secured import DEPLOYED, issue
+from support.workstation import tools
 
 SITE = 'Market "square" \\ =1+1, 市場'
 ROSTER = (

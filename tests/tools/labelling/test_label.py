@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from rich.progress import Progress
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.clips import FRAME, RECTANGLE, find_clips
 from footfall_tools.labelling.label import label_video
 from footfall_tools.labelling.sorting import Found, Kind, sort_boxes
-from walkers import Walker, draw_person, street_pictures
+from support.walkers import Walker, draw_person, street_pictures
 
 RED, BLUE = (30, 30, 190), (190, 40, 30)
 NOTHING = np.empty((0, 5))

@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from databases import NOON_S, query, record, store, track
 from footfall_tools.report.command import write_report
+from support.databases import NOON_S, query, record, store, track
 
 
 def zone(entered, left, watched_s, occupancy, peak, dwell_s):

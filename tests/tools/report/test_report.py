@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from databases import NOON_S, record, store
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.cli import app
 from footfall_tools.report.chart import flow_chart
 from footfall_tools.report.flows import read_site
 from footfall_tools.report.period import Period
 from footfall_tools.store.database import Database
+from support.databases import NOON_S, record, store
 
 MONDAY = date(2027, 3, 1)
 

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from databases import NOON_S, query, record, status, store, track
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.store.batch import expire
 from footfall_tools.store.database import Database
+from support.databases import NOON_S, query, record, status, store, track
 
 DAY_S = 86_400
 FLOWS = "SELECT start_s - $1, direction, people, coverage, spread FROM flows_15min ORDER BY 1, 2"

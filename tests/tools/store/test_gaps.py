@@ -1,7 +1,7 @@
 import random
 
-from databases import query, record, store
 from footfall_tools.store.gaps import FIRST_RETRY_S, hasten, sweep
+from support.databases import query, record, store
 
 STREAM = ("pole-7", "e1")
 

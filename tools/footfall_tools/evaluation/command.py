@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall_tools.clips import find_clips
 from footfall_tools.evaluation.curves import draw_curves

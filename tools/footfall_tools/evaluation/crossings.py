@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
+from footfall.base.frame import Size
 from footfall.counting.lines import Crossing, LineCounter
-from footfall.frame import Size
-from footfall.geometry import Line
+from footfall.site.geometry import Line
 from footfall.tracking.tracker import Paths
 from footfall.vision.boxes import from_rectangles
 from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from footfall.arrays import Doubles
+from footfall.base.arrays import Doubles
 from footfall_tools.evaluation.trial import ClipResult
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import motmetrics
 import numpy as np
 
-from footfall.arrays import Bools, Doubles
+from footfall.base.arrays import Bools, Doubles
 from footfall.tracking.assignment import assign
 from footfall.vision.boxes import from_rectangles, overlaps
 from footfall_tools.clips import CLASS, FRAME, IDENTITY, RECTANGLE, Clip

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from footfall.arrays import Bools, Doubles
-from footfall.errors import FootfallError
-from footfall.frame import Frame
+from footfall.base.arrays import Bools, Doubles
+from footfall.base.errors import FootfallError
+from footfall.base.frame import Frame
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline, Stages
 from footfall.recording.count import count_video

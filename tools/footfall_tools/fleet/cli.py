@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.options import DEFAULT_DATABASE, Broker, DatabaseAddress, broker_settings
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ def provision(
     output: Annotated[Path, typer.Option(help="The folder to fill, or to bring up to date.")] = Path("fleet"),
 ) -> None:
     """Write each device's site file and password, and the broker's ACL and password file."""
-    from footfall.link.settings import MqttSettings
     from footfall.site import load_site
+    from footfall.site.mqtt import MqttSettings
     from footfall_tools.fleet.provision import Provisioner
     from footfall_tools.fleet.roster import read_roster
 

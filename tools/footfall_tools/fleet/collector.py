@@ -11,12 +11,12 @@ from contextlib import suppress
 import msgspec
 from paho.mqtt.client import MQTTMessage
 
-from footfall.link.allowance import Allowance
+from footfall.base.token_bucket import TokenBucket
 from footfall.link.connection import Connection, Session
 from footfall.link.messages import topic
 from footfall.link.security import LinkFault
-from footfall.link.settings import MqttSettings
 from footfall.link.uplink import explain_refusal
+from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.access import COLLECTOR
 from footfall_tools.store import gaps, intake
 from footfall_tools.store.batch import Batch, expire
@@ -47,7 +47,7 @@ class Collector:
             self._session = Session(f"{COLLECTOR}.{name}", KEEP_SESSION_S, 2 * BATCH)
         self._newest: dict[tuple[str, str], int] = {}
         self._returned: set[str] = set()
-        self._complaints = Allowance(20, 1 / 60)
+        self._complaints = TokenBucket(20, 1 / 60)
         self._has_worked = False
 
     def run(self) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from nacl.signing import SigningKey
 
-from footfall.durable import write_durably
-from footfall.errors import FootfallError
+from footfall.base.durable import write_durably
+from footfall.base.errors import FootfallError
 
 HEADING = b"footfall ed25519 private key 1"
 PRIVATE_FILES = ("signing.key", "spare.key")

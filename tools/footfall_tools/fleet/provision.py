@@ -10,13 +10,13 @@ from typing import Any
 
 import tomlkit
 
-from footfall.durable import write_durably
-from footfall.errors import FootfallError
-from footfall.geometry import Geometry
+from footfall.base.durable import write_durably
+from footfall.base.errors import FootfallError
 from footfall.link.messages import GeometryInForce
-from footfall.link.settings import MqttSettings
 from footfall.site import load_site
-from footfall.site_writer import with_geometry
+from footfall.site.geometry import Geometry
+from footfall.site.mqtt import MqttSettings
+from footfall.site.writer import with_geometry
 from footfall_tools.fleet import access
 from footfall_tools.fleet.push import read_geometry
 from footfall_tools.fleet.roster import Member

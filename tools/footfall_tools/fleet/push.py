@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 import msgspec
 from nacl.signing import SigningKey
 
-from footfall.errors import FootfallError
-from footfall.geometry import DEFAULT_LINES, Geometry
+from footfall.base.errors import FootfallError
 from footfall.link.envelope import LARGEST_UPDATE_BYTES, Kind, Order, fingerprint, set_topic, sign
 from footfall.link.messages import topic
 from footfall.link.uplink import explain_refusal
 from footfall.site import load_site
+from footfall.site.geometry import DEFAULT_LINES, Geometry
 from footfall_tools.fleet.watch import Device, Watch, printable
 
 ANSWER_S = 30.0  # for a device that is online

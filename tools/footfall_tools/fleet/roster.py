@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from footfall.camera.settings import CameraSettings
-from footfall.device.settings import DeviceSettings
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
+from footfall.site.camera import CameraSettings
+from footfall.site.device import DeviceSettings
 
 LARGEST_FILE_MB = 5
 COLUMNS = ("id", "site", "source", "geometry", "replaces")

@@ -6,11 +6,11 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from footfall.geometry import CONTROL_CHARACTER
 from footfall.link.connection import Connection, Session
 from footfall.link.messages import BY_TOPIC, GeometryInForce, Status, UpdateState, topic
 from footfall.link.security import LinkFault
-from footfall.link.settings import MqttSettings
+from footfall.site.geometry import CONTROL_CHARACTER
+from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.access import OPERATOR
 from footfall_tools.store.intake import read_message, split_topic
 

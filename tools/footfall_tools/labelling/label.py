@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from rich.progress import Progress
 
-from footfall.arrays import Bytes
+from footfall.base.arrays import Bytes
+from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
-from footfall.errors import FootfallError
 from footfall_tools.labelling.sheet import contact_sheet
 from footfall_tools.labelling.sorting import Found, Kind, Label, sort_boxes
 

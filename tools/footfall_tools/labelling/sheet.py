@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from footfall.arrays import Bytes
+from footfall.base.arrays import Bytes
 from footfall_tools.labelling.sorting import Kind, Label
 
 COLUMNS, MOST_TILES, TILE_WIDTH_PX, KEY_HEIGHT_PX = 4, 24, 480, 36

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
+from footfall.base.arrays import Bytes, Doubles
 
 LEAST_SCORE = 0.3  # from here up a box is at least left alone; lower hides more of the street from training
 SURE_SCORE = 0.85  # lower teaches more people, and more mistakes

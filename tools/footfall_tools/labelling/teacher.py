@@ -5,8 +5,8 @@ import numpy as np
 import torch
 import transformers
 
-from footfall.arrays import Bytes
-from footfall.errors import FootfallError
+from footfall.base.arrays import Bytes
+from footfall.base.errors import FootfallError
 from footfall_tools.labelling.sorting import LEAST_SCORE, Found
 
 SHORT_SIDE_PX, LONG_SIDE_PX = 576, 1024  # larger finds smaller people, and costs time by area

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from footfall.checks import CheckCount
-from footfall.geometry import Geometry
+from footfall.counting.checks import CheckCount
 from footfall.link.messages import Checks, GeometryInForce
 from footfall.report.heat import HeatMap, heat_maps
+from footfall.site.geometry import Geometry
 from footfall_tools.report.period import Period
 from footfall_tools.store.database import Database
 

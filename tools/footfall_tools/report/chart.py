@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from footfall.arrays import Bools
+from footfall.base.arrays import Bools
 from footfall.report.chart import HALF_HEIGHT, Chart, bar_chart
 from footfall_tools.report.flows import Change, Totals
 from footfall_tools.report.period import Bins, Period

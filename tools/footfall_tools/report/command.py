@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from footfall.durable import replacing
-from footfall.errors import FootfallError
+from footfall.base.durable import replacing
+from footfall.base.errors import FootfallError
 from footfall_tools.report.flows import read_site, site_names, stored_span_s
 from footfall_tools.report.page import write_page
 from footfall_tools.report.period import Period, Step

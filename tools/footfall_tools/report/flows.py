@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from footfall.arrays import Bools, Doubles
-from footfall.geometry import Labels
+from footfall.base.arrays import Bools, Doubles
 from footfall.link.messages import GeometryInForce
+from footfall.site.geometry import Labels
 from footfall_tools.report.period import Bins, Period
 from footfall_tools.store.database import Database, Row
 from footfall_tools.store.schema import QUARTER_S

@@ -8,7 +8,7 @@ import numpy as np
 import tzlocal
 from numpy.typing import NDArray
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.store.schema import QUARTER_S
 
 Step = Literal["15min", "hour", "day"]

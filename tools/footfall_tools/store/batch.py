@@ -2,8 +2,8 @@
 
 import msgspec
 
-from footfall.device.settings import DAY_S
 from footfall.link.messages import BY_TOPIC, Status, Track
+from footfall.site.device import DAY_S
 from footfall_tools.store import intake
 from footfall_tools.store.activity import add_activity
 from footfall_tools.store.database import Database, Row

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall_tools.extras import from_extra
 from footfall_tools.store import schema
 

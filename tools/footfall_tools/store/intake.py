@@ -5,9 +5,9 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from footfall.device.settings import DAY_S, DEVICE_ID, LONGEST_SITE_NAME
-from footfall.geometry import CONTROL_CHARACTER, MOST_LINES, MOST_ZONES
 from footfall.link.messages import Counts
+from footfall.site.device import DAY_S, DEVICE_ID, LONGEST_SITE_NAME
+from footfall.site.geometry import CONTROL_CHARACTER, MOST_LINES, MOST_ZONES
 
 Kind = TypeVar("Kind")
 

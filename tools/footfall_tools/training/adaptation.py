@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from rich.progress import Progress
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.structure import MOST_TREES, Model
 from footfall.vision.features import Features
 from footfall_tools.training.gradient_boost import CodedTrees

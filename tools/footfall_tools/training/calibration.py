@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.arrays import Bytes, Floats
+from footfall.base.arrays import Bytes, Floats
 from footfall.model.structure import LARGEST_NUMBER
 from footfall.vision.cascade import Exits
 from footfall_tools.training.gradient_boost import CodedTrees, leaves_reached

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from footfall.arrays import Bools, Bytes, Doubles
+from footfall.base.arrays import Bools, Bytes, Doubles
 
 Cutout = Bytes  # BGR and opacity, tight around the person
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.arrays import Bools, Bytes, Doubles
-from footfall.jit import kernel
+from footfall.base.arrays import Bools, Bytes, Doubles
+from footfall.kernels.jit import kernel
 from footfall.vision.cascade import Exits
 from footfall_tools.training.gradient_boost import CodedTrees
 from footfall_tools.training.recipe import Stages

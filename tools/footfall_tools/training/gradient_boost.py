@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Bytes, Doubles, Floats, Ints
-from footfall.jit import kernel
+from footfall.base.arrays import Bytes, Doubles, Floats, Ints
+from footfall.kernels.jit import kernel
 
 FEATURE_SHARE = 0.25  # that one tree may choose from; higher is slower, and fits the training set more tightly
 FIRST_TREES = 12  # of a round; these see every feature, since most windows pay for them

@@ -10,8 +10,8 @@ import cv2
 import msgspec
 import numpy as np
 
-from footfall.arrays import Bytes, Doubles
-from footfall.errors import FootfallError
+from footfall.base.arrays import Bytes, Doubles
+from footfall.base.errors import FootfallError
 from footfall_tools.clips import FRAME, RECTANGLE, Clip, find_clips
 from footfall_tools.training.cutouts import Cutout, cut_by_difference, cut_by_mask
 from footfall_tools.training.recipe import Data

@@ -6,9 +6,9 @@ The general scenes zoom, crop and tilt, so that a model works anywhere. These sh
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Bools, Doubles
-from footfall.errors import FootfallError
-from footfall.frame import LONG_SIDE_PX, Size, working_size
+from footfall.base.arrays import Bools, Doubles
+from footfall.base.errors import FootfallError
+from footfall.base.frame import LONG_SIDE_PX, Size, working_size
 from footfall.vision.boxes import ASPECT, from_rectangles
 from footfall.vision.perspective import fit_plane
 from footfall_tools.training.library import Library, Picture

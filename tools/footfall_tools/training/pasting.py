@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Bytes, Doubles, Floats
+from footfall.base.arrays import Bytes, Doubles, Floats
 from footfall_tools.training.cutouts import Cutout
 from footfall_tools.training.library import Picture
 

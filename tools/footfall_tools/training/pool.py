@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Ints
+from footfall.base.arrays import Ints
 from footfall.vision import channels
 from footfall.vision.features import BY_DIFFERENCE, BY_GRADIENT, BY_LUMA_SPREAD, PLAIN, Features
 from footfall.vision.pyramid import WINDOW_COLUMNS, WINDOW_ROWS

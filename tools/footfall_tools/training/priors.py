@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Floats
+from footfall.base.arrays import Floats
 from footfall.vision.grid import CHOICES, SELECTORS, PersonModel, pool_values
 from footfall.vision.planes import Y
 from footfall.vision.verification import Segmenter

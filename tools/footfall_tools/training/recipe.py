@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from footfall.errors import FootfallError
+from footfall.base.errors import FootfallError
 from footfall.model.structure import MOST_DEPTH, MOST_FEATURES, MOST_NAME_CHARACTERS, MOST_TREES
 
 Share = Annotated[float, Meta(gt=0, le=1)]

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Bools, Bytes, Doubles, Floats, Ints
-from footfall.frame import Size
+from footfall.base.arrays import Bools, Bytes, Doubles, Floats, Ints
+from footfall.base.frame import Size
 from footfall.vision.boxes import from_rectangles, overlaps
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from footfall.arrays import Bytes, Doubles
-from footfall.frame import LEAST_SIDE_PX, SIDE_STEP_PX, Frame
+from footfall.base.arrays import Bytes, Doubles
+from footfall.base.frame import LEAST_SIDE_PX, SIDE_STEP_PX, Frame
 from footfall_tools.training.library import Library, Picture
 from footfall_tools.training.pasting import add_traffic, crowd, pick
 

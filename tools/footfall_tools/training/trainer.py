@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from rich.progress import Progress
 
-from footfall.arrays import Bytes
-from footfall.errors import FootfallError
+from footfall.base.arrays import Bytes
+from footfall.base.errors import FootfallError
 from footfall.model.structure import Model
 from footfall.vision.cascade import Cascade, Detector, Exits, Trees
 from footfall.vision.features import Features, scale_features

@@ -1,0 +1,41 @@
+"""Compiles kernels with numba, and caches them under a name that changes with their source."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from footfall.kernels.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNEL_PACKAGES = ("vision", "tracking", "counting")
+
+
+def cache_folder() -> Path:
+    """numba notices a change to a kernel's own file, but not to a callee or a constant in another."""
+    digest = hashlib.sha256()
+    for package in KERNEL_PACKAGES:
+        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+            digest.update(source.read_bytes())
+    base = os.environ.get("NUMBA_CACHE_DIR") or Path(
+        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "footfall"
+    )
+    return Path(base, digest.hexdigest()[:16])
+
+
+cache = KernelCache(cache_folder())
+numba.config.CACHE_DIR = str(cache.folder)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function. Division follows IEEE rules, since a test for zero would keep loops from vectorising."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into each kernel that calls it."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

@@ -1,0 +1,58 @@
+"""A first look through a recording, to learn the empty street and the perspective as a running device knows them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from footfall.base.frame import Frame
+from footfall.model.structure import Model
+from footfall.pipeline import Pipeline, Stages, Survey
+from footfall.site.geometry import Person
+from footfall.vision.perspective import stated_perspective
+from footfall.vision.search import FIRST_LOOK_S
+
+SURVEY_S = 120.0  # longer sees behind more people, and mixes in later light
+MOST_SAMPLES = 40  # frames held for the median; between half and all of this many are used
+
+
+def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence[Person]) -> Survey:
+    """`frames` starts the recording again each time it is called, and must give at least one frame."""
+    empty = empty_street(frames())
+    if stated_perspective(people, empty.size):
+        return Survey(empty)
+    pipeline = Pipeline(model, empty.size, [], stages=Stages(appearance=False))
+    pipeline.adopt(Survey(empty))
+    due_s = -np.inf
+    for frame in _opening(frames()):
+        if frame.time_s >= due_s:
+            pipeline.step(frame)
+            due_s = frame.time_s + FIRST_LOOK_S
+    return Survey(empty, pipeline.search.walkers)
+
+
+def empty_street(frames: Iterator[Frame]) -> Frame:
+    return _median(_opening(frames))
+
+
+def _opening(frames: Iterator[Frame]) -> Iterator[Frame]:
+    for first in frames:
+        yield first
+        yield from takewhile(lambda frame, end_s=first.time_s + SURVEY_S: frame.time_s < end_s, frames)  # type: ignore[misc]
+        return
+
+
+def _median(frames: Iterator[Frame]) -> Frame:
+    """The length is not known beforehand, so every other sample is dropped whenever there are too many."""
+    samples, stride, first_s, last_s = [], 1, np.inf, 0.0
+    for number, frame in enumerate(frames):
+        first_s, last_s = min(first_s, frame.time_s), frame.time_s
+        if number % stride == 0:
+            samples.append((frame.luma.copy(), frame.chroma.copy()))
+            if len(samples) > MOST_SAMPLES:
+                samples, stride = samples[::2], 2 * stride
+    middle = len(samples) // 2
+    luma, chroma = (
+        np.sort(np.stack(planes, axis=-1), kind="stable")[..., middle].copy() for planes in zip(*samples, strict=True)
+    )
+    return Frame(luma, chroma, last_s - first_s)

@@ -1,0 +1,1 @@
+"""The running service: `footfall run`, and the commands that speak to it."""

@@ -1,0 +1,71 @@
+"""Where geometry and check counts are kept when no service is running."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from footfall.base.errors import FootfallError
+from footfall.counting.checks import CHECKS_FILE, CheckCount, add_check, checks_beside
+from footfall.model.structure import Model
+from footfall.service.preview import Setting
+from footfall.site import Site, load_site
+from footfall.site.geometry import Geometry
+from footfall.site.writer import write_geometry
+from footfall.storage.journal import lock_folder
+from footfall.storage.models import ModelStore, Named
+from footfall.storage.revisions import Revisions
+
+
+class SiteFile:
+    """For a recording."""
+
+    def __init__(self, path: Path, model: Model) -> None:
+        self.model, self._path = model, path
+
+    def read(self) -> Setting:
+        geometry = load_site(self._path if self._path.exists() else None).geometry
+        return Setting(geometry, self.model.name, None, self._path.name)
+
+    def write(self, geometry: Geometry) -> None:
+        write_geometry(self._path, geometry)
+
+    def keep(self, check: CheckCount) -> None:
+        add_check(checks_beside(self._path), check)
+
+
+class StateFolder:
+    """For a free camera: the geometry and the model are those that the service will start with."""
+
+    def __init__(self, site: Site, model: Model) -> None:
+        self._folder, self._site_file = site.device.state_dir, site.geometry
+        self._model_name, self.model = ModelStore(self._folder, Named(model.name, model)).in_force
+
+    def read(self) -> Setting:
+        revision = Revisions(self._folder, self._site_file).current
+        return Setting(revision.geometry, self._model_name, revision.number, str(revision))
+
+    def write(self, geometry: Geometry) -> None:
+        with self._in_the_service_s_place():
+            Revisions(self._folder, self._site_file).save(geometry, "page")
+
+    def keep(self, check: CheckCount) -> None:
+        with self._in_the_service_s_place():
+            add_check(self._folder / CHECKS_FILE, check)
+
+    @contextmanager
+    def _in_the_service_s_place(self) -> Iterator[None]:
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if (lock := lock_folder(self._folder)) is None:
+                raise FootfallError("the service has started meanwhile: stop it, or run `footfall setup` again")
+            try:
+                yield
+                owner = os.fstat(lock)
+                for path in (*self._folder.glob("geometry*.json.gz"), *self._folder.glob(CHECKS_FILE)):
+                    if os.geteuid() == 0 == path.lstat().st_uid and path.lstat().st_nlink == 1:  # written under sudo
+                        os.lchown(path, owner.st_uid, owner.st_gid)
+            finally:
+                os.close(lock)
+        except OSError as error:
+            raise FootfallError(f"cannot write to {self._folder}: {error.strerror}") from None

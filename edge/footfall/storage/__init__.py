@@ -1,0 +1,1 @@
+"""What a device keeps in its state folder."""

@@ -1,0 +1,199 @@
+"""Records and tracks on their way to the broker, and the notes that must be stored in step with them."""
+
+import logging
+import shutil
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from footfall.base.errors import FootfallError
+from footfall.counting.intervals import Moment
+from footfall.storage import quota
+from footfall.storage.outbox_file import Stage, is_damage, open_database
+from footfall.storage.records import Record
+
+log = logging.getLogger(__name__)
+
+MB = 1_000_000
+# Ages are in running time, so that a wrong clock cannot expire anything.
+KEEP_RECORDS_S = 90 * 86_400
+KEEP_TRACKS_S = 86_400
+EXPIRY_PERIOD_S = 3600
+RESERVE_BYTES = 2 * MB  # given up when the disk fills, so that SQLite can finish what it began
+SPARE_DISK_BYTES = 20 * MB  # the outbox stops growing when less than this is free
+HEADROOM_BYTES = 100_000  # room for the next write
+BATCH = 100  # larger drains a backlog with fewer writes, and fixes more records that could still have been merged
+
+
+class Unwritable(FootfallError):
+    """The disk refused a write. Nothing of it was stored."""
+
+    def __str__(self) -> str:
+        return f"cannot write to the state folder: {self.args[0]}"
+
+
+class OutboxMessage(NamedTuple):
+    number: int
+    payload: bytes
+
+
+class Outbox:
+    """Safe to share between threads. Acknowledgements ride with the next write: losing one only causes a repeat."""
+
+    def __init__(self, folder: Path, device: str, quota_mb: int) -> None:
+        self.lock = threading.RLock()
+        self.syncs: Mapping[str, Moment] = {}
+        self.running_s = 0.0
+        self.shed: str | None = None  # what was last given up for room, until there is room again
+        self._folder = folder
+        self._reserve = folder / "reserve"
+        self._device = device
+        self._quota_bytes = quota_mb * MB
+        self._acknowledged: set[int] = set()
+        self._tracks_done = 0
+        self._expiry_due_s = 0.0
+        self._database, self.damage = open_database(folder / "outbox.sqlite")
+        self.newest: int = self._value("SELECT coalesce(max(number), 0) FROM records")
+
+    def add(self, records: Mapping[int, Record], tracks: Iterable[bytes], notes: Mapping[str, bytes]) -> None:
+        """Store all of these or none. Records come with rising numbers, which are never used twice."""
+        with self._writing() as database:
+            for number, record in records.items():
+                body = zlib.compress(msgspec.msgpack.encode(record))
+                row = (number, record.epoch, record.seq, record.seq_last, body)
+                database.execute(f"INSERT INTO records VALUES (?, ?, ?, ?, {Stage.DRAFT}, 0, ?)", row)
+            for track in tracks:
+                database.execute("INSERT INTO tracks VALUES (NULL, ?, ?)", (int(self.running_s), zlib.compress(track)))
+            for name, note in notes.items():
+                upsert = "INSERT INTO notes VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
+                database.execute(upsert, (name, zlib.compress(note)))
+        self.newest = max(records, default=self.newest)
+
+    def note(self, name: str) -> bytes | None:
+        with self.lock:
+            letters = self._letters("SELECT 0, body FROM notes WHERE name = ?", name)
+        return letters[0].payload if letters else None
+
+    def take(self, after: int, upto: int) -> list[OutboxMessage]:
+        """The next unacknowledged records, in order, fixed for good before they are handed out."""
+        waiting = f"FROM records WHERE stage < {Stage.ACKNOWLEDGED} AND number > ? AND number <= ?"
+        query = f"SELECT number, body, stage {waiting} ORDER BY number LIMIT {BATCH}"
+        with self.lock:
+            while rows := self._database.execute(query, (after, upto)).fetchall():
+                if letters := self._fix([row for row in rows if row[0] not in self._acknowledged]):
+                    return letters
+                after = rows[-1][0]
+        return []
+
+    def take_again(self, epoch: str, seq: int, seq_last: int) -> tuple[list[OutboxMessage], int]:
+        """The first of the sent records that overlap a range, and the `seq` to go on from."""
+        query = "SELECT number, body, seq, seq_last, stage FROM records WHERE epoch = ? AND seq_last >= ?"
+        with self.lock:
+            rows = self._database.execute(f"{query} ORDER BY seq_last LIMIT {BATCH}", (epoch, seq)).fetchall()
+        wanted = [
+            (number, body) for number, body, first, _, stage in rows if first <= seq_last and stage != Stage.DRAFT
+        ]
+        return list(_whole(wanted)), (rows[-1][3] if rows else seq_last) + 1
+
+    def take_tracks(self, after: int) -> list[OutboxMessage]:
+        query = f"SELECT number, body FROM tracks WHERE number > ? ORDER BY number LIMIT {BATCH}"
+        with self.lock:
+            return self._letters(query, max(after, self._tracks_done))
+
+    def acknowledge(self, number: int) -> None:
+        with self.lock:
+            self._acknowledged.add(number)
+
+    def acknowledge_tracks(self, upto: int) -> None:
+        with self.lock:
+            self._tracks_done = max(self._tracks_done, upto)
+
+    def unsent(self) -> int:
+        with self.lock:
+            waiting = f"SELECT count(*) FROM records WHERE stage < {Stage.ACKNOWLEDGED}"
+            return max(0, self._value(waiting) - len(self._acknowledged))
+
+    def used_mb(self) -> float:
+        with self.lock:
+            return quota.used_bytes(self._database) / MB
+
+    def close(self) -> None:
+        with self.lock:
+            with suppress(Unwritable), self._writing():
+                pass
+            self._database.close()
+
+    def _fix(self, rows: Sequence[tuple[int, bytes, int]]) -> list[OutboxMessage]:
+        """Turn drafts into the messages that they will always be."""
+        payloads = dict(_whole([(number, body) for number, body, _ in rows]))
+        drafts = [number for number, _, stage in rows if number in payloads and stage == Stage.DRAFT]
+        damaged = [(number,) for number, _, _ in rows if number not in payloads]
+        if drafts or damaged:
+            with self._writing() as database:
+                for number in drafts:
+                    record = msgspec.msgpack.decode(payloads[number], type=Record)
+                    payloads[number] = msgspec.json.encode(record.message(self._device, self.syncs))
+                    update = f"UPDATE records SET stage = {Stage.SENT}, sent_s = ?, body = ? WHERE number = ?"
+                    database.execute(update, (int(self.running_s), zlib.compress(payloads[number]), number))
+                database.executemany("DELETE FROM records WHERE number = ?", damaged)
+        if damaged:
+            log.error("Dropped %d damaged records from the outbox. Later totals still include them.", len(damaged))
+        return [OutboxMessage(*letter) for letter in payloads.items()]
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self.lock:
+            try:
+                limit_bytes = self._limit_bytes()
+                with self._database as database:
+                    yield database
+                    self._tidy(limit_bytes)
+            except (sqlite3.OperationalError, OSError) as error:
+                if isinstance(error, sqlite3.Error) and is_damage(error):
+                    raise
+                with suppress(sqlite3.OperationalError, OSError):
+                    self._reserve.unlink(missing_ok=True)
+                    self._database.execute("PRAGMA wal_checkpoint(RESTART)")
+                raise Unwritable(str(error)) from None
+            self._acknowledged.clear()
+
+    def _tidy(self, limit_bytes: int) -> None:
+        database = self._database
+        done = f"UPDATE records SET stage = {Stage.ACKNOWLEDGED} WHERE number = ?"
+        database.executemany(done, [(number,) for number in self._acknowledged])
+        database.execute("DELETE FROM tracks WHERE number <= ?", (self._tracks_done,))
+        if self.running_s >= self._expiry_due_s:
+            self._expiry_due_s = self.running_s + EXPIRY_PERIOD_S
+            database.execute("DELETE FROM tracks WHERE made_s < ?", (self.running_s - KEEP_TRACKS_S,))
+            oldest = f"SELECT number FROM records ORDER BY number LIMIT {2 * EXPIRY_PERIOD_S}"
+            expired = f"DELETE FROM records WHERE number IN ({oldest}) AND stage = {Stage.ACKNOWLEDGED} AND sent_s < ?"
+            database.execute(expired, (self.running_s - KEEP_RECORDS_S,))
+        if shed := quota.make_room(database, limit_bytes):
+            self.shed = shed
+        elif quota.used_bytes(database) < 0.8 * limit_bytes:
+            self.shed = None
+
+    def _limit_bytes(self) -> int:
+        """The quota, or on a nearly full disk the space that the file already has."""
+        spare_bytes = shutil.disk_usage(self._folder).free - SPARE_DISK_BYTES
+        if spare_bytes > 0 and not self._reserve.exists():
+            self._reserve.write_bytes(bytes(RESERVE_BYTES))
+        return min(self._quota_bytes, quota.file_bytes(self._database) + max(spare_bytes, 0)) - HEADROOM_BYTES
+
+    def _value(self, query: str, *parameters: object) -> int:
+        return self._database.execute(query, parameters).fetchone()[0]
+
+    def _letters(self, query: str, *parameters: object) -> list[OutboxMessage]:
+        return list(_whole(self._database.execute(query, parameters).fetchall()))
+
+
+def _whole(rows: Sequence[tuple[int, bytes]]) -> Iterator[OutboxMessage]:
+    for number, body in rows:
+        with suppress(zlib.error, TypeError):
+            yield OutboxMessage(number, zlib.decompress(body))

@@ -1,0 +1,116 @@
+"""The geometry in force, and those before it.
+
+The service cannot write to its site file, so geometry from elsewhere is kept here. A change takes effect only if its
+author had seen what it replaces: otherwise an edit is held back, and a push is rejected, and each says why.
+"""
+
+import threading
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from footfall.link.messages import Answer, GeometrySource
+from footfall.site.geometry import Geometry, Labels, expect_tag
+from footfall.storage.two_copy_file import TwoCopyFile
+
+MOST_REVISIONS = 10
+
+
+class Revision(msgspec.Struct, frozen=True):
+    number: int
+    source: GeometrySource
+    geometry: Geometry
+
+    def __str__(self) -> str:
+        return f"revision {self.number} ({self.source})"
+
+
+class History(msgspec.Struct, frozen=True):
+    revisions: tuple[Revision, ...] = ()  # the last is in force
+    site_file: Geometry | None = None  # as it was when it last agreed with the geometry in force
+    answer: Answer | None = None  # to the last push
+
+
+class Revisions:
+    """Safe to share between threads. A change is on disk before it is in force, and raises FootfallError if not."""
+
+    def __init__(self, folder: Path, site_file: Geometry, last_number: int = 0) -> None:
+        """Only reads. `last_number` is that in the newest record, in case the history is lost."""
+        self._stored = TwoCopyFile(folder, "geometry", History())
+        self._site_file = site_file
+        self._last_number = last_number
+        self._lock = threading.RLock()
+        self.damage = self._stored.damage
+        self.history = history = self._stored.value
+        edited = site_file != history.site_file
+        if edited and (not history.revisions or self.current.geometry in (history.site_file, site_file)):
+            self.history = replace(self._with(site_file, "site file"), site_file=site_file)
+
+    @property
+    def current(self) -> Revision:
+        return self.history.revisions[-1]
+
+    @property
+    def conflict(self) -> str | None:
+        if self._site_file in (self.history.site_file, self.current.geometry):
+            return None
+        return (
+            f"the site file's geometry was edited, but {self.current} stays in force, since the edit would undo it: "
+            "see it with `footfall geometry`, or replace it with `footfall geometry --use-site-file`"
+        )
+
+    @property
+    def unstored(self) -> bool:
+        """Whether the site file has changed something since the service last ran."""
+        return self.history is not self._stored.value
+
+    def flush(self) -> None:
+        with self._lock:
+            if self.unstored:
+                self._commit(self.history)
+
+    def save(self, geometry: Geometry, source: GeometrySource, drawn_over: str | None = None) -> None:
+        """`drawn_over` is the tag of the geometry that its author saw."""
+        with self._lock:
+            if drawn_over is not None:
+                expect_tag(self.current.geometry, drawn_over)
+            self._commit(self._with(geometry, source))
+
+    def use_site_file(self, geometry: Geometry) -> None:
+        with self._lock:
+            self._commit(replace(self._with(geometry, "site file"), site_file=geometry))
+            self._site_file = geometry
+
+    def push(self, geometry: Geometry, replaces: int | None, answer: Answer) -> None:
+        with self._lock:
+            before = self.current
+            made_here = before.source != "push" and (before.number > 1 or before.source != "site file")
+            if made_here and before.number != replaces and geometry != before.geometry:
+                self.reject(answer, f"it would undo {before}, which was made on the device: push with --replace")
+                return
+            history = self._with(geometry, "push")
+            after = history.revisions[-1]
+            reason = f"{before} was the same" if after is before else f"revision {after.number} replaces {before}"
+            self._commit(replace(history, answer=replace(answer, state="applied", reason=reason)))
+
+    def reject(self, answer: Answer, reason: str) -> None:
+        with self._lock:
+            self._commit(replace(self.history, answer=replace(answer, state="rejected", reason=reason)))
+
+    def _with(self, geometry: Geometry, source: GeometrySource) -> History:
+        revisions = self.history.revisions
+        if revisions and geometry == self.current.geometry:
+            return self.history
+        number = max(self.current.number if revisions else 0, self._last_number) + 1
+        if revisions and _unlabelled(geometry) == _unlabelled(self.current.geometry):  # the counts still compare
+            revisions, number = revisions[:-1], self.current.number
+        return replace(self.history, revisions=(*revisions, Revision(number, source, geometry))[-MOST_REVISIONS:])
+
+    def _commit(self, history: History) -> None:
+        self._stored.write(history)
+        self.history = history
+
+
+def _unlabelled(geometry: Geometry) -> Geometry:
+    return replace(geometry, lines=tuple(replace(line, labels=Labels()) for line in geometry.lines))

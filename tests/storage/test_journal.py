@@ -1,0 +1,154 @@
+import os
+import shutil
+from contextlib import closing
+
+import pytest
+
+from footfall.base.errors import FootfallError
+from footfall.counting.intervals import Meter, Moment, Setup
+from footfall.site.geometry import LONGEST_NAME, MOST_LINES
+from footfall.storage import journal as module
+from footfall.storage.journal import CountJournal
+from footfall.storage.two_slot_file import SLOT_BYTES, TwoSlotFile
+from support.appliance import DEVICE, NOON_S
+from support.brokers import seqs, summed
+from support.records import drain
+
+
+class Run:
+    """One life of the service, without its threads."""
+
+    def __init__(self, folder, start_s=0, board="board", lines=("middle",)):
+        self.folder = folder
+        (folder / "memory").mkdir(parents=True, exist_ok=True)
+        self.journal = CountJournal(folder / "card", folder / "memory", DEVICE, board, 10)
+        now = Moment(NOON_S + start_s, True, f"boot{start_s}", 0.0)
+        self.meter = Meter(self.journal.latest, Setup("site", "model", 1, lines), now, 60)
+        self.journal.begin(self.meter.read())
+
+    def walk(self, people, every_s=10):
+        for _ in range(people):
+            closings = self.meter.advance(self.meter.time_s + every_s, seeing=True)
+            self.meter.count("middle", "in")
+            self.journal.append(self.meter.read(), closings)
+
+    def killed(self):
+        """A copy of the files as they are at this instant."""
+        copy = shutil.copytree(self.folder, self.folder.with_name(f"{self.folder.name}+"))
+        self.close()
+        return copy
+
+    def records(self):
+        self.journal.store()
+        return drain(self.journal.outbox, acknowledge=False)
+
+    def close(self):
+        self.journal.close()
+
+
+@pytest.mark.parametrize("stored", [0, 8])
+def test_a_kill_loses_nothing_of_the_open_interval(tmp_path, stored):
+    run = Run(tmp_path / "a")
+    if stored:
+        run.walk(stored)
+        run.journal.store()
+    run.walk(2)
+    with closing(Run(run.killed(), start_s=500)) as run:
+        records = run.records()
+        assert run.journal.set_aside == []
+    assert summed(records) == (stored + 2, 0)
+    assert [record["observed"] for record in records[-2:]] == [1, 0]
+
+
+def test_a_power_cut_loses_only_what_came_after_the_checkpoint(tmp_path):
+    run = Run(tmp_path / "a")
+    run.walk(3)
+    run.journal.checkpoint()
+    run.walk(1)
+    folder = run.killed()
+    shutil.rmtree(folder / "memory")
+    with closing(Run(folder, start_s=500)) as run:
+        assert summed(run.records()) == (3, 0)
+
+
+def test_a_disk_that_stalls_for_days_costs_detail_and_no_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "MOST_UNSTORED", 10)
+    with closing(Run(tmp_path)) as run:
+        run.walk(300, every_s=60)
+        records = run.records()
+    assert len(records) <= 10
+    assert seqs(records) == list(range(1, len(records) + 1))
+    assert summed(records) == (299, 0)
+
+
+def test_a_card_in_another_board_starts_an_epoch_and_still_delivers_the_old_one(tmp_path):
+    run = Run(tmp_path / "a")
+    run.walk(8)
+    old = run.journal.head.epoch
+    with closing(Run(run.killed(), start_s=600, board="replacement")) as run:
+        run.walk(6)
+        records = run.records()
+    assert [(r["epoch"] == old, r["seq"], r["lines"]["middle"]["total_in"]) for r in records] == [
+        (True, 1, 8),
+        (False, 1, 5),
+    ]
+
+
+@pytest.mark.parametrize("share", [0, 0.03, 0.1, 0.5])
+@pytest.mark.parametrize(
+    "names",
+    [["outbox.sqlite"], ["outbox.sqlite-wal"], ["head"], ["../memory/reading"], ["outbox.sqlite", "head"]],
+    ids="+".join,
+)
+def test_a_truncated_file_is_reported_and_never_gives_a_wrong_count(tmp_path, names, share):
+    """Guards against a power cut after which the service never starts again, or reuses an id."""
+    run = Run(tmp_path / "a")
+    run.walk(300, every_s=60)
+    run.journal.store()
+    run.close()
+    run = Run(run.folder, start_s=18_000)
+    run.walk(5, every_s=60)
+    before = {record["id"]: record for record in run.records()}
+    folder = run.killed()
+    for name in names:
+        os.truncate(folder / "card" / name, int(share * (folder / "card" / name).stat().st_size))
+
+    with closing(Run(folder, start_s=30_000)) as run:
+        run.walk(6)
+        after = run.records()
+        reported = run.journal.set_aside
+    intact = [record for record in after if record["id"] in before]
+    assert all(record == before[record["id"]] for record in intact)
+    assert reported or len(intact) == len(before)
+    if len(names) == 1:
+        assert (after[-1]["epoch"], after[-1]["lines"]["middle"]["total_in"]) == (next(iter(before))[:8], 310)
+    if names == ["outbox.sqlite"] and share >= 0.1:
+        assert len(intact) > 100
+    if "outbox" not in names[0]:
+        assert len(intact) == len(before)
+        assert summed(after) == (310, 0)
+
+
+def test_the_most_lines_with_the_longest_names_fit(tmp_path):
+    for generation in range(4):
+        lines = tuple(chr(0x1F600 + 40 * generation + line) * LONGEST_NAME for line in range(MOST_LINES))
+        with closing(Run(tmp_path, start_s=generation, lines=lines)) as run:
+            run.journal.store()
+    assert len(run.journal.latest.totals) == 2 * MOST_LINES
+
+
+def test_a_state_folder_that_cannot_be_made_is_one_clear_error(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(FootfallError, match=r"cannot keep counts in .*file/state: Not a directory"):
+        CountJournal(tmp_path / "file/state", tmp_path, DEVICE, "board", 1)
+
+
+def test_a_torn_write_leaves_the_value_before_it(tmp_path):
+    with closing(TwoSlotFile(tmp_path / "slate")) as slate:
+        for value in (b"one", b"two", b"three", b"four"):
+            slate.write(value)
+    with (tmp_path / "slate").open("r+b") as file:
+        file.seek(SLOT_BYTES + 18)
+        file.write(b"??")
+    with closing(TwoSlotFile(tmp_path / "slate")) as slate:
+        assert slate.found == b"three"

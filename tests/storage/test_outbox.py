@@ -1,0 +1,165 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from footfall.base.errors import FootfallError
+from footfall.counting.intervals import Moment
+from footfall.link.delivery import Resends
+from footfall.site.device import CountsSettings
+from footfall.site.geometry import MOST_LINES
+from footfall.storage.outbox import MB, Outbox, Unwritable
+from footfall.storage.quota import make_room
+from footfall.storage.records import Record
+from footfall_tools.store.intake import read_record
+from support.appliance import DEVICE, NOON_S
+from support.brokers import seqs, summed
+from support.disks import fill, free, small_disk
+from support.records import EPOCH, add_minutes, drain, minute
+
+DAY_S = 86_400
+
+
+@pytest.fixture
+def outbox(tmp_path):
+    with closing(Outbox(tmp_path, DEVICE, quota_mb=1)) as outbox:
+        yield outbox
+
+
+def kept(outbox):
+    """The `seq` of each sent record that can be sent again."""
+    numbers, seq = [], 1
+    while seq <= outbox.newest:
+        letters, seq = outbox.take_again(EPOCH, seq, outbox.newest)
+        numbers += [letter.number for letter in letters]
+    return numbers
+
+
+def test_a_record_is_handed_out_unchanged_until_it_is_acknowledged(tmp_path):
+    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+        add_minutes(outbox, 3)
+        first = outbox.take(0, 3)
+        outbox.acknowledge(2)
+    with closing(Outbox(tmp_path, "renamed", 1)) as outbox:
+        assert outbox.take(0, 3) == [first[0], first[2]]
+        assert outbox.unsent() == 2
+        assert outbox.take_again(EPOCH, 2, 2)[0] == [first[1]]
+        assert outbox.take_again("another", 1, 3)[0] == []
+
+
+def test_a_full_outbox_sheds_tracks_then_acknowledged_records_then_detail(outbox):
+    """Guards against a full store that stops the counting, or drops counts."""
+    add_minutes(outbox, 500, tracks=[os.urandom(300)] * 200)
+    sent = drain(outbox)
+    add_minutes(outbox, 20)
+    sent += drain(outbox, acknowledge=False)
+    order = []
+    for _ in range(300):
+        add_minutes(outbox, 100)
+        assert outbox.used_mb() <= 1
+        if outbox.shed and outbox.shed not in order:
+            order.append(outbox.shed)
+            assert outbox.shed != "tracks" or kept(outbox) == list(range(1, 521))
+            assert outbox.shed == "tracks" or not outbox.take_tracks(0)
+    assert order == ["tracks", "acknowledged records", "short intervals"]
+
+    rest = drain(outbox)
+    assert rest[:20] == sent[500:]
+    records = sent[:500] + rest
+    assert seqs(records) == list(range(1, 30_521))
+    assert summed(records) == (61_040, 30_520)
+    assert records[-1]["lines"]["middle"]["total_in"] == 61_040
+    assert all(record["observed"] == 0.5 for record in records)
+    assert [record["start"] for record in records[1:]] == [record["end"] for record in records[:-1]]
+    assert max(record.get("seq_last", 0) - record["seq"] for record in records) < 64
+
+
+def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_collect(outbox):
+    """The device is off for two months, and learns that only after its records were merged."""
+    start, records = Moment(NOON_S, True, "autumn", 0.0), {}
+    for seq in range(1, 101):
+        end = Moment(start.wall_s + 1, False, "spring", 0.0) if seq == 50 else start.at(start.monotonic_s + DAY_S)
+        interval = replace(minute(seq).interval, start=start, end=end)
+        interval = replace(interval, observed_s=0.0, counts={"middle": (0, 0)}) if seq == 50 else interval
+        records[seq], start = Record(EPOCH, seq, seq, interval), end
+    outbox.add(records, (), {})
+    with outbox._database as database:
+        make_room(database, 0)
+    outbox.syncs = {"spring": replace(start, wall_s=start.wall_s + 60 * DAY_S, synced=True)}
+    collected = [read_record(letter.payload, DEVICE) for letter in outbox.take(0, 100)]
+    assert len(collected) < 10
+    assert [(one.counts.seq, one.seq_last) for one in collected if one.blank] == [(50, 50)]
+    assert sum(one.counts.lines["middle"].inward for one in collected) == 198
+
+
+def test_what_was_sent_under_another_id_is_not_sent_again(tmp_path):
+    """A collector would set it aside and ask again, for as long as the card had it."""
+    with closing(Outbox(tmp_path, "pole-70", 1)) as outbox:
+        add_minutes(outbox, 250)
+        outbox.take(0, 250), outbox.take(100, 250), outbox.take(200, 248)
+    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+        outbox.take(248, 250)
+        resends = Resends(outbox, EPOCH, DEVICE)
+        resends.ask(b'{"seq": 1, "seq_last": 250}')
+        assert [letter.number for _ in range(9) if (letter := resends.pop())] == [249, 250]
+
+
+def test_ninety_days_of_the_most_lines_fit_the_default_quota(tmp_path):
+    with closing(Outbox(tmp_path, DEVICE, 100)) as outbox:
+        add_minutes(outbox, 1440, lines=tuple(f"entrance-{number}" for number in range(MOST_LINES)))
+        waiting_mb = outbox.used_mb()
+        drain(outbox)
+        assert 90 * max(waiting_mb, outbox.used_mb()) < CountsSettings().outbox_mb
+
+
+def test_acknowledged_records_last_ninety_days_from_their_sending_and_tracks_one(outbox):
+    add_minutes(outbox, 2, tracks=[b"{}"])
+    outbox.running_s = 100 * DAY_S
+    outbox.acknowledge(outbox.take(0, 2)[0].number)
+    assert outbox.take_tracks(0) == []
+    for days, expected in ((189, [1, 2]), (191, [2])):
+        outbox.running_s = days * DAY_S
+        add_minutes(outbox, 1)
+        assert kept(outbox) == expected
+
+
+def test_on_a_full_disk_the_outbox_lives_within_the_space_it_has(tmp_path):
+    with small_disk(tmp_path / "disk") as disk, closing(Outbox(disk, DEVICE, 256)) as outbox:
+        add_minutes(outbox, 100)
+        failures = 0
+        while outbox.newest < 10_000:
+            fill(disk)
+            try:
+                add_minutes(outbox, 50)
+            except Unwritable:
+                failures += 1
+                assert failures < 5
+        assert outbox.shed == "short intervals"
+        free(disk)
+        records = drain(outbox)
+        assert (disk / "reserve").stat().st_size == 2 * MB
+    assert seqs(records) == list(range(1, 10_001))
+    assert summed(records) == (20_000, 10_000)
+
+
+@pytest.mark.parametrize("sent", [False, True])
+def test_a_record_with_a_flipped_bit_is_never_sent(tmp_path, sent):
+    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+        add_minutes(outbox, 3)
+        if sent:
+            drain(outbox, acknowledge=False)
+    with closing(sqlite3.connect(tmp_path / "outbox.sqlite")) as database, database:
+        (body,) = database.execute("SELECT body FROM records WHERE seq = 2").fetchone()
+        database.execute("UPDATE records SET body = ? WHERE seq = 2", [body[:-4] + bytes([body[-4] ^ 1]) + body[-3:]])
+    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+        assert seqs(drain(outbox)) == [1, 3]
+        assert outbox.unsent() == 0
+
+
+def test_an_outbox_from_a_newer_version_is_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "outbox.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(FootfallError, match="newer Footfall"):
+        Outbox(tmp_path, DEVICE, 1)

@@ -1,0 +1,117 @@
+"""A real PostgreSQL on loopback, and records to put in it."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import msgspec
+import psycopg
+
+from footfall.link.messages import timestamp
+from footfall_tools.store.batch import Batch
+from support.brokers import free_port
+
+NOON_S = 1_803_902_400  # Monday 2027-03-01T12:00:00Z
+
+
+class Postgres:
+    def __init__(self):
+        self.port = free_port()
+        self._folder = Path(tempfile.mkdtemp())  # pytest's folders are closed to the server's user
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=footfall", "--encoding=UTF8", "--locale=C")
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"
+        self._run("pg_ctl", "start", "--wait", "--timeout=120", "--log=log", "-o", options)
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def new_database(self):
+        server, name = f"postgresql://footfall@127.0.0.1:{self.port}", f"fleet_{secrets.token_hex(4)}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _run(self, name, *arguments):
+        program = max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=name)
+        command = [program, "-D", self._folder / "data", *arguments]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self._folder)
+
+
+def record(seq=1, *, at_s=None, length_s=60, people=(3, 1), line="middle", device="pole-7", epoch="e1", **changes):
+    """A topic and a payload. By default the records follow one another from noon, a minute each."""
+    at_s = NOON_S + 60 * (seq - 1) if at_s is None else at_s
+    message = {
+        "schema": 1,
+        "device": device,
+        "site": "market",
+        "id": f"{epoch}-{seq}",
+        "epoch": epoch,
+        "seq": seq,
+        "start": timestamp(at_s),
+        "end": timestamp(at_s + length_s),
+        "clock_synced": True,
+        "observed": 1.0,
+        "model": "street-1",
+        "revision": 1,
+        "lines": {line: {"in": people[0], "out": people[1], "total_in": 0, "total_out": 0}},
+    }
+    return f"footfall/{device}/counts", msgspec.json.encode(message | changes)
+
+
+def status(device="pole-7", *, at_s=NOON_S, seq=0, unsent=0, camera="ok", **changes):
+    message = {
+        "schema": 1,
+        "device": device,
+        "site": "market",
+        "time": timestamp(at_s),
+        "clock_synced": True,
+        "uptime_s": 100,
+        "version": "0.1.0",
+        "model": "street-1",
+        "geometry": {"revision": 1, "source": "site file", "perspective": "learned"},
+        "camera": {"state": camera, "fps": 15.0, "dropped": 0},
+        "in_view": 0,
+        "memory_mb": 170.0,
+        "temperature_c": None,
+        "throttled": None,
+        "certificate_expires": None,
+        "outbox": {"epoch": "e1", "seq": seq, "unsent": unsent, "used_mb": 0.1},
+        "problems": {},
+    }
+    return f"footfall/{device}/status", msgspec.json.encode(message | changes)
+
+
+def track(number=1, device="pole-7", **changes):
+    times = {"start": timestamp(NOON_S), "end": timestamp(NOON_S + 8), "clock_synced": True}
+    message = {"schema": 1, "device": device, "site": "market", "run": "r1", "id": number, **times}
+    return f"footfall/{device}/tracks", msgspec.json.encode(
+        message | {"path": [[0, 0.1, 0.5], [8, 0.9, 0.5]]} | changes
+    )
+
+
+def store(database, messages, now_s=NOON_S):
+    batch = Batch(now_s)
+    for topic, payload in messages:
+        batch.add(topic, payload)
+    return batch.store(database)
+
+
+def query(database, statement, *parameters):
+    with database.transaction():
+        return database.run(statement, *parameters)

@@ -1,0 +1,34 @@
+"""Records to put in an outbox, and what comes out of it."""
+
+import json
+
+from footfall.counting.intervals import Interval, Moment, Setup
+from footfall.storage.records import Record
+from support.appliance import DEVICE, NOON_S
+
+EPOCH = "9f2c41d0"
+
+
+def minute(seq, lines=("middle",)):
+    """Two people in and one out on the first line, and other numbers on the rest."""
+    start = Moment(NOON_S + 60 * (seq - 1), True, "1234abcd", 60.0 * (seq - 1))
+    counts = {line: (2 + 7 * index, 1 + 5 * index) for index, line in enumerate(lines)}
+    totals = {line: (inward * seq, outward * seq) for line, (inward, outward) in counts.items()}
+    setup = Setup("high-street-north", "street-1", 1, lines)
+    return Record(EPOCH, seq, seq, Interval(start, start.at(60.0 * seq), setup, 30.0, counts, totals))
+
+
+def add_minutes(outbox, count, tracks=(), **more):
+    for first in range(outbox.newest + 1, (end := outbox.newest + count + 1), 100):
+        outbox.add({seq: minute(seq, **more) for seq in range(first, min(first + 100, end))}, tracks, {})
+
+
+def drain(outbox, *, acknowledge=True):
+    messages, after = [], 0
+    while letters := outbox.take(after, outbox.newest):
+        for after, payload in letters:
+            messages.append(json.loads(payload))
+            assert messages[-1]["device"] == DEVICE
+            if acknowledge:
+                outbox.acknowledge(after)
+    return messages

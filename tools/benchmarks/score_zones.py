@@ -1,0 +1,41 @@
+"""Central zones against MOTChallenge ground truth: score_zones.py VIDEO GT_FILE [SITE_FILE]
+
+In the truth, a visit is any run of frames with the feet inside, with no dead band.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from footfall.model.bundle import load_model
+from footfall.recording.count import count_video
+from footfall.site import load_site
+from footfall.site.geometry import Zone
+
+SIDES = (0.2, 0.3, 0.4, 0.5)  # of the picture's width and height
+SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+def main(video: Path, truth_file: Path, site_file: Path | None = None) -> None:
+    zones = tuple(Zone(str(side), tuple(map(tuple, (0.5 + side / 2 * SQUARE).tolist()))) for side in SIDES)
+    summary = count_video(video, replace(load_site(site_file), zones=zones), load_model()).summary
+    rows = np.loadtxt(truth_file, delimiter=",")
+    rows = rows[(rows[:, 6] == 1) & (rows[:, 7] == 1)]
+    _, track, left, top, width, height = rows[np.lexsort(rows.T[:2]), :6].T
+    from_middle = np.abs(np.column_stack([left + width / 2, top + height]) / summary.size - 0.5).max(axis=1)
+    for side, use in zip(SIDES, summary.activity.zones.values(), strict=True):
+        inside = from_middle < side / 2
+        visits = inside.sum() - (inside[1:] & inside[:-1] & (track[1:] == track[:-1])).sum()
+        occupancy = inside.sum() / summary.stats.frames
+        pairs = {
+            "entered": (use.entered, visits),
+            "occupancy": (use.mean_occupancy or 0, occupancy),
+            "dwell": (use.mean_dwell_s or 0, occupancy * summary.duration_s / visits),
+        }
+        print(f"{side:.0%}:", *(f"{name} {a:.3g} for {b:.3g} ({a / b - 1:+.1%})" for name, (a, b) in pairs.items()))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
