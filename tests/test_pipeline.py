@@ -10,8 +10,9 @@ import pytest
 
 from footfall.base.frame import Size
 from footfall.model.bundle import load_model
-from footfall.pipeline import Pipeline, Stages
+from footfall.pipeline import Pipeline
 from footfall.recording.survey import survey
+from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Scene
 from footfall.vision.perspective import stated_perspective
 from support.pictures import as_frame

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from footfall.base.arrays import Doubles
@@ -14,6 +13,7 @@ from footfall.counting.counters import Counters
 from footfall.counting.lines import Crossing
 from footfall.counting.outlines import Outlines, outside
 from footfall.model.structure import Model
+from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Zone
 from footfall.tracking.appearance import describe, no_looks
 from footfall.tracking.paths import as_fractions
@@ -32,16 +32,6 @@ from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verification import Verifier
-
-
-class Stages(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The stages that can be switched off, to see what each is worth."""
-
-    clipping: bool = True
-    grid: bool = True
-    cubes: bool = True
-    verification: bool = False
-    appearance: bool = True
 
 
 class Survey(NamedTuple):

@@ -14,7 +14,8 @@ import numpy as np
 
 from footfall.base.frame import Size
 from footfall.camera.scaling import Scaler
-from footfall.pipeline import Pipeline, Stages, Survey
+from footfall.pipeline import Pipeline, Survey
+from footfall.site.detector import Stages
 from footfall.site.geometry import DEFAULT_LINES
 from support.bundles import accepted, good, mutant
 from support.walkers import Walker, street_pictures

@@ -7,7 +7,8 @@ import numpy as np
 
 from footfall.base.frame import Frame
 from footfall.model.structure import Model
-from footfall.pipeline import Pipeline, Stages, Survey
+from footfall.pipeline import Pipeline, Survey
+from footfall.site.detector import Stages
 from footfall.site.geometry import Person
 from footfall.vision.perspective import stated_perspective
 from footfall.vision.search import FIRST_LOOK_S

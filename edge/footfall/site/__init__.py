@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from footfall.base.errors import FootfallError
-from footfall.pipeline import Stages
 from footfall.site.camera import CameraSettings
+from footfall.site.detector import Stages
 from footfall.site.device import CountsSettings, DeviceSettings
 from footfall.site.geometry import DEFAULT_LINES, Geometry, Line, Scene, Zone
 from footfall.site.mqtt import MqttSettings

@@ -11,9 +11,10 @@ from footfall.base.arrays import Bools, Doubles
 from footfall.base.errors import FootfallError
 from footfall.base.frame import Frame
 from footfall.model.structure import Model
-from footfall.pipeline import Pipeline, Stages
+from footfall.pipeline import Pipeline
 from footfall.recording.count import count_video
 from footfall.site import load_site
+from footfall.site.detector import Stages
 from footfall.vision.boxes import rectangles
 from footfall.vision.merging import CONFIDENCE
 from footfall_tools.clips import FRAME, IDENTITY, Clip
