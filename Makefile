@@ -22,6 +22,7 @@ lint: install
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 schemas: install
 	.venv/bin/python scripts/schemas.py

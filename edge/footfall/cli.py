@@ -91,12 +91,9 @@ def confirm_view(
     unmoved: Annotated[bool, typer.Option("--unmoved", help="Only the light or the street has changed.")] = False,
 ) -> None:
     """Tell the running service that the camera points where it should, and that the lines fit what it sees."""
-    from footfall.service import diagnosis, requests
+    from footfall.service import control
 
-    folder = _load_site(config).device.state_dir
-    if not diagnosis.service_is_running(folder):
-        raise FootfallError(f"no service is running with the state folder {folder}: start it first")
-    requests.ask(folder, "accept-view" if unmoved else "confirm-view")
+    control.ask_when_ready(_load_site(config).device.state_dir, control.ConfirmView(unmoved))
     print("The service has added this view." if unmoved else "The service is learning the view and perspective afresh.")
 
 
@@ -121,12 +118,12 @@ def geometry(
     ] = False,
 ) -> None:
     """Print the scene, lines and zones in force, and where they came from."""
-    from footfall.updating import command
+    from footfall.service import geometry_command
 
     site = _load_site(config)
     if use_site_file:
-        command.use_site_file(site)
-    print(command.show_geometry(site, revision), end="")
+        geometry_command.use_site_file(site)
+    print(geometry_command.show_geometry(site, revision), end="")
 
 
 @app.command()
@@ -155,6 +152,4 @@ def run_app(command_line: typer.Typer) -> None:
 
 
 def main() -> None:
-    # Where scipy is installed, numba loads 11 MB of it for linear algebra that no kernel uses.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     run_app(app)

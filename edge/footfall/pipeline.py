@@ -10,7 +10,7 @@ from footfall.base.frame import LEAST_SIDE_PX, Frame, Size
 from footfall.base.stopwatch import Stopwatch
 from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing
 from footfall.counting.outlines import Outlines, outside
 from footfall.model.structure import Model
 from footfall.site.detector import Stages

@@ -5,14 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from footfall.counting.intervals import Interval, Meter, Moment, Reading, Setup, interval_between
+from footfall.base.moment import Moment
+from footfall.counting.in_force import InForceSummary
+from footfall.counting.intervals import Interval, IntervalCounter, Reading, interval_between
 
-SETUP = Setup("site", "model", 1, ("a", "b"))
+IN_FORCE = InForceSummary("site", "model", 1, ("a", "b"))
 
 
-def started(wall_s=1000.0, previous=None, setup=SETUP):
-    meter = Meter(previous or Reading(), setup, Moment(wall_s, True, "boot", 5.0), 60)
-    return meter, [meter.read()]
+def started(wall_s=1000.0, previous=None, in_force=IN_FORCE):
+    counter = IntervalCounter(previous or Reading(), in_force, Moment(wall_s, True, "boot", 5.0), 60)
+    return counter, [counter.read()]
 
 
 def intervals(readings):
@@ -20,9 +22,9 @@ def intervals(readings):
 
 
 def test_intervals_end_on_round_wall_times_and_empty_ones_are_kept():
-    meter, readings = started(wall_s=1000.25)
-    meter.count("a", "in")
-    readings += meter.advance(150.0, seeing=True)
+    counter, readings = started(wall_s=1000.25)
+    counter.count("a", "in")
+    readings += counter.advance(150.0, observed=True)
     assert [(found.end.wall_s, found.observed_s, found.counts) for found in intervals(readings)] == [
         (1020, 19.75, {"a": (1, 0), "b": (0, 0)}),
         (1080, 60, {"a": (0, 0), "b": (0, 0)}),
@@ -31,17 +33,17 @@ def test_intervals_end_on_round_wall_times_and_empty_ones_are_kept():
 
 
 def test_a_stall_of_days_is_one_unobserved_interval():
-    meter, readings = started(wall_s=60.0)
-    readings += meter.advance(5.0 + 10 * 86_400 + 30, seeing=False)
+    counter, readings = started(wall_s=60.0)
+    readings += counter.advance(5.0 + 10 * 86_400 + 30, observed=False)
     (found,) = intervals(readings)
     assert (found.end.wall_s, found.observed_s) == (60 + 10 * 86_400, 0)
 
 
 def test_a_line_that_is_removed_and_put_back_keeps_its_total():
-    meter, _ = started()
-    meter.count("b", "out")
-    without, readings = started(previous=meter.read(), setup=Setup(lines=("a",)))
-    readings += without.advance(30.0, seeing=True)
+    counter, _ = started()
+    counter.count("b", "out")
+    without, readings = started(previous=counter.read(), in_force=InForceSummary(lines=("a",)))
+    readings += without.advance(30.0, observed=True)
     assert intervals(readings)[0].totals == {"a": (0, 0)}
     assert started(previous=without.read())[0].read().totals["b"] == (0, 1)
 
@@ -56,18 +58,18 @@ EVENTS = st.one_of(
 @settings(derandomize=True, deadline=None)
 @given(st.lists(EVENTS, max_size=40), st.randoms())
 def test_no_step_of_the_clock_and_no_lost_reading_changes_a_count(events, random):
-    meter, readings = started()
+    counter, readings = started()
     seen_s = 0.0
     for kind, first, second in events:
         if kind == "cross":
-            meter.count(first, second)
+            counter.count(first, second)
         elif kind == "wait":
             seen_s += max(first, 0) * second
-            readings += meter.advance(meter.time_s + first, seeing=second)
+            readings += counter.advance(counter.time_s + first, observed=second)
         else:
-            readings += meter.set_clock(Moment(first, second, "boot", meter.time_s))
-    meter.advance(meter.time_s + 1e-6, seeing=False)
-    last = meter.read()
+            readings += counter.set_clock(Moment(first, second, "boot", counter.time_s))
+    counter.advance(counter.time_s + 1e-6, observed=False)
+    last = counter.read()
     for found in intervals(readings):
         assert found.end.wall_s - found.start.wall_s == pytest.approx(
             found.end.monotonic_s - found.start.monotonic_s, abs=1e-3

@@ -1,4 +1,3 @@
-import json
 import os
 import resource
 import shutil
@@ -10,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from footfall.service import requests
+from footfall.link.messages import Status
+from footfall.service import control
 from support.appliance import FOOTFALL, Appliance, running, write_site
 from support.brokers import PATIENCE_S, eventually, free_port
 
@@ -36,7 +36,7 @@ def test_the_watchdog_is_fed_by_frames_and_by_nothing_else(tmp_path, systemd):
         appliance.start(frames=3)
         assert [manager.recv(100) for _ in range(4)] == [b"READY=1"] + [b"WATCHDOG=1"] * 3
         for _ in range(2):
-            requests.ask(tmp_path / "state", "status", PATIENCE_S)  # the other threads are well
+            control.ask(tmp_path / "state", control.GetStatus(), Status)  # the other threads are well
         manager.setblocking(False)
         with pytest.raises(BlockingIOError):
             manager.recv(100)
@@ -51,8 +51,7 @@ def test_it_is_ready_without_a_camera_or_a_broker_and_says_so(tmp_path, systemd)
     site = write_site(tmp_path, f"mqtt://127.0.0.1:{free_port()}", source=f"rtsp://127.0.0.1:{free_port()}/street")
 
     def problems():
-        requests.ask(tmp_path / "state", "status", PATIENCE_S)
-        return json.loads((tmp_path / "state" / requests.STATUS_FILE).read_text())["problems"]
+        return control.ask(tmp_path / "state", control.GetStatus(), Status).problems
 
     with running(FOOTFALL, "run", "--config", site, env=os.environ | env) as service:
         assert [manager.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]

@@ -46,7 +46,7 @@ def test_a_path_of_any_length_is_short_in_order_and_in_the_picture(length, seed)
     points = np.zeros((length, 7))
     points[:, 0], points[:, 2] = 7, np.arange(length)
     points[:, 3:5] = 0.5 + np.random.default_rng(seed).normal(0, 0.02, (length, 2)).cumsum(axis=0)
-    gathered = paths.Paths()
+    gathered = paths.PathCollector()
     for part in np.array_split(points, 20):
         gathered.add(part)
     ((track, path),) = gathered.finish([7, 8])

@@ -4,8 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from footfall.counting.crossings import Crossing
 from footfall.link import connection, delivery
-from footfall.service.wiring import Station
+from footfall.service.wiring import Service
 from footfall.site import load_site
 from support.appliance import DEVICE, Day, every, lasting, live_through, write_site
 from support.brokers import Relay, Subscriber, eventually, seqs, summed
@@ -15,21 +16,22 @@ COUNTS = f"footfall/{DEVICE}/counts"
 
 
 @contextmanager
-def station(folder, url, mqtt="", more=""):
+def open_service(folder, url, mqtt="", more=""):
     day = Day(lasting(0), boot="second")
-    with Station(load_site(write_site(folder, url, mqtt=mqtt, more=more)), "model", live=True, clock=day) as station:
-        yield station
+    with Service(load_site(write_site(folder, url, mqtt=mqtt, more=more)), day, "model", day) as service:
+        yield service
 
 
-def pass_time(station, seconds):
-    station.meter.count("middle", "in")
-    closings = station.meter.advance(station.meter.time_s + seconds, seeing=True)
-    station.journal.append(station.meter.read(), closings)
+def pass_time(service, seconds):
+    """Someone goes in, and then this much time passes."""
+    recorder = service.recorder
+    recorder.advance(recorder.time_s, True, [Crossing("middle", "in", recorder.time_s, 1)])
+    recorder.advance(recorder.time_s + seconds, True)
 
 
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 def test_acknowledged_records_are_sent_again_on_request(tmp_path, broker, listener, protocol):
-    with station(tmp_path, broker.url, f'protocol = "{protocol}"') as device:
+    with open_service(tmp_path, broker.url, f'protocol = "{protocol}"') as device:
         pass_time(device, 6)
         eventually(lambda: len(listener.records()) == 6)
         listener.ask_again(DEVICE, 1, 2, epoch="another")
@@ -44,7 +46,7 @@ def test_bad_requests_stop_nothing_and_resends_are_limited(tmp_path, broker, lis
     monkeypatch.setattr(delivery, "RESEND_BURST", 3)
     monkeypatch.setattr(delivery, "RESENDS_PER_S", 0)
     listener.client.publish(f"{COUNTS}/resend", '{"seq": 6, "seq_last": 6}', qos=1, retain=True).wait_for_publish()
-    with station(tmp_path, broker.url) as device:
+    with open_service(tmp_path, broker.url) as device:
         pass_time(device, 6)
         eventually(lambda: len(listener.records()) == 6)
         for payload in (b"", b"\xff", b'{"seq": 3, "seq_last": 1}', b'{"schema": 2}', b"[" * 3000, bytes(1_000_000)):
@@ -59,7 +61,7 @@ def test_bad_requests_stop_nothing_and_resends_are_limited(tmp_path, broker, lis
 
 def test_a_refused_record_is_reported_and_sent_until_it_is_taken(tmp_path, broker, listener):
     broker.refuse(COUNTS)
-    with station(tmp_path, broker.url) as device:
+    with open_service(tmp_path, broker.url) as device:
         pass_time(device, 3)
         problem = eventually(lambda: listener.last("status").get("problems", {}).get("broker"))
         assert f"refused a message on {COUNTS} (Not authorized)" in problem
@@ -71,7 +73,7 @@ def test_a_refused_record_is_reported_and_sent_until_it_is_taken(tmp_path, broke
 
 def test_a_link_that_hangs_is_given_up_for_a_new_one(tmp_path, broker, listener, monkeypatch):
     monkeypatch.setattr(connection, "ANSWER_TIMEOUT_S", 0.5)
-    with Relay(broker.port) as relay, station(tmp_path, relay.url) as device:
+    with Relay(broker.port) as relay, open_service(tmp_path, relay.url) as device:
         eventually(lambda: listener.heard("status"))
         relay.hung = True
         pass_time(device, 2)
@@ -87,7 +89,7 @@ def test_a_backlog_and_its_tracks_drain_behind_new_records(tmp_path, broker, lis
     broker.refuse(COUNTS)
     broker.start()
     eventually(listener.ready.is_set)
-    with station(tmp_path, broker.url) as device:
+    with open_service(tmp_path, broker.url) as device:
         eventually(lambda: device.uplink.fault)
         newest = device.journal.head.seq + 1
         pass_time(device, 1)
@@ -113,7 +115,7 @@ def test_the_deployed_broker_takes_a_device_over_tls(tmp_path, monkeypatch, capl
         }[way]
     )
     with broker, Subscriber(broker.port, log_in(tmp_path, certificate=way == "certificate")) as collector:
-        with station(tmp_path, broker.url, mqtt) as device:
+        with open_service(tmp_path, broker.url, mqtt) as device:
             pass_time(device, 1)
             eventually(collector.records)
             collector.ask_again(DEVICE, 1, 1)
@@ -143,7 +145,7 @@ def test_the_deployed_acl_confines_a_device_to_its_own_topics(tmp_path):
 def test_home_assistant_is_told_of_each_direction_and_names_stay_text(tmp_path, broker, listener):
     name = "{{ 7 * 7 }}/#"
     lines = "".join(f'[[lines]]\nname = "{line}"\nfrom = [0, 0]\nto = [1, 1]\n' for line in ("middle", name))
-    with station(tmp_path, broker.url, "home_assistant = true", lines) as device:
+    with open_service(tmp_path, broker.url, "home_assistant = true", lines) as device:
         pass_time(device, 1)
         eventually(lambda: any(listener.last("totals").get("totals", {}).values()))
     with Subscriber(broker.port) as latecomer:

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from footfall.base.errors import FootfallError
-from footfall.counting.lines import Crossing
-from footfall.recording.ledger import Box
+from footfall.counting.crossings import Crossing
 from footfall.recording.outputs import Outputs, write_crossings, write_tracks
+from footfall.recording.results import Box
 
 
 def test_tracks_are_motchallenge_rows(tmp_path):

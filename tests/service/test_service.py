@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from footfall.base.errors import FootfallError
-from footfall.link.messages import BY_TOPIC
-from footfall.service import requests
+from footfall.link.messages import BY_TOPIC, Status
+from footfall.service import control
 from support.appliance import (
     DEVICE,
     FOOTFALL,
@@ -40,10 +40,10 @@ def delivered(listener, times=1):
     return listener.records()
 
 
-def wait_for_keeper(folder):
-    """Until it has had a whole turn."""
+def wait_for_writer(folder):
+    """Return once the background writer has had a whole turn."""
     for _ in range(2):
-        requests.ask(folder / "state", "status", PATIENCE_S)
+        control.ask(folder / "state", control.GetStatus(), Status)
 
 
 def spans(records):
@@ -217,7 +217,7 @@ def test_a_clock_set_back_an_hour_overwrites_nothing_and_is_flagged(tmp_path, br
 def test_a_backlog_waits_for_the_clock_when_the_network_has_just_come(tmp_path, broker, listener):
     def script(day):
         yield from day.showing(125)
-        wait_for_keeper(tmp_path)
+        wait_for_writer(tmp_path)
         broker.start()
         eventually(lambda: listener.heard("status"))
         day.offset_s, day.synced = NOON_S, True
@@ -262,8 +262,8 @@ def test_a_turned_camera_stays_turned_through_a_restart_until_its_view_is_confir
 
     def script(day):
         yield from day.showing(59.75, other_street)
-        requests.ask(tmp_path / "state", "confirm-view", PATIENCE_S)
-        wait_for_keeper(tmp_path)
+        control.ask(tmp_path / "state", control.ConfirmView(unmoved=False))
+        wait_for_writer(tmp_path)
         yield from day.showing(120.5, other_street)
 
     walkers = every(10)
@@ -290,7 +290,7 @@ def test_a_hundred_thousand_people_leave_nothing_behind(tmp_path, broker):
     def script(day):
         for _ in range(10):
             yield from day.showing(125)
-            wait_for_keeper(tmp_path)
+            wait_for_writer(tmp_path)
             gc.collect()
             held.append(sys.getallocatedblocks())
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from jinja2 import Template
 
-from footfall.service import control as hatch
+from footfall.service import control
 from footfall.service.preview import PreviewUpdate
 from support.appliance import FOOTFALL, running, write_site
 from support.brokers import Subscriber, eventually
@@ -42,7 +42,7 @@ def occupancy(listener):
 
 
 def video_s(folder):
-    still = hatch.ask(folder / "state", hatch.Look(), PreviewUpdate).still
+    still = control.ask(folder / "state", control.GetPreview(), PreviewUpdate).still
     return still.time_s if still else 0
 
 

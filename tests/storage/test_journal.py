@@ -5,7 +5,9 @@ from contextlib import closing
 import pytest
 
 from footfall.base.errors import FootfallError
-from footfall.counting.intervals import Meter, Moment, Setup
+from footfall.base.moment import Moment
+from footfall.counting.in_force import InForceSummary
+from footfall.counting.intervals import IntervalCounter
 from footfall.site.geometry import LONGEST_NAME, MOST_LINES
 from footfall.storage import journal as module
 from footfall.storage.journal import CountJournal
@@ -23,14 +25,14 @@ class Run:
         (folder / "memory").mkdir(parents=True, exist_ok=True)
         self.journal = CountJournal(folder / "card", folder / "memory", DEVICE, board, 10)
         now = Moment(NOON_S + start_s, True, f"boot{start_s}", 0.0)
-        self.meter = Meter(self.journal.latest, Setup("site", "model", 1, lines), now, 60)
-        self.journal.begin(self.meter.read())
+        self.counter = IntervalCounter(self.journal.latest, InForceSummary("site", "model", 1, lines), now, 60)
+        self.journal.begin(self.counter.read())
 
     def walk(self, people, every_s=10):
         for _ in range(people):
-            closings = self.meter.advance(self.meter.time_s + every_s, seeing=True)
-            self.meter.count("middle", "in")
-            self.journal.append(self.meter.read(), closings)
+            closings = self.counter.advance(self.counter.time_s + every_s, observed=True)
+            self.counter.count("middle", "in")
+            self.journal.append(self.counter.read(), closings)
 
     def killed(self):
         """A copy of the files as they are at this instant."""
@@ -144,11 +146,11 @@ def test_a_state_folder_that_cannot_be_made_is_one_clear_error(tmp_path):
 
 
 def test_a_torn_write_leaves_the_value_before_it(tmp_path):
-    with closing(TwoSlotFile(tmp_path / "slate")) as slate:
+    with closing(TwoSlotFile(tmp_path / "slots")) as slots:
         for value in (b"one", b"two", b"three", b"four"):
-            slate.write(value)
-    with (tmp_path / "slate").open("r+b") as file:
+            slots.write(value)
+    with (tmp_path / "slots").open("r+b") as file:
         file.seek(SLOT_BYTES + 18)
         file.write(b"??")
-    with closing(TwoSlotFile(tmp_path / "slate")) as slate:
-        assert slate.found == b"three"
+    with closing(TwoSlotFile(tmp_path / "slots")) as slots:
+        assert slots.found == b"three"

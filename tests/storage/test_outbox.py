@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from footfall.base.errors import FootfallError
-from footfall.counting.intervals import Moment
+from footfall.base.errors import FootfallError, Unwritable
+from footfall.base.moment import Moment
 from footfall.link.delivery import Resends
 from footfall.site.device import CountsSettings
 from footfall.site.geometry import MOST_LINES
-from footfall.storage.outbox import MB, Outbox, Unwritable
+from footfall.storage.outbox import MB, Outbox
 from footfall.storage.quota import make_room
 from footfall.storage.records import Record
 from footfall_tools.store.intake import read_record
@@ -32,8 +32,8 @@ def kept(outbox):
     """The `seq` of each sent record that can be sent again."""
     numbers, seq = [], 1
     while seq <= outbox.newest:
-        letters, seq = outbox.take_again(EPOCH, seq, outbox.newest)
-        numbers += [letter.number for letter in letters]
+        taken, seq = outbox.take_again(EPOCH, seq, outbox.newest)
+        numbers += [message.number for message in taken]
     return numbers
 
 
@@ -59,10 +59,10 @@ def test_a_full_outbox_sheds_tracks_then_acknowledged_records_then_detail(outbox
     for _ in range(300):
         add_minutes(outbox, 100)
         assert outbox.used_mb() <= 1
-        if outbox.shed and outbox.shed not in order:
-            order.append(outbox.shed)
-            assert outbox.shed != "tracks" or kept(outbox) == list(range(1, 521))
-            assert outbox.shed == "tracks" or not outbox.take_tracks(0)
+        if outbox.given_up and outbox.given_up not in order:
+            order.append(outbox.given_up)
+            assert outbox.given_up != "tracks" or kept(outbox) == list(range(1, 521))
+            assert outbox.given_up == "tracks" or not outbox.take_tracks(0)
     assert order == ["tracks", "acknowledged records", "short intervals"]
 
     rest = drain(outbox)
@@ -88,7 +88,7 @@ def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_col
     with outbox._database as database:
         make_room(database, 0)
     outbox.syncs = {"spring": replace(start, wall_s=start.wall_s + 60 * DAY_S, synced=True)}
-    collected = [read_record(letter.payload, DEVICE) for letter in outbox.take(0, 100)]
+    collected = [read_record(message.payload, DEVICE) for message in outbox.take(0, 100)]
     assert len(collected) < 10
     assert [(one.counts.seq, one.seq_last) for one in collected if one.blank] == [(50, 50)]
     assert sum(one.counts.lines["middle"].inward for one in collected) == 198
@@ -103,7 +103,7 @@ def test_what_was_sent_under_another_id_is_not_sent_again(tmp_path):
         outbox.take(248, 250)
         resends = Resends(outbox, EPOCH, DEVICE)
         resends.ask(b'{"seq": 1, "seq_last": 250}')
-        assert [letter.number for _ in range(9) if (letter := resends.pop())] == [249, 250]
+        assert [message.number for _ in range(9) if (message := resends.pop())] == [249, 250]
 
 
 def test_ninety_days_of_the_most_lines_fit_the_default_quota(tmp_path):
@@ -136,7 +136,7 @@ def test_on_a_full_disk_the_outbox_lives_within_the_space_it_has(tmp_path):
             except Unwritable:
                 failures += 1
                 assert failures < 5
-        assert outbox.shed == "short intervals"
+        assert outbox.given_up == "short intervals"
         free(disk)
         records = drain(outbox)
         assert (disk / "reserve").stat().st_size == 2 * MB

@@ -1,6 +1,6 @@
 """The real service behind a camera and a pipeline that follow a script, so that the right counts are known exactly.
 
-As a program: appliance.py SITE_FILE WITNESS_FILE CROSSINGS_PER_S [FRAMES_BEFORE_HANGING]
+As a program: appliance.py SITE_FILE CROSSINGS_FILE CROSSINGS_PER_S [FRAMES_BEFORE_HANGING]
 """
 
 import os
@@ -18,10 +18,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from footfall.base.frame import Frame
+from footfall.base.moment import Moment
 from footfall.camera import EndOfVideo, Source
 from footfall.counting.activity import Activity
-from footfall.counting.intervals import Moment
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing
 from footfall.device.clock import SystemClock
 from footfall.device.systemd import Supervisor
 from footfall.pipeline import Outcome
@@ -64,7 +64,7 @@ def write_site(folder, url=None, *, interval_s=1, mqtt="", more="", state="state
 
 
 class Walkers:
-    """In the pipeline's place. `directions(time_s)` says who crosses in each frame."""
+    """Replaces the pipeline. `directions(time_s)` says who crosses in each frame."""
 
     def __init__(self, directions):
         self.in_view = 0
@@ -154,14 +154,14 @@ class SyncedClock(SystemClock):
         return replace(super().now(), synced=True)
 
 
-class WitnessedCamera(Source):
-    """Runs in real time, and writes down each crossing: a letter before the service sees it, and a dot once it has."""
+class LoggingCamera(Source):
+    """Runs in real time, and logs each crossing: `i` or `o` before the service sees it, and a dot once it has."""
 
     live = True
     fps = 30
 
-    def __init__(self, witness, per_s, frames=-1):
-        self._witness = os.open(witness, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    def __init__(self, crossings_file, per_s, frames=-1):
+        self._crossings_file = os.open(crossings_file, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self._per_s, self._frames = per_s, frames
         self._pending = False
 
@@ -169,13 +169,13 @@ class WitnessedCamera(Source):
         if random.random() >= self._per_s / self.fps:
             return []
         direction = random.choice(["in", "in", "out"])
-        os.write(self._witness, direction[0].encode())
+        os.write(self._crossings_file, direction[0].encode())
         self._pending = True
         return [direction]
 
     def read(self):
         if self._pending:
-            os.write(self._witness, b".")
+            os.write(self._crossings_file, b".")
             self._pending = False
         if self._frames == 0:
             threading.Event().wait()
@@ -188,32 +188,32 @@ class WitnessedCamera(Source):
 
 
 class Appliance:
-    """This file as a process."""
+    """Runs this file as a process."""
 
     def __init__(self, site_file, env=None):
         self._site_file = site_file
-        self._witness = site_file.with_name("witness")
-        self._witness.touch()
+        self._crossings_file = site_file.with_name("crossings")
+        self._crossings_file.touch()
         self._env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **(env or {})}
         self.log = site_file.with_name("log")
         self.process = None
 
     def start(self, per_s=10, frames=-1):
         with self.log.open("a") as log:
-            command = [sys.executable, "-m", __name__, self._site_file, self._witness, str(per_s), str(frames)]
+            command = [sys.executable, "-m", __name__, self._site_file, self._crossings_file, str(per_s), str(frames)]
             self.process = subprocess.Popen(command, stderr=log, env=self._env, cwd=Path(__file__).parents[1])
 
     def counted(self):
-        letters = self._witness.read_text()
-        return letters.count("i"), letters.count("o")
+        marks = self._crossings_file.read_text()
+        return marks.count("i"), marks.count("o")
 
     def kill(self):
-        """At any instant but the few microseconds in which the witness cannot say whether a crossing was counted."""
+        """Kill it at any instant, except while the crossings file cannot say whether a crossing was counted."""
         while True:
             assert self.process.poll() is None, self.log.read_text()
             self.process.send_signal(signal.SIGSTOP)
             os.waitpid(self.process.pid, os.WUNTRACED)
-            if not self._witness.read_text().endswith(("i", "o")):
+            if not self._crossings_file.read_text().endswith(("i", "o")):
                 break
             self.process.send_signal(signal.SIGCONT)
             time.sleep(0.001)
@@ -246,5 +246,5 @@ def running(*command, **options):
 if __name__ == "__main__":
     supervisor = Supervisor()
     signal.signal(signal.SIGTERM, lambda *_: supervisor.stop())
-    camera = WitnessedCamera(sys.argv[2], float(sys.argv[3]), *map(int, sys.argv[4:]))
+    camera = LoggingCamera(sys.argv[2], float(sys.argv[3]), *map(int, sys.argv[4:]))
     serve(load_site(Path(sys.argv[1])), camera, "scripted", Strollers(camera.directions), supervisor, SyncedClock())

@@ -2,7 +2,9 @@
 
 import json
 
-from footfall.counting.intervals import Interval, Moment, Setup
+from footfall.base.moment import Moment
+from footfall.counting.in_force import InForceSummary
+from footfall.counting.intervals import Interval
 from footfall.storage.records import Record
 from support.appliance import DEVICE, NOON_S
 
@@ -14,8 +16,8 @@ def minute(seq, lines=("middle",)):
     start = Moment(NOON_S + 60 * (seq - 1), True, "1234abcd", 60.0 * (seq - 1))
     counts = {line: (2 + 7 * index, 1 + 5 * index) for index, line in enumerate(lines)}
     totals = {line: (inward * seq, outward * seq) for line, (inward, outward) in counts.items()}
-    setup = Setup("high-street-north", "street-1", 1, lines)
-    return Record(EPOCH, seq, seq, Interval(start, start.at(60.0 * seq), setup, 30.0, counts, totals))
+    in_force = InForceSummary("high-street-north", "street-1", 1, lines)
+    return Record(EPOCH, seq, seq, Interval(start, start.at(60.0 * seq), in_force, 30.0, counts, totals))
 
 
 def add_minutes(outbox, count, tracks=(), **more):
@@ -25,8 +27,8 @@ def add_minutes(outbox, count, tracks=(), **more):
 
 def drain(outbox, *, acknowledge=True):
     messages, after = [], 0
-    while letters := outbox.take(after, outbox.newest):
-        for after, payload in letters:
+    while taken := outbox.take(after, outbox.newest):
+        for after, payload in taken:
             messages.append(json.loads(payload))
             assert messages[-1]["device"] == DEVICE
             if acknowledge:

@@ -4,14 +4,13 @@ from contextlib import closing
 
 from footfall.link.messages import Answer
 from footfall.model.bundle import load_model
+from footfall.service.geometry_command import use_site_file
 from footfall.site import load_site
 from footfall.site.geometry import Geometry
 from footfall.site.writer import with_geometry
-from footfall.storage.models import ModelStore, Named
+from footfall.storage.models import ModelStore, NamedModel, TrialTally
 from footfall.storage.outbox import Outbox
 from footfall.storage.revisions import Revisions
-from footfall.updating.command import use_site_file
-from footfall.updating.trial import Tally
 from support.appliance import DEVICE, Day, Walkers, lasting, live_through, write_site
 from support.bundles import as_bytes, good
 from support.pushing import KEY, LEFT, MIDDLE, trusting
@@ -38,10 +37,10 @@ def stored(folder):
 def test_a_model_that_is_promoted_while_the_service_starts_is_named_in_its_records(tmp_path):
     """As when `shadow_people` is lowered to what has already passed."""
     (tmp_path / "state").mkdir()
-    shelf = ModelStore(tmp_path / "state", Named("scripted", load_model()))
-    shelf.offer(as_bytes(good()), False, Answer("", 1, "shadow"))
-    tally = Tally(frames=20, people=10, old=20, new=20, shared=20)
-    shelf.note(tally, tally.comparison(50), None)
+    models = ModelStore(tmp_path / "state", NamedModel("scripted", load_model()))
+    models.offer(as_bytes(good()), False, Answer("", 1, "shadow"))
+    tally = TrialTally(frames=20, people=10, old=20, new=20, shared=20)
+    models.record_trial(tally, tally.comparison(50), None)
     live_through(write_site(tmp_path, more=trusting(KEY, people=10)), Day(lasting(3)), walkers := Refittable())
     assert walkers.models == ["tuned"]
     assert {record["model"] for record in stored(tmp_path)} == {"tuned"}

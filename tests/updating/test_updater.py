@@ -9,14 +9,15 @@ import msgspec
 import numpy as np
 import pytest
 
-from footfall.counting.intervals import Setup
+from footfall.counting.in_force import InForceSummary
 from footfall.model.bundle import load_model
 from footfall.pipeline import Pipeline
+from footfall.service.geometry_command import show_geometry
 from footfall.site import load_site
 from footfall.site.geometry import Geometry, Labels, Line
 from footfall.site.writer import with_geometry
-from footfall.updating.command import show_geometry
-from footfall.updating.trial import Tally, judge
+from footfall.storage.models import TrialTally
+from footfall.updating.trial import judge
 from footfall.updating.updater import Updater
 from support.appliance import write_site
 from support.bundles import as_bytes, flat, good, with_detector
@@ -34,7 +35,7 @@ def start(folder, lines=(MIDDLE,), keys=(KEY,), fps=15):
     site = load_site(
         write_site(folder, more=f"fps = {fps}\n" + trusting(*keys) + with_geometry("", Geometry(lines=lines)))
     )
-    updater = Updater(site, "own", folder, Setup())
+    updater = Updater(site, "own", folder, InForceSummary())
     updater.turn()
     return updater
 
@@ -42,21 +43,21 @@ def start(folder, lines=(MIDDLE,), keys=(KEY,), fps=15):
 def give(updater, body, counter, kind="model", **more):
     updater.inbox.put(kind, signed(body, counter, kind=kind, **more))
     updater.turn()
-    state = msgspec.json.decode(updater.announcements["footfall/pole-7/update/state"])
+    state = msgspec.json.decode(updater.retained["footfall/pole-7/update/state"])
     return state["refused"] or state[kind]
 
 
 def let_pass(updater, people, look_again=None):
-    pipeline = Pipeline(updater.in_force.model, SIZE, [MIDDLE])
+    pipeline = Pipeline(updater.in_force_with_model[1], SIZE, [MIDDLE])
     frames = people * (PASS_FRAMES + PAUSE_FRAMES) + PAUSE_FRAMES
     for frame in itertools.islice(street_frames(lambda: True), frames):
         outcome = pipeline.step(frame)
         if updater.trial:
             updater.trial.observe(look_again or pipeline.look_again, outcome, frame.time_s)
         updater.turn()
-    updater.keep_progress()
+    updater.save_progress_soon()
     updater.turn()
-    return updater.shelf.index.answer
+    return updater.models.index.answer
 
 
 def install(updater, name, counter):
@@ -64,8 +65,12 @@ def install(updater, name, counter):
     return let_pass(updater, 0)
 
 
+def summary(updater):
+    return updater.in_force.summary("pole-7")
+
+
 def lines_of(updater):
-    return updater.in_force.setup.revision, updater.in_force.setup.lines
+    return updater.in_force.revision, summary(updater).lines
 
 
 def test_a_shadow_goes_on_where_it_left_off_after_a_restart_or_a_second_push(tmp_path):
@@ -74,13 +79,13 @@ def test_a_shadow_goes_on_where_it_left_off_after_a_restart_or_a_second_push(tmp
     give(updater := start(tmp_path), as_bytes(good()), 2)
     assert let_pass(updater, 1).state == "shadow"
     assert let_pass(start(tmp_path), 1).state == "promoted"
-    assert start(tmp_path).in_force.setup.model == "tuned"
+    assert start(tmp_path).in_force.model == "tuned"
 
 
 def test_a_model_that_sees_people_everywhere_is_rejected(tmp_path):
     give(updater := start(tmp_path, fps=1), as_bytes(flat("eager", 20)), 1)
     answer = let_pass(updater, 3)
-    assert (answer.state, updater.in_force.setup.model) == ("rejected", "own")
+    assert (answer.state, updater.in_force.model) == ("rejected", "own")
     assert answer.comparison.ratio > 2
 
 
@@ -94,13 +99,13 @@ def test_a_model_that_misplaces_its_boxes_is_rejected(tmp_path):
     corrections.leaves[0, :, 0] += 0.4
     give(updater := start(tmp_path), as_bytes(with_detector("beside", corrections=corrections)), 1)
     answer = let_pass(updater, 3)
-    assert (answer.state, updater.in_force.setup.model) == ("rejected", "own")
+    assert (answer.state, updater.in_force.model) == ("rejected", "own")
 
 
 def test_the_verdict_waits_for_people_and_has_bounds():
     def passes(**tally):
         return (
-            verdict := judge(Tally(**{"frames": 9000, "people": 50, "old": 100, "shared": 90} | tally), 50, False)
+            verdict := judge(TrialTally(**{"frames": 9000, "people": 50, "old": 100, "shared": 90} | tally), 50, False)
         ) and verdict.passed
 
     assert [passes(new=new) for new in (49, 50, 200, 201)] == [False, True, True, False]
@@ -110,7 +115,7 @@ def test_the_verdict_waits_for_people_and_has_bounds():
 def test_even_a_forced_model_is_rejected_if_it_raises_or_kills_the_process(tmp_path):
     def failing(fail):
         calls = itertools.count()
-        return lambda _experts: fail() if next(calls) % 2 else np.empty((0, 5))
+        return lambda _classifiers: fail() if next(calls) % 2 else np.empty((0, 5))
 
     give(updater := start(tmp_path), as_bytes(good()), 1, action="force")
     assert let_pass(updater, 0, failing(lambda: 1 / 0)).reason == "it crashed with ZeroDivisionError"
@@ -125,7 +130,7 @@ def test_even_a_forced_model_is_rejected_if_it_raises_or_kills_the_process(tmp_p
             let_pass(start(tmp_path), 0, failing(die))
         shutil.copy(tmp_path / "as it was", tmp_path / "shadow")
     updater = start(tmp_path)
-    assert (updater.shelf.index.answer.reason, updater.in_force.setup.model) == ("it crashed the service", "own")
+    assert (updater.models.index.answer.reason, updater.in_force.model) == ("it crashed the service", "own")
 
 
 def test_rolling_back_goes_by_name_and_an_old_message_cannot_undo_it(tmp_path):
@@ -135,7 +140,7 @@ def test_rolling_back_goes_by_name_and_an_old_message_cannot_undo_it(tmp_path):
     assert give(updater, b"other", 3, action="roll back")["model"].startswith("own+")
     assert give(updater, b"own", 4, action="roll back")["model"] == "first"
     assert give(updater, b"first", 5, action="roll back")["model"] == "own"
-    assert updater.in_force.model is updater.own_model
+    assert updater.in_force_with_model[1] is updater.own_model
     assert list(tmp_path.glob("state/*.npz")) == []
     assert "replay" in give(start(tmp_path), as_bytes(good("first")), 1, action="force")["reason"]
 
@@ -145,7 +150,7 @@ def test_a_power_cut_at_any_write_leaves_the_old_or_the_new_and_the_update_still
         give(updater, layout(LEFT), 1, "site")
         give(updater, as_bytes(good("new")), 2, action="force")
         if updater.trial:
-            updater.trial.tally = Tally(frames=1)
+            updater.trial.tally = TrialTally(frames=1)
         updater.turn()
 
     def cutting(call):
@@ -170,9 +175,9 @@ def test_a_power_cut_at_any_write_leaves_the_old_or_the_new_and_the_update_still
         except Cut:
             updater = start(folder)
         assert not any(updater.problems.values())
-        survivors.append((updater.in_force.setup.model, *lines_of(updater)))
+        survivors.append((updater.in_force.model, *lines_of(updater)))
         update(updater)
-        assert updater.in_force.setup == Setup("pole-7", "new", 2, ("left",))
+        assert summary(updater) == InForceSummary("pole-7", "new", 2, ("left",))
     assert list(dict.fromkeys(survivors)) == [("old", 1, ("middle",)), ("old", 2, ("left",)), ("new", 2, ("left",))]
 
 
@@ -183,7 +188,7 @@ def test_a_truncated_file_is_set_aside_and_reported(tmp_path):
         folder = shutil.copytree(tmp_path / "whole", tmp_path / path.name)
         os.truncate(folder / "state" / path.name, path.stat().st_size // 2)
         updater = start(folder)
-        assert updater.in_force.setup == Setup("pole-7", "own" if path.suffix == ".npz" else "pushed", 2, ("left",))
+        assert summary(updater) == InForceSummary("pole-7", "own" if path.suffix == ".npz" else "pushed", 2, ("left",))
         assert updater.problems["updates"]
         assert "replay" in give(updater, as_bytes(good()), 4)["reason"]
 
@@ -192,7 +197,7 @@ def test_a_disk_that_refuses_leaves_the_update_at_the_broker(tmp_path):
     updater = start(tmp_path)
     (tmp_path / "state/.draft-geometry.json.gz").mkdir()
     assert "cannot write" in give(updater, layout(LEFT), 1, "site")["reason"]
-    assert (lines_of(updater), updater.inbox.take_spent()) == ((1, ("middle",)), [])
+    assert (lines_of(updater), updater.inbox.take_answered()) == ((1, ("middle",)), [])
 
 
 def test_without_keys_everything_is_refused(tmp_path):
@@ -215,7 +220,7 @@ def test_an_edit_does_not_undo_a_push_until_it_is_told_to(tmp_path):
     (tmp_path / "shown.toml").write_text(shown)
     assert shown.startswith("# This is revision 2 (push), in force.")
     assert load_site(tmp_path / "shown.toml").lines == (LEFT,)
-    updater.revisions.use_site_file(Geometry(lines=(MIDDLE, RIGHT)))
+    updater.use_site_file(Geometry(lines=(MIDDLE, RIGHT)))
     updater = start(tmp_path, lines=(MIDDLE, RIGHT))
     assert (lines_of(updater), updater.problems["geometry"]) == ((3, ("middle", "right")), None)
 
@@ -233,7 +238,7 @@ def test_a_push_does_not_undo_an_edit_that_its_signer_had_not_seen(tmp_path):
     assert give(updater, layout(LEFT), 2, "site", replaces=1)["state"] == "rejected"
     assert give(updater, layout(LEFT), 3, "site", replaces=2)["state"] == "applied"
     give(updater, layout(msgspec.structs.replace(LEFT, labels=Labels("east", "west"))), 4, "site")
-    assert (lines_of(updater), updater.in_force.revision.geometry.lines[0].labels.inward) == ((3, ("left",)), "east")
+    assert (lines_of(updater), updater.in_force.geometry.lines[0].labels.inward) == ((3, ("left",)), "east")
 
 
 def test_a_swap_at_any_frame_counts_a_crossing_once():

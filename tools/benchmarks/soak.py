@@ -15,8 +15,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command sets it
 import numpy as np
 
 from footfall.base.frame import Frame
+from footfall.base.moment import Moment
 from footfall.camera import CameraSettings, EndOfVideo, Source, open_source
-from footfall.counting.intervals import Moment
 from footfall.device.systemd import Supervisor
 from footfall.model.bundle import load_model
 from footfall.pipeline import Pipeline

@@ -9,7 +9,7 @@ from footfall.base.frame import Frame
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline
 from footfall.recording.count import count_into
-from footfall.recording.ledger import open_ledger
+from footfall.recording.results import open_results
 from footfall.site import Site
 from footfall_tools.markdown import table
 
@@ -24,8 +24,8 @@ def bench(video: Path, site: Site, model: Model) -> str:
         totals_s.append(sum(pipeline.stage_s.values()))
         in_view.append(pipeline.in_view)
 
-    with open_ledger() as ledger:
-        summary = count_into(ledger, video, site, model, survey=True, keep_points=False, watch=watch)
+    with open_results() as results:
+        summary = count_into(results, video, site, model, survey=True, keep_points=False, watch=watch)
     stats, mean_ms = summary.stats, summary.stats.cpu_ms_per_frame
     frames_ms = 1000 * np.diff(totals_s, prepend=0) + stats.stages_ms["scaling"]
     median_ms, slow_ms = np.percentile(frames_ms, [50, 99])

@@ -10,7 +10,7 @@ from footfall.base.errors import FootfallError
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """Gives an empty draft, which takes the file's place if the block ends well. One writer at a time."""
+    """Yield an empty draft, which replaces the file unless the block raises. Only one writer may use it at a time."""
     draft = path.with_name(f".draft-{path.name}")
     try:
         draft.unlink(missing_ok=True)

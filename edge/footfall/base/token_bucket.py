@@ -4,7 +4,7 @@ import time
 
 
 class TokenBucket:
-    """A token bucket: `burst` at once, then `per_s`."""
+    """Allows `burst` actions at once, and then `per_s` each second."""
 
     def __init__(self, burst: float, per_s: float) -> None:
         self._burst = self._left = burst

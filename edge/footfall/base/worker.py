@@ -1,11 +1,11 @@
-"""A thread whose failure is not silent."""
+"""A thread that keeps its exception, so that another thread can raise it."""
 
 import threading
 from collections.abc import Callable
 
 
 class Worker(threading.Thread):
-    """A daemon, so that one that is stuck in the kernel does not keep the process from ending."""
+    """It is a daemon, so the process can end even if the thread is stuck in a system call."""
 
     def __init__(self, name: str, work: Callable[[], None]) -> None:
         super().__init__(name=name, daemon=True)

@@ -1,1 +1,1 @@
-"""From paths to counts."""
+"""Turns the tracker's paths into counts: lines, zones, flows, speed and intervals."""

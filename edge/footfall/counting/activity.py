@@ -14,7 +14,7 @@ class ZoneUse(msgspec.Struct, frozen=True, array_like=True):
     entered: int = 0
     left: int = 0
     dwell_ticks: int = 0  # of those who left
-    ticks_holding: tuple[int, ...] = ()  # nobody, one person, two... The last is not zero.
+    ticks_holding: tuple[int, ...] = ()  # element n is the ticks with n people inside; the last is not zero
 
     @property
     def watched_s(self) -> float:
@@ -53,14 +53,14 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def people(self) -> int:
-        """Entries, exits and trips."""
+        """The sum of entries, exits and trips between lines."""
         return sum(use.entered + use.left for use in self.zones.values()) + sum(trip[2] for trip in self.trips())
 
     def trips(self) -> Iterator[tuple[str, str, int]]:
         return ((origin, end, people) for origin, ends in self.flows.items() for end, people in ends.items())
 
     def renamed(self, zones: Mapping[str, str], lines: Mapping[str, str]) -> Self:
-        """Whatever is given no new name is left out."""
+        """Zones and lines that are given no new name are left out."""
         flows = {
             lines[origin]: kept
             for origin, ends in self.flows.items()
@@ -68,8 +68,8 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True):
         }
         return replace(self, zones={new: self.zones.get(old, ZoneUse()) for old, new in zones.items()}, flows=flows)
 
-    def unwatched(self) -> Self:
-        """Without the occupancy, since a blind camera must not look like an empty zone."""
+    def without_occupancy(self) -> Self:
+        """For a camera that cannot see, whose zones must not look empty."""
         return replace(self, zones={name: replace(use, ticks_holding=()) for name, use in self.zones.items()})
 
     def plus(self, other: Self, sign: int = 1) -> "Activity":

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from footfall.base.frame import Size
 from footfall.counting.activity import Activity
+from footfall.counting.crossings import Crossing
 from footfall.counting.flows import FlowCounter
 from footfall.counting.ground import fit_ground
-from footfall.counting.lines import Crossing, LineCounter
+from footfall.counting.lines import LineCounter
 from footfall.counting.speed import Speedometer
 from footfall.counting.zones import ZoneCounter
 from footfall.site.geometry import Geometry, Line, Scene

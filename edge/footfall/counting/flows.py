@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing
 
 
 class FlowCounter:

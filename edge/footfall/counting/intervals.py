@@ -1,6 +1,6 @@
-"""Totals by interval, kept as a gas meter keeps them.
+"""Totals by interval.
 
-The meter only counts up, and an interval is the difference between two readings. A reading that is lost or dropped
+Totals only go up, and an interval is the difference between two readings of them. A reading that is lost or dropped
 therefore makes one interval longer, and never changes a count.
 """
 
@@ -11,53 +11,32 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
+from footfall.base.moment import Moment
 from footfall.counting.activity import Activity
-from footfall.site.geometry import MOST_LINES, Basis
+from footfall.counting.crossings import LineTotals
+from footfall.counting.in_force import InForceSummary
+from footfall.site.geometry import MOST_LINES
 
-DIRECTIONS = ("in", "out")
 MOST_TOTALS = 2 * MOST_LINES  # a line that is removed and put back goes on from its old total
 MOST_EMPTY_INTERVALS = 100  # a longer stall of the frame loop is one interval
-STEP_S = 0.25  # the two clocks are slewed together, so they part by more than this only in a step
-
-
-class Moment(msgspec.Struct, frozen=True, array_like=True):
-    """A time by both clocks, so that a wrong wall time can be put right later."""
-
-    wall_s: float = 0.0
-    synced: bool = False
-    boot: str = ""  # monotonic times compare only within one boot
-    monotonic_s: float = 0.0
-
-    def at(self, monotonic_s: float) -> Self:
-        return replace(self, wall_s=self.wall_s + (monotonic_s - self.monotonic_s), monotonic_s=monotonic_s)
-
-
-class Setup(msgspec.Struct, frozen=True):
-    """What the counts were made with."""
-
-    site: str = ""
-    model: str = ""
-    revision: int = 0
-    lines: tuple[str, ...] = ()
-    zones: tuple[str, ...] = ()
-    speed_basis: Basis = "height"
+STEP_S = 0.25  # the two clocks are slewed together, so only a step moves them further apart than this
 
 
 class Reading(msgspec.Struct, frozen=True):
     serial: int = 0  # orders readings, which neither clock can do across a reboot
     moment: Moment = Moment()
-    setup: Setup = Setup()
+    in_force: InForceSummary = msgspec.field(default=InForceSummary(), name="setup")
     running_s: float = 0.0
     observed_s: float = 0.0
     totals: dict[str, tuple[int, int]] = {}  # in, out
-    activity: Activity = Activity()  # by the numbers of the setup's lines and zones, since pairs of names would not fit
-    activity_since: int = 0  # the serial at which it began, as it does with each run and each setup
+    activity: Activity = Activity()  # lines and zones are numbered, because pairs of names would not fit on disk
+    activity_since: int = 0  # the serial at which the activity restarted, for a new run, model or geometry
 
 
 class Interval(msgspec.Struct, frozen=True):
     start: Moment
     end: Moment
-    setup: Setup
+    in_force: InForceSummary = msgspec.field(name="setup")
     observed_s: float
     counts: dict[str, tuple[int, int]]
     totals: dict[str, tuple[int, int]]
@@ -74,14 +53,14 @@ class Interval(msgspec.Struct, frozen=True):
 
 
 def interval_between(first: Reading, second: Reading) -> Interval | None:
-    """None if neither time nor anyone passed, as between the two sides of a step of the clock."""
+    """Return None if no time passed and nobody was counted, as happens across a step of the clock."""
     counts = {}
     for line, (inward, outward) in second.totals.items():
         before = first.totals.get(line, (0, 0))
-        if line in second.setup.lines or (inward, outward) != before:
+        if line in second.in_force.lines or (inward, outward) != before:
             counts[line] = (inward - before[0], outward - before[1])
-    went_on = first.activity_since == second.activity_since
-    activity = second.activity.plus(first.activity, -1) if went_on else second.activity
+    continued = first.activity_since == second.activity_since
+    activity = second.activity.plus(first.activity, -1) if continued else second.activity
     start, end = first.moment, second.moment
     if start.boot == end.boot:
         instant = end.monotonic_s <= start.monotonic_s
@@ -90,8 +69,8 @@ def interval_between(first: Reading, second: Reading) -> Interval | None:
     if instant and not any(map(any, counts.values())) and not activity.people:
         return None
     totals = {line: second.totals[line] for line in counts}
-    activity = activity.renamed(_by_number(second.setup.zones), _by_number(second.setup.lines))
-    return Interval(start, end, second.setup, second.observed_s - first.observed_s, counts, totals, activity)
+    activity = activity.renamed(_by_number(second.in_force.zones), _by_number(second.in_force.lines))
+    return Interval(start, end, second.in_force, second.observed_s - first.observed_s, counts, totals, activity)
 
 
 def _by_number(names: Sequence[str]) -> dict[str, str]:
@@ -102,46 +81,49 @@ def _to_number(names: Sequence[str]) -> dict[str, str]:
     return {name: number for number, name in _by_number(names).items()}
 
 
-class Meter:
-    """Runs on monotonic time, and closes intervals on the wall clock's round numbers."""
+class IntervalCounter:
+    """Runs on monotonic time, and ends intervals at round times of the wall clock.
+
+    A reading that ends an interval is called a closing.
+    """
 
     _activity: Activity
 
-    def __init__(self, previous: Reading, setup: Setup, now: Moment, interval_s: int) -> None:
+    def __init__(self, previous: Reading, in_force: InForceSummary, now: Moment, interval_s: int) -> None:
         self._clock = self._boundary = now
         self._interval_s = interval_s
         self._serial = previous.serial
         self._running_s = previous.running_s
         self._observed_s = previous.observed_s
-        self._set_up(setup, previous)
+        self._restart_activity(in_force, previous)
         self.time_s = now.monotonic_s
         self._align(now)
 
     def count(self, line: str, direction: str) -> None:
-        self._totals[line][DIRECTIONS.index(direction)] += 1
+        self._totals.add(line, direction)
 
     def add(self, activity: Activity) -> None:
         self._activity = self._activity.plus(
-            activity.renamed(_to_number(self._setup.zones), _to_number(self._setup.lines))
+            activity.renamed(_to_number(self._in_force.zones), _to_number(self._in_force.lines))
         )
 
     def closes_by(self, time_s: float) -> bool:
         return time_s >= self._boundary.monotonic_s
 
-    def advance(self, time_s: float, seeing: bool) -> Sequence[Reading]:
-        """Let time pass, and return a reading for each interval that has ended."""
+    def advance(self, time_s: float, observed: bool) -> Sequence[Reading]:
+        """Move on to this time, and return a closing for each interval that has ended."""
         if not self.closes_by(time_s):
-            self._pass(time_s, seeing)
+            self._pass(time_s, observed)
             return ()
         passed = int((time_s - self._boundary.monotonic_s) // self._interval_s)
         if passed > MOST_EMPTY_INTERVALS:
             self._move_boundary(passed)
         closings = []
         while time_s >= self._boundary.monotonic_s:
-            self._pass(self._boundary.monotonic_s, seeing)
+            self._pass(self._boundary.monotonic_s, observed)
             closings.append(self._read_at(replace(self._boundary, synced=self._clock.synced)))
             self._move_boundary(1)
-        self._pass(time_s, seeing)
+        self._pass(time_s, observed)
         return closings
 
     def set_clock(self, clock: Moment) -> Sequence[Reading]:
@@ -153,12 +135,12 @@ class Meter:
         self._align(clock.at(self.time_s))
         return before, self.read()
 
-    def change(self, setup: Setup) -> Sequence[Reading]:
+    def change(self, in_force: InForceSummary) -> Sequence[Reading]:
         """End the interval, so that no record mixes two models or two geometries."""
-        if setup == self._setup:
+        if in_force == self._in_force:
             return ()
         closing = self.read()
-        self._set_up(setup, closing)
+        self._restart_activity(in_force, closing)
         return (closing,)
 
     def now(self) -> Moment:
@@ -167,32 +149,31 @@ class Meter:
     def read(self) -> Reading:
         return self._read_at(self.now())
 
-    def _set_up(self, setup: Setup, previous: Reading) -> None:
-        self._setup, self._activity, self._activity_since = setup, Activity(), previous.serial + 1
-        retired = [line for line in previous.totals if line not in setup.lines]
-        kept = [*setup.lines, *retired][:MOST_TOTALS]
-        self._totals = {line: list(previous.totals.get(line, (0, 0))) for line in kept}
+    def _restart_activity(self, in_force: InForceSummary, previous: Reading) -> None:
+        self._in_force, self._activity, self._activity_since = in_force, Activity(), previous.serial + 1
+        retired = [line for line in previous.totals if line not in in_force.lines]
+        kept = [*in_force.lines, *retired][:MOST_TOTALS]
+        self._totals = LineTotals({line: previous.totals.get(line, (0, 0)) for line in kept})
 
     def _read_at(self, moment: Moment) -> Reading:
         self._serial += 1
-        totals = {line: (inward, outward) for line, (inward, outward) in self._totals.items()}
         return Reading(
             self._serial,
             moment,
-            self._setup,
+            self._in_force,
             self._running_s,
             self._observed_s,
-            totals,
+            dict(self._totals),
             self._activity,
             self._activity_since,
         )
 
-    def _pass(self, time_s: float, seeing: bool) -> None:
+    def _pass(self, time_s: float, observed: bool) -> None:
         elapsed_s = time_s - self.time_s
         if elapsed_s > 0:
             self.time_s = time_s
             self._running_s += elapsed_s
-            if seeing:
+            if observed:
                 self._observed_s += elapsed_s
 
     def _align(self, now: Moment) -> None:

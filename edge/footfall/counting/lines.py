@@ -5,12 +5,12 @@ from beyond a dead band on one side of a line to beyond it on the other, passing
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 import numpy as np
 
 from footfall.base.arrays import Doubles, Record
 from footfall.base.frame import Size
+from footfall.counting.crossings import Crossing
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Line
 from footfall.tracking.paths import BOX, ID, TIME
@@ -40,13 +40,6 @@ PASSAGE = np.dtype(
     ],
     align=True,
 )
-
-
-class Crossing(NamedTuple):
-    line: str
-    direction: Literal["in", "out"]
-    time_s: float
-    track: int
 
 
 class LineCounter:

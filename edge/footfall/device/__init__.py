@@ -1,1 +1,1 @@
-"""The machine that the counter runs on: its clock, its health and systemd."""
+"""The machine that the counter runs on: its board, its clock and systemd."""

@@ -1,7 +1,8 @@
-"""What the board says about itself."""
+"""Reads the board's identity, memory use, temperature and throttling."""
 
 import hashlib
-import os
+import re
+import resource
 import socket
 from pathlib import Path
 
@@ -26,9 +27,23 @@ def board_id() -> str:
 
 
 def memory_mb() -> float | None:
-    """This process's resident memory."""
-    pages = read_text(Path("/proc/self/statm"))
-    return round(int(pages.split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20, 1) if pages else None
+    """This process's resident memory, which includes the pages of the libraries that it has read."""
+    return _process_status_mb("VmRSS")
+
+
+def anonymous_memory_mb() -> float | None:
+    """The part of the resident memory that no file backs, and that the kernel therefore cannot drop."""
+    return _process_status_mb("RssAnon")
+
+
+def peak_memory_mb() -> float:
+    """The most resident memory so far. On Linux, getrusage would also count the program that started this one."""
+    return _process_status_mb("VmHWM") or round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)
+
+
+def _process_status_mb(key: str) -> float | None:
+    found = re.search(rf"^{key}:\s*(\d+) kB", read_text(Path("/proc/self/status")) or "", re.MULTILINE)
+    return round(int(found[1]) / 1024, 1) if found else None
 
 
 def temperature_c() -> float | None:

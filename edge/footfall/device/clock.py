@@ -1,4 +1,4 @@
-"""The wall clock, which on a board with no battery looks plausible and is wrong until it is synchronised."""
+"""The wall clock. On a board with no battery it looks plausible, but is wrong until it is synchronised."""
 
 import ctypes
 import secrets
@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Protocol
 
-from footfall.counting.intervals import Moment
+from footfall.base.moment import Moment
 from footfall.device.board import read_text
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
@@ -16,7 +16,7 @@ LONGEST_READ_S = 0.01
 
 
 class Timex(ctypes.Structure):
-    """The head of the kernel's `struct timex`, with room for the rest. With `modes` 0, adjtimex only reads."""
+    """The first fields of the kernel's `struct timex`, with room for the rest. With `modes` 0, adjtimex only reads."""
 
     _fields_ = (
         ("modes", ctypes.c_uint),

@@ -37,7 +37,7 @@ class Supervisor:
             with suppress(OSError):  # systemd may be restarting itself, and counting does not need it
                 self._notify(state)
 
-    def feed(self) -> None:
+    def feed_watchdog(self) -> None:
         """Only the frame loop may call this, so that a loop that hangs is restarted."""
         now_s = time.monotonic()
         if now_s >= self._due_s:

@@ -1,1 +1,1 @@
-"""From counts to the broker."""
+"""The MQTT messages, and the connection that takes them to the broker."""

@@ -20,9 +20,9 @@ from footfall.link.messages import topic
 from footfall.link.security import LinkFault, read_password, tls_context
 from footfall.site.mqtt import MqttSettings
 
-KEEP_ALIVE_S = 120  # longer than the default interval, so that counts stand in for pings
+KEEP_ALIVE_S = 120  # longer than the default interval, so that counts make pings unnecessary
 CONNECT_TIMEOUT_S = 10.0
-ANSWER_TIMEOUT_S = 30.0  # a link on which the broker has owed an answer for this long has hung
+ANSWER_TIMEOUT_S = 30.0  # the link is taken to have hung if an answer is this late
 LARGEST_INCOMING_BYTES = 2_000_000  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
 PROTOCOLS = {"5": mqtt.MQTTv5, "3.1.1": mqtt.MQTTv311}
 
@@ -30,7 +30,7 @@ Answered = Callable[[str | None], None]  # given the reason for a refusal, or No
 
 
 class Session(NamedTuple):
-    """For anyone but the service, who must not take its name or leave its will."""
+    """For any client but the service. Such a client has its own id, and sets no last will."""
 
     client_id: str
     keep_s: int = 0  # how long the broker holds messages for a client that is away
@@ -38,7 +38,7 @@ class Session(NamedTuple):
 
 
 class Connection:
-    """Everything here raises LinkFault once the link is lost. A lost connection is never used again."""
+    """Every method raises LinkFault once the link is lost. A lost connection is never used again."""
 
     def __init__(self, settings: MqttSettings, device: str, session: Session | None = None) -> None:
         """`device` is the user name, unless the settings have one."""
@@ -47,7 +47,7 @@ class Connection:
         self._address = settings.address
         self._awaited: dict[int, Answered] = {}
         self._answers: list[tuple[int, ReasonCode]] = []
-        self._welcome: ReasonCode | None = None
+        self._connect_reason: ReasonCode | None = None
         self._heard_s = time.monotonic()
         self._client = client = mqtt.Client(
             CallbackAPIVersion.VERSION2,
@@ -58,7 +58,7 @@ class Connection:
             reconnect_on_failure=False,
         )
         client.connect_timeout = CONNECT_TIMEOUT_S
-        client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(self, "_welcome", reason)
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(self, "_connect_reason", reason)
         client.on_publish = lambda _client, _data, mid, reason, _properties: self._answers.append((mid, reason))
         client.on_subscribe = lambda _client, _data, mid, reasons, _properties: self._answers.append((mid, reasons[0]))
         client.on_message = lambda _client, _data, message: self.received.append(message)
@@ -95,7 +95,7 @@ class Connection:
         self._client.ack(message.mid, message.qos)
 
     def publish(self, name: str, payload: bytes, answered: Answered | None = None, *, retain: bool = False) -> None:
-        """At QoS 1 if there is someone to tell of the answer, and otherwise at QoS 0."""
+        """Publish at QoS 1 if `answered` is given, and otherwise at QoS 0."""
         sent = self._client.publish(name, payload, qos=1 if answered else 0, retain=retain)
         self._expect(sent.rc, sent.mid, answered)
 
@@ -154,16 +154,16 @@ class Connection:
                 "check that it is running, the scheme and port in url, and the network"
             ) from None
         deadline_s = time.monotonic() + CONNECT_TIMEOUT_S
-        while self._welcome is None and time.monotonic() < deadline_s and self._exchange(0.1):
+        while self._connect_reason is None and time.monotonic() < deadline_s and self._exchange(0.1):
             pass
-        if self._welcome is None:
+        if self._connect_reason is None:
             raise LinkFault(
                 f"{address} did not answer as an MQTT {protocol} broker: check whether url needs mqtts://, "
                 "whether the broker wants a client certificate, and protocol"
             )
-        if self._welcome.is_failure:
+        if self._connect_reason.is_failure:
             raise LinkFault(
-                f"the broker at {address} refused the connection ({self._welcome}): "
+                f"the broker at {address} refused the connection ({self._connect_reason}): "
                 "check the user name, the password or certificate, and protocol"
             )
 
@@ -183,6 +183,6 @@ class Connection:
     def _drop(self) -> None:
         if link := self._client.socket():
             link.close()
-        # The callbacks close a cycle, which would keep the client's own sockets open until the next collection.
+        # The callbacks form a reference cycle, which would keep the client's sockets open until the next collection.
         self._client.on_connect = self._client.on_publish = self._client.on_subscribe = self._client.on_message = None
         self._awaited.clear()

@@ -8,10 +8,11 @@ from functools import partial
 
 import msgspec
 
+from footfall.base.errors import Unwritable
 from footfall.base.token_bucket import TokenBucket
 from footfall.link.connection import Connection
+from footfall.link.message_store import MessageStore, OutboxMessage
 from footfall.link.messages import Resend, topic
-from footfall.storage.outbox import Outbox, OutboxMessage, Unwritable
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +22,8 @@ MOST_REQUESTS = 1000
 RESEND_BURST, RESENDS_PER_S = 10_000, 1.0  # bounds what a collector that keeps asking can cost on a metered link
 
 
-class Queue:
-    """Letters with numbers in a range, fetched a batch at a time."""
+class BatchedQueue:
+    """The outbox's messages after some number, fetched a batch at a time."""
 
     def __init__(self, fetch: Callable[[int], list[OutboxMessage]], after: int) -> None:
         self._fetch = fetch
@@ -43,22 +44,22 @@ class Queue:
 
 
 class Resends:
-    """Requests for records that were already sent. Outlives a connection, so that reconnecting lifts no limit."""
+    """Requests for records that were already sent. It outlives a connection, so reconnecting lifts no limit."""
 
-    def __init__(self, outbox: Outbox, epoch: str, device: str) -> None:
+    def __init__(self, outbox: MessageStore, epoch: str, device: str) -> None:
         self._outbox = outbox
         self._own = b'"device":' + msgspec.json.encode(device)
         self._epoch = epoch
         self._ranges: deque[tuple[str, int, int]] = deque()
         self._batch: deque[OutboxMessage] = deque()
-        self._allowance = TokenBucket(RESEND_BURST, RESENDS_PER_S)
-        self._complaints = TokenBucket(5, 1 / 600)
+        self._rate_limit = TokenBucket(RESEND_BURST, RESENDS_PER_S)
+        self._warning_limit = TokenBucket(5, 1 / 600)
 
     def ask(self, payload: bytes) -> None:
         try:
             request = msgspec.json.decode(payload, type=Resend)
         except (ValueError, RecursionError) as error:
-            if self._complaints.spend():
+            if self._warning_limit.spend():
                 log.warning("Ignored a resend request: %.200r", str(error))
             return
         wanted = (request.epoch or self._epoch, request.seq, request.seq_last)
@@ -68,18 +69,20 @@ class Resends:
     def pop(self) -> OutboxMessage | None:
         while self._ranges and not self._batch:
             epoch, seq, seq_last = self._ranges.popleft()
-            letters, seq = self._outbox.take_again(epoch, seq, seq_last)
-            # A collector refuses what was fixed under an earlier id, and would go on asking for it.
-            self._batch.extend(letter for letter in letters if self._own in letter.payload)
+            messages, seq = self._outbox.take_again(epoch, seq, seq_last)
+            # A collector refuses a record that was first sent under another device id, and would go on asking for it.
+            self._batch.extend(message for message in messages if self._own in message.payload)
             if seq <= seq_last:
                 self._ranges.appendleft((epoch, seq, seq_last))
-            if letters and not self._batch:
+            if messages and not self._batch:
                 break  # there may be months of those, and the link has other work
-        return self._batch.popleft() if self._batch and self._allowance.spend() else None
+        return self._batch.popleft() if self._batch and self._rate_limit.spend() else None
 
 
 class Delivery:
-    def __init__(self, connection: Connection, outbox: Outbox, resends: Resends, device: str, tracks: bool) -> None:
+    def __init__(
+        self, connection: Connection, outbox: MessageStore, resends: Resends, device: str, tracks: bool
+    ) -> None:
         self.refusal: str | None = None
         self.delivered = 0
         self._connection = connection
@@ -87,36 +90,36 @@ class Delivery:
         self._resends = resends
         self._counts_topic, self._tracks_topic = topic(device, "counts"), topic(device, "tracks")
         backlog_end = outbox.newest
-        self._new = Queue(lambda after: outbox.take(after, outbox.newest), backlog_end)
-        self._backlog = Queue(lambda after: outbox.take(after, backlog_end), 0)
-        self._tracks = Queue(outbox.take_tracks, 0) if tracks else None
+        self._new = BatchedQueue(lambda after: outbox.take(after, outbox.newest), backlog_end)
+        self._backlog = BatchedQueue(lambda after: outbox.take(after, backlog_end), 0)
+        self._tracks = BatchedQueue(outbox.take_tracks, 0) if tracks else None
         self._backlog_done = False
         self._pause_s = FIRST_PAUSE_S
         self._paused_until_s = 0.0
 
     def send(self, *, hold_backlog: bool) -> None:
-        """Fill the window."""
+        """Send until WINDOW messages await an answer."""
         if time.monotonic() < self._paused_until_s:
             return
         try:
             while self._connection.in_flight < WINDOW and self._send_one(hold_backlog):
                 pass
-        except Unwritable:  # a record is sent only once the disk knows it; whoever stores records reports the fault
+        except Unwritable:  # a record is marked on disk before it is sent; the background writer reports the fault
             self._paused_until_s = time.monotonic() + FIRST_PAUSE_S
 
     def _send_one(self, hold_backlog: bool) -> bool:
-        letter = self._new.pop()
-        if letter is None and not hold_backlog and not self._backlog_done:
-            letter = self._backlog.pop()
-            self._backlog_done = letter is None
-        if letter := letter or self._resends.pop():
-            self._connection.publish(self._counts_topic, letter.payload, partial(self._answered, letter.number))
-        elif self._tracks and (letter := self._tracks.pop()):
-            number = letter.number
+        message = self._new.pop()
+        if message is None and not hold_backlog and not self._backlog_done:
+            message = self._backlog.pop()
+            self._backlog_done = message is None
+        if message := message or self._resends.pop():
+            self._connection.publish(self._counts_topic, message.payload, partial(self._answered, message.number))
+        elif self._tracks and (message := self._tracks.pop()):
+            number = message.number
             self._connection.publish(
-                self._tracks_topic, letter.payload, lambda _: self._outbox.acknowledge_tracks(number)
+                self._tracks_topic, message.payload, lambda _: self._outbox.acknowledge_tracks(number)
             )
-        return letter is not None
+        return message is not None
 
     def _answered(self, number: int, refusal: str | None) -> None:
         self.refusal = refusal

@@ -27,7 +27,7 @@ class Order(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     device: str
     kind: Kind
     counter: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
-    action: Literal["offer", "force", "roll back"] = "offer"  # a model's; the body of the last is the model's name
+    action: Literal["offer", "force", "roll back"] = "offer"  # for a model; a rollback's body is its name
     replaces: int | None = None  # a revision of the geometry, made on the device, that the signer knows of
 
 
@@ -45,7 +45,7 @@ def sign(order: Order, body: bytes, key: SigningKey) -> bytes:
 
 
 def verify(payload: bytes, public_keys: Sequence[str], device: str, kind: Kind) -> tuple[Order, bytes]:
-    """The order and the body. Nothing is parsed until the signature has passed."""
+    """Return the order and the body. Nothing is parsed until the signature has passed."""
     if len(payload) > LARGEST_UPDATE_BYTES:
         raise Refused(f"it is larger than the limit of {LARGEST_UPDATE_BYTES} bytes")
     if not public_keys:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from footfall.counting.intervals import DIRECTIONS
+from footfall.counting.crossings import DIRECTIONS
 from footfall.link.messages import Totals, topic
 from footfall.site.geometry import Line, Zone
 
@@ -16,7 +16,7 @@ def discovery_topic(device: str) -> str:
 
 
 def sensor_key(line: str, direction: str) -> str:
-    """Stands for a line in ids and templates, where its own name could be read as code."""
+    """The key replaces the line's name in ids and templates, where the name could be read as code."""
     return f"{direction}_{hashlib.sha256(line.encode()).hexdigest()[:12]}"
 
 
@@ -51,7 +51,7 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones
             "state_class": "measurement",
             "unit_of_measurement": "people",
             "state_topic": topic(device, "occupancy"),
-            "value_template": f"{{{{ (value_json.zones.values() | list)[{index}] }}}}",  # by place, not by name
+            "value_template": f"{{{{ (value_json.zones.values() | list)[{index}] }}}}",  # by index, not by name
         }
     return msgspec.json.encode(
         {
@@ -64,7 +64,7 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones
 
 
 def totals(lines: Sequence[Line], by_line: Mapping[str, tuple[int, int]]) -> bytes:
-    """The sensors do not read `counts`, where a late or repeated record would look like a meter that was reset."""
+    """The sensors do not read `counts`, where a late or repeated record would look like a total that was reset."""
     values = {
         sensor_key(line.name, direction): total
         for line in lines

@@ -10,7 +10,7 @@ MOST_WAITING = 8
 class Inbox:
     def __init__(self) -> None:
         self.received: deque[tuple[Kind, bytes]] = deque(maxlen=MOST_WAITING)
-        self.spent: deque[tuple[Kind, bytes]] = deque(maxlen=MOST_WAITING)  # those whose answers are on disk
+        self.answered: deque[tuple[Kind, bytes]] = deque(maxlen=MOST_WAITING)  # their answers are on disk
         self._newest = dict.fromkeys(KINDS, b"")
 
     def put(self, kind: Kind, payload: bytes) -> None:
@@ -18,7 +18,7 @@ class Inbox:
         if payload:
             self.received.append((kind, payload))
 
-    def take_spent(self) -> list[Kind]:
-        """The kinds whose retained update can be cleared. Left there, it would be downloaded at every connection."""
-        spent = (self.spent.popleft() for _ in range(len(self.spent)))
-        return [kind for kind, payload in spent if payload is self._newest[kind]]
+    def take_answered(self) -> list[Kind]:
+        """Return the kinds whose retained update can be cleared, so that it is not downloaded at every connection."""
+        answered = (self.answered.popleft() for _ in range(len(self.answered)))
+        return [kind for kind, payload in answered if payload is self._newest[kind]]

@@ -7,14 +7,14 @@ import msgspec
 from msgspec import Meta
 
 from footfall.counting.checks import CheckCount
-from footfall.site.geometry import Basis, Geometry
+from footfall.site.geometry import Basis, Geometry, GeometrySource
 
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0, le=1e10)]
 Seq = Annotated[int, Meta(ge=1, le=2**53)]
 Time = Annotated[str, Meta(description="RFC 3339, in UTC", extra_json_schema={"format": "date-time"})]
 CameraState = Literal["starting", "ok", "lost", "covered", "dark", "turned"]
-GeometrySource = Literal["site file", "push", "page"]
+PerspectiveState = Literal["given", "learned", "learning"]
 
 
 def topic(device: str, name: str) -> str:
@@ -106,7 +106,7 @@ class Resend(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("seq_last is before seq")
 
 
-class Crossing(Message, frozen=True, kw_only=True):
+class LiveCrossing(Message, frozen=True, kw_only=True):
     """Someone has crossed a line. `run` and `track` name their track."""
 
     device: str
@@ -134,7 +134,7 @@ class Track(Message, frozen=True, kw_only=True):
 class GeometryStatus(msgspec.Struct, frozen=True):
     revision: Count
     source: GeometrySource
-    perspective: Literal["given", "learned", "learning"]
+    perspective: PerspectiveState
 
 
 class CameraStatus(msgspec.Struct, frozen=True):
@@ -165,7 +165,8 @@ class Status(Message, frozen=True, kw_only=True):
     geometry: GeometryStatus
     camera: CameraStatus
     in_view: Count
-    memory_mb: float | None
+    memory_mb: float | None  # resident
+    anonymous_memory_mb: float | None = None  # an earlier version does not send it
     temperature_c: float | None
     throttled: list[str] | None
     certificate_expires: Time | None
@@ -243,7 +244,7 @@ class UpdateState(Message, frozen=True, kw_only=True):
 BY_TOPIC: dict[str, type[Message]] = {
     "counts": Counts,
     "counts/resend": Resend,
-    "crossings": Crossing,
+    "crossings": LiveCrossing,
     "tracks": Track,
     "status": Status,
     "totals": Totals,
@@ -255,6 +256,6 @@ BY_TOPIC: dict[str, type[Message]] = {
 
 
 def json_schemas() -> dict[str, dict[str, Any]]:
-    """By file name."""
+    """Return each message's JSON Schema, by the name of its file."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {f"{name.replace('/', '-')}.json": dialect | msgspec.json.schema(kind) for name, kind in BY_TOPIC.items()}

@@ -26,12 +26,12 @@ def simplify(path: Doubles, most: int) -> Doubles:
     return path[kept]
 
 
-class Paths:
+class PathCollector:
     def __init__(self) -> None:
         self._gathered: dict[int, Doubles] = {}
 
     def add(self, points: Doubles) -> None:
-        """Rows as the pipeline gives them: track, frame, time_s, left, top, width, height."""
+        """`points` are the pipeline's rows of track, frame, time_s, left, top, width, height."""
         tracks, _, time_s, left, top, width, height = points.T
         feet = np.column_stack([time_s, (left + width / 2).clip(0, 1), (top + height).clip(0, 1)])
         for track in set(tracks.tolist()):

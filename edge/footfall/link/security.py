@@ -9,14 +9,14 @@ from pathlib import Path
 from footfall.base.errors import FootfallError
 from footfall.site.mqtt import MqttSettings
 
-CREDENTIAL_STORE = "/etc/credstore"  # where systemd looks, and so where a command outside the unit must
+CREDENTIAL_STORE = "/etc/credstore"  # where systemd looks, so a command outside the unit looks here too
 LONGEST_PASSWORD = 65_535
 PEM_CERTIFICATE = re.compile(f"{ssl.PEM_HEADER}.*?{ssl.PEM_FOOTER}", re.DOTALL)
 VERSION_TAG, UTC_TIME_TAG = 0xA0, 0x17
 
 
 class LinkFault(FootfallError):
-    """Why there is no link to the broker, and what to do about it. Never holds a password."""
+    """Why there is no link to the broker, and what to do about it. It never holds a password."""
 
 
 def read_password(settings: MqttSettings) -> bytes | None:
@@ -47,7 +47,7 @@ def tls_context(settings: MqttSettings) -> ssl.SSLContext:
 
 
 def earliest_expiry_s(settings: MqttSettings, broker_certificate: bytes | None) -> float | None:
-    """When the link will first fail for an expired certificate: the device's, the broker's, or the last authority."""
+    """The earliest expiry of the device's certificate, the broker's, and the authority that lasts longest."""
     expiries = _expiries_s(settings.cert_file) + sorted(_expiries_s(settings.ca_file))[-1:]
     if broker_certificate:
         expiries.append(expiry_s(broker_certificate))

@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Protocol
 
@@ -15,18 +15,18 @@ from footfall.link.connection import Connection
 from footfall.link.delivery import Delivery, Resends
 from footfall.link.envelope import KINDS, set_topic
 from footfall.link.inbox import Inbox
-from footfall.link.messages import Crossing, Status, Track, topic
+from footfall.link.message_store import MessageStore
+from footfall.link.messages import LiveCrossing, Status, Track, topic
 from footfall.link.security import LinkFault
 from footfall.site.mqtt import MqttSettings
-from footfall.storage.outbox import Outbox
 
 POLL_S = 0.2  # the longest that a live message waits
 FIRST_RETRY_S, LONGEST_RETRY_S = 1.0, 120.0  # each try costs a TLS handshake of some kilobytes
-STEADY_S = 60.0  # a connection that lasted this long was sound
+STEADY_S = 60.0  # a connection that lasts this long resets the time between tries
 STATUS_PERIOD_S = 300.0  # shorter costs data: a status is twice the size of a record
 CHANGE_BURST, CHANGES_PER_S = 20, 1 / 600  # a status also goes out when something changes, unless it keeps changing
-SYNC_WAIT_S = 35.0  # the network has just come, so the time may follow; timesyncd tries every 30 s
-FAREWELL_S = 5.0  # at the end, how long to wait for the broker's next answer
+SYNC_WAIT_S = 35.0  # for the clock to be set once the network is up; timesyncd tries every 30 s
+GOODBYE_S = 5.0  # at the end, how long to wait for the broker's next answer
 MOST_LIVE = 500
 LARGEST_REQUEST_BYTES = 4096
 
@@ -37,21 +37,22 @@ class Reporter(Protocol):
     def status(self) -> Status: ...
 
     def condition(self) -> Hashable:
-        """Changes when a new status is worth sending."""
+        """Return a value that changes when a new status is worth sending."""
 
     def awaits_sync(self) -> bool:
         """Whether unsent records may yet be given better times."""
 
-    def announcements(self) -> Mapping[str, bytes]:
-        """Other retained messages, by topic. Each is sent on connecting, and when it changes."""
+
+# Returns the other retained messages, by topic. Each is sent on connecting, and when it changes.
+Retained = Callable[[], Mapping[str, bytes]]
 
 
 class Uplink:
-    def __init__(self, settings: MqttSettings, device: str, epoch: str, outbox: Outbox, inbox: Inbox) -> None:
+    def __init__(self, settings: MqttSettings, device: str, epoch: str, outbox: MessageStore, inbox: Inbox) -> None:
         self.connected = False
         self.fault: str | None = None
         self.broker_certificate: bytes | None = None
-        self.crossings: deque[Crossing] = deque(maxlen=MOST_LIVE)
+        self.crossings: deque[LiveCrossing] = deque(maxlen=MOST_LIVE)
         self.tracks: deque[Track] = deque(maxlen=MOST_LIVE)
         self._settings = settings
         self._device = device
@@ -66,13 +67,13 @@ class Uplink:
         self._closing = threading.Event()
         self._deadline_s = float("inf")
 
-    def run(self, reporter: Reporter) -> None:
-        """Until told to close, and then for one last try."""
+    def run(self, reporter: Reporter, retained: Retained) -> None:
+        """Keep connecting until `close` is called, and then try once more."""
         while True:
             last_try = self._closing.is_set()
             try:
                 with Connection(self._settings, self._device) as connection:
-                    self._serve(connection, reporter)
+                    self._serve(connection, reporter, retained)
                 return
             except LinkFault as fault:
                 self.fault = str(fault)
@@ -80,16 +81,16 @@ class Uplink:
                 self.connected = False
             if last_try:
                 return
-            self._closing.wait(self._retry_s * random.uniform(0.5, 1))  # so that a fleet does not return as one
+            self._closing.wait(self._retry_s * random.uniform(0.5, 1))  # so that devices do not all retry at once
             self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
-            self.crossings.clear()  # no longer live
+            self.crossings.clear()  # they are too old to be sent as live messages
 
     def close(self, within_s: float) -> None:
         """Ask `run` to deliver what it can, say that the device is offline, and return."""
         self._deadline_s = time.monotonic() + within_s
         self._closing.set()
 
-    def _serve(self, connection: Connection, reporter: Reporter) -> None:
+    def _serve(self, connection: Connection, reporter: Reporter, retained: Retained) -> None:
         connected_s = time.monotonic()
         self._first_connected_s = self._first_connected_s or connected_s
         self.connected, self.fault, self.broker_certificate = True, None, connection.broker_certificate
@@ -98,7 +99,7 @@ class Uplink:
         for name in (topic(self._device, "counts/resend"), *self._update_topics):
             connection.subscribe(name)
         self._retain(connection, topic(self._device, "availability"), b"online")
-        announced: dict[str, bytes] = {}
+        sent: dict[str, bytes] = {}
         reported, status_due_s = None, connected_s
         answered_s, in_flight = connected_s, (0, 0)
         while True:
@@ -107,16 +108,16 @@ class Uplink:
             if now_s >= status_due_s or (condition != reported and self._changes.spend()):
                 self._report(connection, reporter)
                 reported, status_due_s = condition, now_s + STATUS_PERIOD_S
-            for name, payload in reporter.announcements().items():
-                if announced.get(name) != payload:
-                    announced[name] = payload
+            for name, payload in retained().items():
+                if sent.get(name) != payload:
+                    sent[name] = payload
                     self._retain(connection, name, payload)
             self._send_live(connection)
             delivery.send(hold_backlog=now_s < self._first_connected_s + SYNC_WAIT_S and reporter.awaits_sync())
             if not closing or in_flight != (connection.in_flight, delivery.delivered):
                 answered_s, in_flight = now_s, (connection.in_flight, delivery.delivered)
             idle = not connection.in_flight and not connection.congested
-            if closing and (idle or now_s > min(answered_s + FAREWELL_S, self._deadline_s)):
+            if closing and (idle or now_s > min(answered_s + GOODBYE_S, self._deadline_s)):
                 break
             connection.poll(POLL_S)
             self._read_requests(connection)
@@ -128,12 +129,12 @@ class Uplink:
     def _leave(self, connection: Connection, reporter: Reporter) -> None:
         self._report(connection, reporter)
         self._retain(connection, topic(self._device, "availability"), b"offline")
-        deadline_s = time.monotonic() + FAREWELL_S
+        deadline_s = time.monotonic() + GOODBYE_S
         while connection.in_flight and time.monotonic() < deadline_s:
             connection.poll(POLL_S)
 
     def _send_live(self, connection: Connection) -> None:
-        waiting: deque[Crossing] | deque[Track]
+        waiting: deque[LiveCrossing] | deque[Track]
         for name, waiting in (("crossings", self.crossings), ("tracks", self.tracks)):
             while not connection.congested:
                 try:
@@ -149,7 +150,7 @@ class Uplink:
             elif not message.retain:  # a retained request would be served again at every connection
                 self._resends.ask(bytes(message.payload[:LARGEST_REQUEST_BYTES]))
         connection.received.clear()
-        for kind in self._inbox.take_spent():
+        for kind in self._inbox.take_answered():
             connection.publish(topic(self._device, set_topic(kind)), b"", retain=True)
 
     def _report(self, connection: Connection, reporter: Reporter) -> None:

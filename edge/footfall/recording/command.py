@@ -6,10 +6,10 @@ from footfall.base.errors import FootfallError
 from footfall.counting.checks import checks_beside, read_checks
 from footfall.model.bundle import load_model
 from footfall.recording.count import count_into
-from footfall.recording.ledger import open_ledger
 from footfall.recording.outputs import Outputs, write_crossings, write_report, write_stats, write_tracks
 from footfall.recording.render import render
 from footfall.recording.report import report_page
+from footfall.recording.results import open_results
 from footfall.recording.totals import print_totals
 from footfall.site import Site
 
@@ -20,19 +20,19 @@ def count_and_report(
     """A damaged video raises FootfallError only after everything that could be counted has been reported."""
     model = load_model(model_path)
     checks = read_checks(checks_beside(site_file)) if site_file and outputs.report else []
-    with open_ledger() as ledger:
+    with open_results() as results:
         keep_points = bool(outputs.tracks or outputs.render or outputs.report)
-        summary = count_into(ledger, video, site, model, survey=survey, keep_points=keep_points)
-        print_totals(ledger, site.geometry, summary)
+        summary = count_into(results, video, site, model, survey=survey, keep_points=keep_points)
+        print_totals(results, site.geometry, summary)
         if outputs.tracks:
-            write_tracks(outputs.tracks, ledger.boxes(summary.size))
+            write_tracks(outputs.tracks, results.boxes(summary.size))
         if outputs.crossings:
-            write_crossings(outputs.crossings, ledger.crossings())
+            write_crossings(outputs.crossings, results.crossings())
         if outputs.stats:
             write_stats(outputs.stats, summary.stats)
         if outputs.report:
-            write_report(outputs.report, report_page(video, ledger, site.geometry, model.name, summary, checks))
+            write_report(outputs.report, report_page(video, results, site.geometry, model.name, summary, checks))
         if outputs.render:
-            render(video, outputs.render, ledger, site.geometry, summary)
+            render(video, outputs.render, results, site.geometry, summary)
     if summary.damage:
         raise FootfallError(f"{summary.damage}. The counts cover only what could be read.")

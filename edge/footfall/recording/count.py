@@ -1,7 +1,5 @@
 """Runs the pipeline over a video file, and times it."""
 
-import resource
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,17 +11,19 @@ from footfall.base.frame import Frame, Size
 from footfall.camera import scaling
 from footfall.camera.video import Video
 from footfall.counting.activity import Activity
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing
+from footfall.device.board import peak_memory_mb
+from footfall.frame_loop import FrameLoop, build_pipeline
 from footfall.model.structure import Model
-from footfall.pipeline import Pipeline, warm_up
+from footfall.pipeline import Outcome, Pipeline, warm_up
 from footfall.recording import survey as surveying
-from footfall.recording.ledger import Box, Ledger, open_ledger
 from footfall.recording.progress import waiting, with_progress
+from footfall.recording.results import Box, ResultStore, open_results
 from footfall.site import Site
 
-TAKE_S = 5.0  # of video, between two takings of the activity
+ACTIVITY_PERIOD_S = 5.0  # of video, between two collections of the zones, flows and speed
 
-Watch = Callable[[Frame, Pipeline], None]  # called after each frame's step
+FrameCallback = Callable[[Frame, Pipeline], None]  # called after each frame's step
 
 
 class Stats(msgspec.Struct, frozen=True):
@@ -48,55 +48,79 @@ class Counted(NamedTuple):
     summary: Summary
 
 
-def count_video(path: Path, site: Site, model: Model, *, survey: bool = True, watch: Watch | None = None) -> Counted:
+def count_video(
+    path: Path, site: Site, model: Model, *, survey: bool = True, watch: FrameCallback | None = None
+) -> Counted:
     """Count a video that is short enough for its boxes to fit in memory."""
-    with open_ledger() as ledger:
-        summary = count_into(ledger, path, site, model, survey=survey, keep_points=True, watch=watch)
-        return Counted(list(ledger.boxes(summary.size)), list(ledger.crossings()), summary)
+    with open_results() as results:
+        summary = count_into(results, path, site, model, survey=survey, keep_points=True, watch=watch)
+        return Counted(list(results.boxes(summary.size)), list(results.crossings()), summary)
 
 
 def count_into(
-    ledger: Ledger, path: Path, site: Site, model: Model, *, survey: bool, keep_points: bool, watch: Watch | None = None
+    results: ResultStore,
+    path: Path,
+    site: Site,
+    model: Model,
+    *,
+    survey: bool,
+    keep_points: bool,
+    watch: FrameCallback | None = None,
 ) -> Summary:
     with Video(path) as video:
         with waiting("Loading the detector. The first run on a machine compiles it, which takes longer."):
             scaling.warm_up()
             warm_up(model)
-        scaler = scaling.Scaler(video.working_size)
-        pipeline = Pipeline(model, video.working_size, site.lines, site.scene.people, site.detector)
-        pipeline.redraw(site.geometry)
+        pipeline = build_pipeline(model, site.geometry, site.detector, video.working_size)
         survey_s = _survey(pipeline, path, site, model) if survey else 0.0
+        sink = _TimedSink(results, keep_points, watch)
+        FrameLoop(lambda _size: pipeline, model, site.geometry, sink).run(sink.timed_frames(video))
 
-        frames, last_s, scaling_s, total_s = 0, 0.0, 0.0, 0.0
-        activity, take_due_s = Activity(), TAKE_S
-        for picture in with_progress(video.pictures(), "Counting", video.stated_frames):
-            started_s = time.process_time()
-            frame = scaler.from_bgr(*picture)
-            scaling_s += time.process_time() - started_s
-            outcome = pipeline.step(frame)
-            if frame.time_s >= take_due_s:
-                activity, take_due_s = activity.plus(pipeline.take_activity()), frame.time_s + TAKE_S
-            total_s += time.process_time() - started_s
-            ledger.add(outcome, keep_points=keep_points)
-            if watch:
-                watch(frame, pipeline)
-            frames, last_s = frames + 1, frame.time_s
-        started_s = time.process_time()
-        outcome = pipeline.finish()
-        activity = activity.plus(pipeline.take_activity())
-        total_s += time.process_time() - started_s
-        ledger.add(outcome, keep_points=keep_points)
-
-    stages_s = {"scaling": scaling_s, **pipeline.stage_s}
+    frames, last_s, stages_s = sink.frames, sink.last_frame_s, {"scaling": sink.scaling_s, **pipeline.stage_s}
     stats = Stats(
         frames=frames,
-        cpu_ms_per_frame=round(1000 * total_s / frames, 4),
+        cpu_ms_per_frame=round(1000 * sink.total_s / frames, 4),
         stages_ms={stage: round(1000 * spent_s / frames, 4) for stage, spent_s in stages_s.items()},
         survey_s=round(survey_s, 3),
-        peak_rss_mb=round(_peak_rss_mb(), 1),
+        peak_rss_mb=peak_memory_mb(),
     )
     duration_s = last_s + (last_s / (frames - 1) if frames > 1 else 1 / video.fps)
-    return Summary(video.size, duration_s, stats, video.damage, activity)
+    return Summary(video.size, duration_s, stats, video.damage, sink.activity)
+
+
+class _TimedSink:
+    """Stores each outcome, and adds up the CPU time from the decoder's picture to that outcome."""
+
+    def __init__(self, results: ResultStore, keep_points: bool, callback: FrameCallback | None) -> None:
+        self.activity, self.frames = Activity(), 0
+        self.last_frame_s = self.scaling_s = self.total_s = self._started_s = 0.0
+        self._results, self._keep_points, self._callback = results, keep_points, callback
+        self._activity_due_s = ACTIVITY_PERIOD_S
+
+    def timed_frames(self, video: Video) -> Iterator[Frame]:
+        scaler = scaling.Scaler(video.working_size)
+        for picture in with_progress(video.pictures(), "Counting", video.stated_frames):
+            self._started_s = time.process_time()
+            frame = scaler.from_bgr(*picture)
+            self.scaling_s += time.process_time() - self._started_s
+            self.frames, self.last_frame_s = self.frames + 1, frame.time_s
+            yield frame
+        self._started_s = time.process_time()  # ending the tracks is timed too
+
+    def wants_activity(self, time_s: float) -> bool:
+        return time_s >= self._activity_due_s
+
+    def add_activity(self, activity: Activity) -> None:
+        self.activity, self._activity_due_s = self.activity.plus(activity), self.last_frame_s + ACTIVITY_PERIOD_S
+
+    def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
+        self.total_s += time.process_time() - self._started_s
+        self._results.add(outcome, keep_points=self._keep_points)
+        if frame and self._callback:
+            self._callback(frame, pipeline)
+
+    def after_read(self, loop: FrameLoop, frame: Frame | None) -> None:
+        pass
 
 
 def _survey(pipeline: Pipeline, path: Path, site: Site, model: Model) -> float:
@@ -109,10 +133,3 @@ def _survey(pipeline: Pipeline, path: Path, site: Site, model: Model) -> float:
     started_s = time.perf_counter()
     pipeline.adopt(surveying.survey(model, frames, site.scene.people))
     return time.perf_counter() - started_s
-
-
-def _peak_rss_mb() -> float:
-    if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    # On Linux, getrusage also counts the program that started this one.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024

@@ -11,10 +11,10 @@ from footfall.base.errors import FootfallError
 from footfall.camera import EndOfVideo, Source, open_source
 from footfall.camera.scaling import to_bgr
 from footfall.recording.render import CODECS, open_writer
-from footfall.service.diagnosis import service_is_running
 from footfall.site import Site
+from footfall.storage.folder_lock import service_is_running
 
-PATIENCE_S = 15  # reads that bring no frame, each of a second
+MOST_MISSED_READS = 15  # each waits about a second
 SETTLING_S = 2.0  # a camera's first frames are dark
 LEAST_FREE_BYTES = 200_000_000  # left for the counts
 
@@ -61,7 +61,7 @@ def record(source: Source, target: Path, length_s: float, fps: float, stop: thre
 
 
 def _reason_to_stop(source: Source, missed: int, draft: Path, stop: threading.Event) -> str:
-    if missed >= PATIENCE_S:
+    if missed >= MOST_MISSED_READS:
         return f"no picture came ({source.fault or 'check source'})"
     if shutil.disk_usage(draft).free < LEAST_FREE_BYTES:
         return "the disk is nearly full"

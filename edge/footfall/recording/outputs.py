@@ -10,12 +10,11 @@ from typing import NamedTuple, TextIO
 import msgspec
 
 from footfall.base.errors import FootfallError
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing
 from footfall.recording.count import Stats
-from footfall.recording.ledger import Box
 from footfall.recording.render import CODECS
-
-FORMULA_STARTS = ("=", "+", "-", "@")
+from footfall.recording.results import Box
+from footfall.report.spreadsheet import as_text
 
 
 class Outputs(NamedTuple):
@@ -26,7 +25,7 @@ class Outputs(NamedTuple):
     report: Path | None = None
 
     def check(self, inputs: Iterable[Path | None]) -> None:
-        """Refuse before counting, which may take hours, and without touching any file."""
+        """Refuse bad paths now, because counting may take hours. No file is touched."""
         if self.render and self.render.suffix.lower() not in CODECS:
             raise FootfallError(f"--render {self.render}: the name must end in {' or '.join(CODECS)}")
         if self.report and self.report.suffix.lower() != ".html":
@@ -64,11 +63,6 @@ def write_report(path: Path, page: Iterable[str]) -> None:
         file.writelines(page)
 
 
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) else cell
-
-
 @contextmanager
 def _writing(path: Path) -> Iterator[TextIO]:
     try:
@@ -79,7 +73,7 @@ def _writing(path: Path) -> Iterator[TextIO]:
 
 
 def _identity(path: Path) -> object:
-    """Equal for two names of one file, whether or not it exists yet."""
+    """Return a value that is equal for two names of one file, whether or not it exists yet."""
     try:
         status = path.stat()
     except OSError:

@@ -1,7 +1,7 @@
 """Draws boxes, trails, lines, zones and running counts on pictures."""
 
 import colorsys
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable
 
 import cv2
@@ -9,9 +9,9 @@ import numpy as np
 
 from footfall.base.arrays import Bytes, Doubles
 from footfall.base.frame import Size
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing, LineTotals
 from footfall.counting.outlines import Outlines, depth_px
-from footfall.recording.ledger import Box
+from footfall.recording.results import Box
 from footfall.site.geometry import Geometry, Line, Zone
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -31,12 +31,12 @@ class Overlay:
         self._lines, self._zones, self._ignored = geometry.lines, geometry.zones, geometry.ignore
         self._outlines = Outlines.of(geometry.zones, size)
         self._corner = np.array(size) - 1
-        self._totals: Counter[tuple[str, str]] = Counter()
+        self._totals = LineTotals()
         self._lit_until_s: dict[str, float] = {}
         self._trails: dict[int, deque[tuple[float, Pixel]]] = {}
 
-    def note(self, crossing: Crossing) -> None:
-        self._totals[crossing.line, crossing.direction] += 1
+    def add_crossing(self, crossing: Crossing) -> None:
+        self._totals.add(crossing.line, crossing.direction)
         self._lit_until_s[crossing.line] = crossing.time_s + FLASH_S
 
     def draw(self, picture: Bytes, boxes: Iterable[Box], time_s: float) -> None:
@@ -51,7 +51,7 @@ class Overlay:
             self._draw_line(picture, line, lit=time_s < self._lit_until_s.get(line.name, 0.0))
         self._trails = {box.track: self._draw_person(picture, box, time_s) for box in boxes}
         for row, line in enumerate(self._lines):
-            inward, outward = (self._totals[line.name, direction] for direction in ("in", "out"))
+            inward, outward = self._totals[line.name]
             text = f"{line.name}: {inward} {line.labels.inward}, {outward} {line.labels.outward}"
             _write(picture, text, (0, row * ROW_PX), WHITE, BLACK)
 
@@ -94,10 +94,10 @@ def _pixel(point: Doubles) -> Pixel:
     return round(point[0]), round(point[1])
 
 
-def _write(picture: Bytes, text: str, corner: Pixel, ink: Colour, paper: Colour) -> None:
-    """On a patch whose top left is `corner`, moved if need be to lie inside the picture."""
+def _write(picture: Bytes, text: str, corner: Pixel, colour: Colour, background: Colour) -> None:
+    """Write on a patch whose top left is `corner`. The patch is moved if it would leave the picture."""
     width = cv2.getTextSize(text, FONT, FONT_SCALE, 1)[0][0] + 6
     left = max(0, min(corner[0], picture.shape[1] - width))
     top = max(0, min(corner[1], picture.shape[0] - ROW_PX))
-    cv2.rectangle(picture, (left, top), (left + width, top + ROW_PX), paper, cv2.FILLED)
-    cv2.putText(picture, text, (left + 3, top + ROW_PX - 5), FONT, FONT_SCALE, ink, 1, cv2.LINE_AA)
+    cv2.rectangle(picture, (left, top), (left + width, top + ROW_PX), background, cv2.FILLED)
+    cv2.putText(picture, text, (left + 3, top + ROW_PX - 5), FONT, FONT_SCALE, colour, 1, cv2.LINE_AA)

@@ -13,9 +13,9 @@ from footfall.base.frame import Size
 from footfall.camera.decoder import name_for_opencv
 from footfall.camera.video import Video
 from footfall.recording.count import Summary
-from footfall.recording.ledger import Ledger
 from footfall.recording.overlay import Overlay
 from footfall.recording.progress import with_progress
+from footfall.recording.results import ResultStore
 from footfall.site.geometry import Geometry
 
 Item = TypeVar("Item")
@@ -24,13 +24,13 @@ CODECS = {".webm": "VP80", ".mp4": "mp4v", ".avi": "MJPG"}
 LONG_SIDE_RANGE_PX = (640, 1280)  # smaller leaves no room for text; larger is slow to encode
 
 
-def render(source: Path, target: Path, ledger: Ledger, geometry: Geometry, summary: Summary) -> None:
-    """One frame out for each frame in, at the source's average rate."""
+def render(source: Path, target: Path, results: ResultStore, geometry: Geometry, summary: Summary) -> None:
+    """Write one frame for each of the source's, at the source's average rate."""
     with Video(source) as video:
         size = _render_size(video.shown_size)
         overlay = Overlay(geometry, size)
-        boxes = _Upcoming(ledger.boxes(size), lambda box: box.frame)
-        crossings = _Upcoming(ledger.crossings(), lambda crossing: crossing.time_s)
+        boxes = _Upcoming(results.boxes(size), lambda box: box.frame)
+        crossings = _Upcoming(results.crossings(), lambda crossing: crossing.time_s)
         canvas = np.empty((size.height, size.width, 3), np.uint8)
         method = cv2.INTER_AREA if video.size.width > size.width else cv2.INTER_LINEAR
         writer = open_writer(target, summary.stats.frames / summary.duration_s, size)
@@ -38,7 +38,7 @@ def render(source: Path, target: Path, ledger: Ledger, geometry: Geometry, summa
             pictures = with_progress(video.pictures(), "Rendering", summary.stats.frames)
             for frame, (bgr, time_s) in enumerate(pictures, start=1):
                 for crossing in crossings.until(time_s):
-                    overlay.note(crossing)
+                    overlay.add_crossing(crossing)
                 cv2.resize(bgr, size, canvas, interpolation=method)
                 overlay.draw(canvas, boxes.until(frame), time_s)
                 writer.write(canvas)
@@ -47,14 +47,14 @@ def render(source: Path, target: Path, ledger: Ledger, geometry: Geometry, summa
 
 
 class _Upcoming(Generic[Item]):
-    """Hands out sorted items as their turn comes."""
+    """Hands out sorted items, up to a key that rises from call to call."""
 
-    def __init__(self, items: Iterator[Item], turn_of: Callable[[Item], float]) -> None:
-        self._items, self._turn_of = items, turn_of
+    def __init__(self, items: Iterator[Item], key_of: Callable[[Item], float]) -> None:
+        self._items, self._key_of = items, key_of
         self._next = next(items, None)
 
-    def until(self, turn: float) -> Iterator[Item]:
-        while self._next is not None and self._turn_of(self._next) <= turn:
+    def until(self, key: float) -> Iterator[Item]:
+        while self._next is not None and self._key_of(self._next) <= key:
             yield self._next
             self._next = next(self._items, None)
 

@@ -12,7 +12,7 @@ from footfall.camera.scaling import to_bgr
 from footfall.camera.video import Video
 from footfall.counting.checks import CheckCount
 from footfall.recording.count import Summary
-from footfall.recording.ledger import Ledger
+from footfall.recording.results import ResultStore
 from footfall.recording.survey import empty_street
 from footfall.report.chart import Chart, bar_chart
 from footfall.report.heat import heat_maps
@@ -24,12 +24,12 @@ MOST_BARS, MOST_TICKS = 60, 6
 
 
 def report_page(
-    video: Path, ledger: Ledger, geometry: Geometry, model: str, summary: Summary, checks: Sequence[CheckCount]
+    video: Path, results: ResultStore, geometry: Geometry, model: str, summary: Summary, checks: Sequence[CheckCount]
 ) -> Iterator[str]:
     step_s = next((step_s for step_s in STEPS if summary.duration_s <= MOST_BARS * step_s), max(STEPS))
     bars = math.ceil(summary.duration_s / step_s)
     counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, bars), int))
-    for crossing in ledger.crossings():
+    for crossing in results.crossings():
         counts[crossing.line][int(crossing.direction == "out"), min(int(crossing.time_s / step_s), bars - 1)] += 1
     with Video(video) as opened:
         street = to_bgr(empty_street(opened.frames())) // 4 * 3  # dimmed, for the heat to stand out
@@ -42,9 +42,9 @@ def report_page(
         summary=summary,
         geometry=geometry,
         step=STEPS[step_s],
-        totals=ledger.totals,
+        totals=results.totals,
         charts=[_chart(counts[line.name], step_s) for line in geometry.lines],
-        maps=heat_maps(ledger.paths(), street),
+        maps=heat_maps(results.paths(), street),
         checks=checks,
     )
 

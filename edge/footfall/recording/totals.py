@@ -8,18 +8,15 @@ from rich.text import Text
 
 from footfall.counting.ground import EXACTNESS
 from footfall.recording.count import Summary
-from footfall.recording.ledger import Ledger
+from footfall.recording.results import ResultStore
 from footfall.site.geometry import Geometry, Line
 
 WORDS = ("line", "", "zone", "from", "to")  # the other columns hold numbers
 
 
-def print_totals(ledger: Ledger, geometry: Geometry, summary: Summary) -> None:
+def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> None:
     console, activity, stats = Console(highlight=False), summary.activity, summary.stats
-    lines = (
-        (line.name, ledger.totals[line.name, "in"], ledger.totals[line.name, "out"], _meanings(line))
-        for line in geometry.lines
-    )
+    lines = ((line.name, *results.totals[line.name], _meanings(line)) for line in geometry.lines)
     console.print(_table(("line", "in", "out", ""), lines))
     if activity.zones:
         zones = (

@@ -1,1 +1,1 @@
-"""The running service: `footfall run`, and the commands that speak to it."""
+"""The running service: `footfall run`, and the commands that talk to it."""

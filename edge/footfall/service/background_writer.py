@@ -1,28 +1,24 @@
-"""The thread that does everything slow on the frame loop's behalf: the disk, the sensors and the log."""
+"""The thread that does the slow work for the frame loop: it writes the disk, reads the sensors and takes updates."""
 
 import logging
 import threading
 import time
-from collections import deque
-from contextlib import suppress
 
-import msgspec
-
-from footfall.link.uplink import Uplink
-from footfall.service import requests
-from footfall.service.health import Health
-from footfall.service.track_messages import TrackWriter
+from footfall.base.errors import FootfallError, Unwritable
+from footfall.service.health import HealthMonitor
+from footfall.service.live_messages import LiveMessages
+from footfall.service.retained_messages import RetainedMessages
 from footfall.site import Site
 from footfall.storage.journal import CountJournal
 from footfall.storage.learned_scene import LearnedScene
-from footfall.storage.outbox import Unwritable
 from footfall.storage.records import Record
 from footfall.updating.updater import Updater
 
 log = logging.getLogger(__name__)
 
 TURN_S = 0.5
-# What a power cut can cost, with a turn and a write added. Shorter wears the card: each write is some 16 KB.
+STALLED_AFTER_S = 10.0
+# A power cut loses this long, plus a turn and a write. Shorter wears the card, since each write is about 16 KB.
 COUNTS_AT_RISK_S = 8.5
 TIME_AT_RISK_S = 120.0  # with nobody passing, a power cut only makes this much observed time look like downtime
 MOST_TRACKS_WAITING = 200
@@ -33,22 +29,19 @@ class BackgroundWriter:
         self,
         site: Site,
         journal: CountJournal,
-        memory: LearnedScene,
-        health: Health,
-        uplink: Uplink | None,
+        scene: LearnedScene,
         updater: Updater,
+        health: HealthMonitor,
+        live: LiveMessages,
+        retained: RetainedMessages,
+        wake: threading.Event,
     ) -> None:
-        self.tracks = TrackWriter(site.device)
-        self.for_frame_loop: deque[requests.Request] = deque(maxlen=2)
-        self._device = site.device
-        self._journal = journal
-        self._memory = memory
-        self._health = health
-        self._uplink = uplink
-        self._updater = updater
+        """Setting `wake` starts the next turn at once."""
+        self._site, self._journal, self._scene, self._updater = site, journal, scene, updater
+        self._health, self._live, self._retained, self._wake = health, live, retained, wake
+        self._turn_ended = threading.Condition()
         self._disk_fault: str | None = None
         self._safe_s = self._written_s = time.monotonic()
-        self._wake = threading.Event()
         self._closing = False
 
     def run(self) -> None:
@@ -56,20 +49,16 @@ class BackgroundWriter:
             self._wake.clear()
             self.turn()
             self._wake.wait(TURN_S)
-        self._updater.keep_progress()
+        self._updater.save_progress_soon()
         self.turn()
 
-    def wake(self) -> None:
+    def close(self) -> None:
+        """Ask `run` to take one last turn and return."""
+        self._closing = True
         self._wake.set()
 
-    def close(self) -> None:
-        """Ask `run` for one last turn."""
-        self._closing = True
-        self.wake()
-
     def turn(self) -> None:
-        if self._uplink:
-            self._uplink.tracks.extend(self.tracks.finished(self._journal.latest.moment))
+        self._live.send_finished_tracks(self._journal.latest.moment)
         for write in (self._store, self._checkpoint):
             try:
                 write()
@@ -77,25 +66,26 @@ class BackgroundWriter:
                 self._disk_fault = str(fault)
         self._updater.turn()
         self._health.examine(self._disk_fault)
-        with suppress(OSError):  # whoever asked is told that no answer came
-            self._answer_requests()
+        with self._turn_ended:
+            self._turn_ended.notify_all()
+
+    def wait_for_turn(self) -> None:
+        """Return when the next turn ends, so that the problems are fresh and a stalled writer is noticed."""
+        with self._turn_ended:
+            if not self._turn_ended.wait(STALLED_AFTER_S):
+                raise FootfallError("the service does not answer: see `journalctl -u footfall`")
 
     def _store(self) -> None:
-        notes, uplink = self._memory.unstored(), self._uplink
-        stranded = uplink.tracks if uplink and uplink.fault and not uplink.connected else deque()
-        if not (self._journal.has_closings or notes or self._disk_fault or len(stranded) >= MOST_TRACKS_WAITING):
+        notes, many_tracks = self._scene.unstored(), len(self._live.undeliverable_tracks()) >= MOST_TRACKS_WAITING
+        if not (self._journal.has_closings or notes or self._disk_fault or many_tracks):
             return
-        tracks = []
-        with suppress(IndexError):
-            while True:
-                tracks.append(msgspec.json.encode(stranded.popleft()))
         started_s = time.monotonic()
-        records = self._journal.store(tracks, notes)
+        records = self._journal.store(self._live.take_undeliverable_tracks(), notes)
         self._safe_s = self._written_s = started_s
         self._disk_fault = None
-        self._memory.mark_stored(notes)
-        self._health.announce()
-        if self._uplink is None:
+        self._scene.mark_stored(notes)
+        self._retained.update_home_assistant()
+        if self._site.mqtt is None:
             for record in records:
                 self._log(record)
 
@@ -108,19 +98,8 @@ class BackgroundWriter:
             self._safe_s = self._written_s = now_s
             self._journal.checkpoint()
 
-    def _answer_requests(self) -> None:
-        folder = self._device.state_dir
-        if (request := requests.request_file(folder, "status")).exists():
-            (folder / requests.STATUS_FILE).write_bytes(msgspec.json.encode(self._health.status()))
-            request.unlink()
-        for name in ("confirm-view", "accept-view"):
-            if (request := requests.request_file(folder, name)).exists():
-                request.unlink()
-                self.for_frame_loop.append(name)
-                log.info("The operator has confirmed the view.")
-
     def _log(self, record: Record) -> None:
-        counts = record.message(self._device.id, self._journal.head.syncs)
+        counts = record.message(self._site.device.id, self._journal.head.syncs)
         lines = "; ".join(f"{name}: {line.inward} in, {line.outward} out" for name, line in counts.lines.items())
         lines += "".join(f"; {name}: {zone.entered} entered" for name, zone in (counts.zones or {}).items())
         log.info("%s to %s  %s  (observed %.0f%%)", counts.start, counts.end, lines, 100 * counts.observed)

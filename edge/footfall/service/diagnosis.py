@@ -1,4 +1,4 @@
-"""`footfall check`: each part of an installation, and how to mend it."""
+"""`footfall check`: tests each part of an installation, and says how to fix each fault."""
 
 import os
 import shutil
@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-import msgspec
 
 from footfall.base.errors import FootfallError
 from footfall.camera import EndOfVideo, open_source
@@ -19,16 +17,16 @@ from footfall.link.messages import Status, topic
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import explain_refusal
 from footfall.model.bundle import load_model
-from footfall.service import requests
+from footfall.service import control
 from footfall.service.health import CAMERA_ADVICE, UNSYNCED, board_problems, certificate_problem
 from footfall.site import Site, load_site
-from footfall.storage.journal import lock_folder
-from footfall.storage.models import ModelStore, Named
+from footfall.storage.folder_lock import service_is_running
+from footfall.storage.models import ModelStore, NamedModel
 from footfall.storage.outbox import MB, SPARE_DISK_BYTES
 from footfall.storage.revisions import Revisions
 from footfall.vision.view import Remembered, ViewWatch
 
-CAMERA_PATIENCE_S = 12.0
+CAMERA_TIMEOUT_S = 12.0
 
 
 class Finding(NamedTuple):
@@ -78,24 +76,12 @@ def site_findings(site: Site, camera: Finding | None = None) -> Iterator[Finding
             yield Finding(part, False, problem)
 
 
-def service_is_running(folder: Path) -> bool:
-    try:
-        lock = lock_folder(folder)
-    except FileNotFoundError:
-        return False
-    except OSError as error:
-        raise FootfallError(f"cannot open {folder} ({error.strerror}): check state_dir, or use sudo") from None
-    if lock is not None:
-        os.close(lock)
-    return lock is None
-
-
 def _model(site: Site) -> Iterator[Finding]:
     own = load_model(site.model.path)
-    shelf = ModelStore(site.device.state_dir, Named(own.name, own))
-    pushed = f", which was pushed, in place of {own.name}" if shelf.index.installed else ""
-    shadow = f"; {shelf.in_shadow.name} is in shadow" if shelf.in_shadow else ""
-    yield Finding("model", not shelf.damage, "; ".join([shelf.in_force.name + pushed + shadow, *shelf.damage]))
+    models = ModelStore(site.device.state_dir, NamedModel(own.name, own))
+    pushed = f", which was pushed, in place of {own.name}" if models.index.installed else ""
+    shadow = f"; {models.in_shadow.name} is in shadow" if models.in_shadow else ""
+    yield Finding("model", not models.damage, "; ".join([models.in_force.name + pushed + shadow, *models.damage]))
 
 
 def _geometry(site: Site) -> Iterator[Finding]:
@@ -112,15 +98,17 @@ def _storage(site: Site) -> Iterator[Finding]:
     if not os.path.isdir(existing) or not os.access(existing, os.W_OK):  # noqa: PTH112 - pathlib's raises
         raise FootfallError(f"cannot write to {existing}: check state_dir, or use sudo")
     free_bytes = shutil.disk_usage(existing).free
-    roomy = free_bytes > SPARE_DISK_BYTES
-    yield Finding("storage", roomy, f"{free_bytes // MB} MB free for {folder}" + ("" if roomy else ": free the disk"))
+    has_room = free_bytes > SPARE_DISK_BYTES
+    yield Finding(
+        "storage", has_room, f"{free_bytes // MB} MB free for {folder}" + ("" if has_room else ": free the disk")
+    )
 
 
 def _camera(site: Site) -> Iterator[Finding]:
     if service_is_running(site.device.state_dir):
         yield from _ask_service(site.device.state_dir)
         return
-    deadline_s = time.monotonic() + CAMERA_PATIENCE_S
+    deadline_s = time.monotonic() + CAMERA_TIMEOUT_S
     view, frame = ViewWatch(Remembered()), None
     with open_source(site.camera) as source, suppress(EndOfVideo):
         # A camera's first frames are dark while its exposure settles.
@@ -135,11 +123,10 @@ def _camera(site: Site) -> Iterator[Finding]:
 
 
 def _ask_service(folder: Path) -> Iterator[Finding]:
-    """The service holds the camera, and knows more than one look could tell."""
-    deadline_s = time.monotonic() + CAMERA_PATIENCE_S
+    """The service holds the camera, so it is asked for its status."""
+    deadline_s = time.monotonic() + CAMERA_TIMEOUT_S
     while True:
-        requests.ask(folder, "status")
-        status = msgspec.json.decode((folder / requests.STATUS_FILE).read_bytes(), type=Status)
+        status = control.ask_when_ready(folder, control.GetStatus(), Status)
         if status.camera.state != "starting" or time.monotonic() > deadline_s:
             break
     seeing = f"the running service sees the street, at {status.camera.fps} frames a second"

@@ -1,40 +1,28 @@
-"""How the device is: the `status` message, and its problems in words that say what to do."""
+"""Finds the device's problems, each with advice on how to fix it, and makes the `status` message."""
 
 import logging
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from importlib.metadata import version
-from typing import Literal, NamedTuple
-
-import msgspec
 
 from footfall.base.errors import FootfallError
 from footfall.base.token_bucket import TokenBucket
 from footfall.device import board
-from footfall.link import home_assistant
-from footfall.link.messages import (
-    CameraState,
-    CameraStatus,
-    GeometryStatus,
-    Occupancy,
-    OutboxStatus,
-    Status,
-    timestamp,
-    topic,
-)
+from footfall.link.messages import CameraStatus, GeometryStatus, OutboxStatus, Status, timestamp
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import Uplink
+from footfall.service.camera_monitor import CameraMonitor
 from footfall.site import Site
-from footfall.storage.check_counts import CheckCountStore
 from footfall.storage.journal import CountJournal
 from footfall.updating.updater import Updater
 
 log = logging.getLogger(__name__)
 
+VERSION = version("footfall")
 SENSOR_PERIOD_S = 10.0
 LEAST_FPS = 4.5  # tracking is made for 5 a second and more
 CERTIFICATE_WARNING_S = 30 * 86_400
-MEMORY_MARGIN_MB = 50.0  # compiling leaves memory behind, which is no leak
+MEMORY_MARGIN_MB = 50.0  # compiling leaves memory behind, which is not a leak
 UNSYNCED = "the clock is not synchronised, so times may be wrong: check the network, and `timedatectl status`"
 CAMERA_ADVICE = {
     "covered": "the picture has no detail: clean or uncover the lens",
@@ -42,18 +30,6 @@ CAMERA_ADVICE = {
     "turned": "the view is not the one that was set up: turn the camera back, "
     "or check the lines against the new view and run `footfall confirm-view`",
 }
-
-
-class LoopStatus(NamedTuple):
-    """What the frame loop last said of itself."""
-
-    state: CameraState = "starting"
-    fault: str | None = None
-    fps: float | None = None
-    dropped: int = 0
-    in_view: int = 0
-    perspective: Literal["given", "learned", "learning"] = "learning"
-    occupancy: Mapping[str, int] = {}  # empty while it cannot see
 
 
 def certificate_problem(expiry_s: float | None, now_s: float) -> str | None:
@@ -70,19 +46,15 @@ def board_problems(temperature_c: float | None, throttled: list[str] | None) -> 
     }
 
 
-class Health:
-    """The frame loop sets `sight`, the keeper calls `examine`, and the link reads the rest."""
+class HealthMonitor:
+    """The background writer calls `examine`. The link and the control socket call the other methods."""
 
-    def __init__(self, site: Site, updater: Updater, journal: CountJournal, uplink: Uplink | None, live: bool) -> None:
-        self.sight = LoopStatus(perspective="given" if updater.in_force.revision.geometry.scene.people else "learning")
-        self.problems: dict[str, str] = {}
-        self.checkbook = CheckCountStore(site.device)
-        self._site = site
-        self._updater = updater
-        self._journal = journal
-        self._uplink = uplink
-        self._live = live
-        self._version = version("footfall")
+    def __init__(
+        self, site: Site, updater: Updater, journal: CountJournal, uplink: Uplink | None, camera: CameraMonitor
+    ) -> None:
+        self._device, self._mqtt, self._outbox = site.device, site.mqtt, journal.outbox
+        self._updater, self._journal, self._uplink, self._camera = updater, journal, uplink, camera
+        self._problems: dict[str, str] = {}
         self._started_s = time.monotonic()
         self._memory_limit_mb = max(site.device.memory_limit_mb, (board.memory_mb() or 0) + MEMORY_MARGIN_MB)
         self._sensors_due_s = 0.0
@@ -90,66 +62,45 @@ class Health:
         self._throttled: list[str] | None = None
         self._expiry_s: float | None = None
         self._log_lines = TokenBucket(60, 1 / 60)
-        self._announcements: dict[str, bytes] = {}
         self.examine(None)
 
     def examine(self, disk_fault: str | None) -> None:
-        """Raises FootfallError if the process has grown too large, so that it is restarted in good order."""
+        """Raises FootfallError if the process has grown too large, so that it stops cleanly and is restarted."""
         if time.monotonic() >= self._sensors_due_s:
             self._sensors_due_s = time.monotonic() + SENSOR_PERIOD_S
             self._read_sensors()
         problems = {name: problem for name, problem in self._find_problems(disk_fault).items() if problem}
-        for name in problems | self.problems:
-            if problems.get(name) != self.problems.get(name) and self._log_lines.spend():
+        for name in problems | self._problems:
+            if problems.get(name) != self._problems.get(name) and self._log_lines.spend():
                 level = logging.WARNING if name in problems else logging.INFO
                 log.log(level, "%s: %s", name, problems.get(name, "all right again"), extra={"PROBLEM": name})
-        self.problems = problems
-
-    def announce(self) -> None:
-        """Bring Home Assistant's messages up to the newest record."""
-        site, closed = self._site, self._journal.head.closed
-        if site.mqtt and site.mqtt.home_assistant and closed:
-            device, lines = site.device.id, self._updater.in_force.revision.geometry.lines
-            zones = self._updater.in_force.revision.geometry.zones if site.mqtt.occupancy else ()
-            config = home_assistant.discovery(device, site.device.site, self._version, lines, zones)
-            totals = home_assistant.totals(lines, closed.totals)
-            self._announcements = {home_assistant.discovery_topic(device): config, topic(device, "totals"): totals}
-
-    def announcements(self) -> Mapping[str, bytes]:
-        device, messages = self._site.device.id, {**self._announcements, **self._updater.announcements}
-        if self._site.mqtt and self._site.mqtt.occupancy:
-            zones = {zone: self.sight.occupancy.get(zone) for zone in self._updater.in_force.setup.zones}
-            messages[topic(device, "occupancy")] = msgspec.json.encode(Occupancy(device=device, zones=zones))
-        return messages | self.checkbook.announcements
+        self._problems = problems
 
     def condition(self) -> Hashable:
-        sight = self.sight
-        return (
-            sight.state,
-            sight.perspective,
-            sight.fps is None,
-            self._updater.in_force.setup,
-            tuple(self._problems_to_send()),
-        )
+        loop, in_force = self._camera.status, self._updater.in_force
+        summary = in_force.summary(self._device.site)
+        return loop.state, loop.perspective, loop.fps is None, summary, tuple(self._problems_to_send())
 
     def awaits_sync(self) -> bool:
-        return self._live and not self._journal.head.latest.moment.synced
+        stored = self._journal.head.latest
+        return self._camera.is_live and not stored.moment.synced
 
     def status(self) -> Status:
-        sight, head, now = self.sight, self._journal.head, self._journal.latest.moment
-        outbox, (setup, _, revision) = self._journal.outbox, self._updater.in_force
+        loop, head, now = self._camera.status, self._journal.head, self._journal.latest.moment
+        outbox, in_force = self._outbox, self._updater.in_force
         return Status(
-            device=self._site.device.id,
-            site=setup.site,
+            device=self._device.id,
+            site=self._device.site,
             time=timestamp(round(now.wall_s)),
             clock_synced=now.synced,
             uptime_s=round(time.monotonic() - self._started_s),
-            version=self._version,
-            model=setup.model,
-            geometry=GeometryStatus(revision.number, revision.source, sight.perspective),
-            camera=CameraStatus(sight.state, round(sight.fps or 0.0, 1), sight.dropped),
-            in_view=sight.in_view,
+            version=VERSION,
+            model=in_force.model,
+            geometry=GeometryStatus(in_force.revision or 0, in_force.source, loop.perspective),
+            camera=CameraStatus(loop.state, round(loop.fps or 0.0, 1), loop.dropped),
+            in_view=loop.in_view,
             memory_mb=board.memory_mb(),
+            anonymous_memory_mb=board.anonymous_memory_mb(),
             temperature_c=self._temperature_c,
             throttled=self._throttled,
             certificate_expires=timestamp(self._expiry_s) if self._expiry_s else None,
@@ -158,30 +109,30 @@ class Health:
         )
 
     def _problems_to_send(self) -> dict[str, str]:
-        """The link's own state is taken afresh: a status that is sent on reconnecting must not say that it is down."""
-        problems = {name: problem for name, problem in self.problems.items() if name != "broker"}
+        """The link's state is read again, so that a status sent on reconnecting does not say that it is down."""
+        problems = {name: problem for name, problem in self._problems.items() if name != "broker"}
         if self._uplink and (fault := self._uplink.fault):
             problems["broker"] = fault
         return problems
 
     def _read_sensors(self) -> None:
         self._temperature_c, self._throttled = board.temperature_c(), board.throttling()
-        if self._site.mqtt and self._uplink:
-            self._expiry_s = earliest_expiry_s(self._site.mqtt, self._uplink.broker_certificate)
+        if self._mqtt and self._uplink:
+            self._expiry_s = earliest_expiry_s(self._mqtt, self._uplink.broker_certificate)
         if (board.memory_mb() or 0) > self._memory_limit_mb:
             raise FootfallError(f"memory has grown past {self._memory_limit_mb:.0f} MB")
 
     def _find_problems(self, disk_fault: str | None) -> dict[str, str | None]:
-        sight, now, shed = self.sight, self._journal.latest.moment, self._journal.outbox.shed
-        slow = self._live and sight.state == "ok" and sight.fps is not None and sight.fps < LEAST_FPS
+        loop, now, given_up = self._camera.status, self._journal.latest.moment, self._outbox.given_up
+        slow = self._camera.is_live and loop.state == "ok" and loop.fps is not None and loop.fps < LEAST_FPS
         return {
-            "camera": sight.fault if sight.state == "lost" else CAMERA_ADVICE.get(sight.state),
+            "camera": loop.fault if loop.state == "lost" else CAMERA_ADVICE.get(loop.state),
             "frame_rate": "under 5 frames a second: raise fps, or lighten the board's load" if slow else None,
             "broker": self._uplink.fault if self._uplink else None,
             "certificate": certificate_problem(self._expiry_s, now.wall_s),
-            "clock": UNSYNCED if self._live and not now.synced else None,
+            "clock": UNSYNCED if self._camera.is_live and not now.synced else None,
             "disk": disk_fault,
-            "outbox": shed and f"out of room, and giving up {shed}: free the disk, or raise outbox_mb",
+            "outbox": given_up and f"out of room, and giving up {given_up}: free the disk, or raise outbox_mb",
             "state": "; ".join(self._journal.set_aside),
             **self._updater.problems,
             **board_problems(self._temperature_c, self._throttled),

@@ -1,4 +1,4 @@
-"""What the installer's page sees of a frame loop. While nobody looks, it costs the loop one comparison a frame."""
+"""Passes frames and counts to the set-up page. While no page is open, it costs the loop one comparison a frame."""
 
 import threading
 import time
@@ -9,21 +9,14 @@ import numpy as np
 
 from footfall.base.frame import Frame, Size
 from footfall.counting.activity import Activity
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing
+from footfall.counting.in_force import InForce
 from footfall.pipeline import Outcome, Pipeline
-from footfall.site.geometry import Geometry
 from footfall.vision.boxes import rectangles
 from footfall.vision.perspective import Perspective
 
-WATCHED_S = 10.0  # after the last glimpse
-MOST_WAITING = 4000  # frames
-
-
-class Setting(msgspec.Struct, frozen=True):
-    geometry: Geometry
-    model: str
-    revision: int | None  # none for a recording
-    place: str  # where the geometry is from, in words
+FILL_FOR_S = 10.0  # the buffer is filled for this long after an update was last taken
+MOST_WAITING_FRAMES = 4000
 
 
 class Still(msgspec.Struct, frozen=True):
@@ -43,9 +36,9 @@ class Still(msgspec.Struct, frozen=True):
 
 
 class PreviewUpdate(msgspec.Struct, frozen=True):
-    """The newest frame, if there is a new one, and all that was counted since the glimpse before."""
+    """The newest frame, if there is a new one, and all that was counted since the last update."""
 
-    turn: int  # changes whenever what is in force does
+    version: int  # changes whenever what is in force does
     still: Still | None
     points: list[list[float]]
     crossings: list[Crossing]
@@ -54,42 +47,43 @@ class PreviewUpdate(msgspec.Struct, frozen=True):
 
 
 class PreviewBuffer:
-    """The frame loop calls all but `glimpse`, which is for one other thread."""
+    """One other thread calls `take_update`, and the frame loop calls the rest."""
 
-    def __init__(self, in_force: Setting) -> None:
-        self.in_force, self._turn = in_force, 0
+    def __init__(self, in_force: InForce) -> None:
+        self.in_force, self._version = in_force, 0
         self._lock = threading.Lock()
-        self._watched_until_s = 0.0
+        self._fill_until_s = 0.0
         self._still: Still | None = None
-        self._outcomes: deque[Outcome] = deque(maxlen=MOST_WAITING)
+        self._outcomes: deque[Outcome] = deque(maxlen=MOST_WAITING_FRAMES)
         self._activity = Activity()
 
-    def change(self, in_force: Setting) -> None:
+    def change(self, in_force: InForce) -> None:
         with self._lock:
-            self.in_force, self._turn = in_force, self._turn + 1
-            self._forget()
+            if in_force != self.in_force:
+                self.in_force, self._version = in_force, self._version + 1
+                self._clear()
 
-    def see(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None = None) -> None:
-        if time.monotonic() < self._watched_until_s:
+    def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
+        if time.monotonic() < self._fill_until_s:
             still = _still(frame, pipeline) if frame else None
             with self._lock:
                 self._outcomes.append(outcome)
                 self._still = still or self._still
 
-    def note(self, activity: Activity) -> None:
-        if time.monotonic() < self._watched_until_s:
+    def add_activity(self, activity: Activity) -> None:
+        if time.monotonic() < self._fill_until_s:
             with self._lock:
                 self._activity = self._activity.plus(activity)
 
-    def glimpse(self) -> PreviewUpdate:
+    def take_update(self) -> PreviewUpdate:
         with self._lock:
-            if time.monotonic() >= self._watched_until_s:
-                self._forget()
-            self._watched_until_s = time.monotonic() + WATCHED_S
-            turn, still, outcomes, activity = self._turn, self._still, list(self._outcomes), self._activity
-            self._forget()
+            if time.monotonic() >= self._fill_until_s:
+                self._clear()
+            self._fill_until_s = time.monotonic() + FILL_FOR_S
+            version, still, outcomes, activity = self._version, self._still, list(self._outcomes), self._activity
+            self._clear()
         return PreviewUpdate(
-            turn,
+            version,
             still,
             [point for outcome in outcomes for point in outcome.points.tolist()],
             [crossing for outcome in outcomes for crossing in outcome.crossings],
@@ -97,7 +91,7 @@ class PreviewBuffer:
             activity,
         )
 
-    def _forget(self) -> None:
+    def _clear(self) -> None:
         self._still, self._activity = None, Activity()
         self._outcomes.clear()
 

@@ -1,92 +1,144 @@
-"""Everything behind the frame loop, started and stopped in the right order."""
+"""Builds the parts of the service, and starts and stops their threads in the right order."""
 
 import logging
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
 
+from footfall.base.frame import Frame, Size
 from footfall.base.worker import Worker
-from footfall.counting.intervals import Meter
+from footfall.camera import Source
 from footfall.device.board import board_id
 from footfall.device.clock import Clock, SystemClock, VideoClock
-from footfall.link.uplink import FAREWELL_S, Uplink
+from footfall.device.systemd import Supervisor
+from footfall.frame_loop import FrameLoop, read_frames
+from footfall.link.uplink import GOODBYE_S, Uplink
+from footfall.pipeline import Pipeline
+from footfall.service import control
 from footfall.service.background_writer import BackgroundWriter
-from footfall.service.control import Hatch
-from footfall.service.health import Health
-from footfall.service.preview import PreviewBuffer, Setting
+from footfall.service.camera_monitor import CameraMonitor
+from footfall.service.health import HealthMonitor
+from footfall.service.live_messages import LiveMessages
+from footfall.service.preview import PreviewBuffer
+from footfall.service.recorder import CountRecorder
+from footfall.service.retained_messages import RetainedMessages
+from footfall.service.sink import ServiceSink
 from footfall.site import Site
-from footfall.site.geometry import Geometry
+from footfall.site.geometry import Person
+from footfall.storage.check_counts import CheckCountStore
 from footfall.storage.journal import CountJournal
 from footfall.storage.learned_scene import LearnedScene
-from footfall.updating.updater import InForce, Updater
+from footfall.updating.updater import Updater
 
 log = logging.getLogger(__name__)
 
 LAST_WRITE_S = 15.0
 LAST_DELIVERY_S = 20.0
 
-
-def setting_of(in_force: InForce) -> Setting:
-    setup, _, revision = in_force
-    return Setting(revision.geometry, setup.model, revision.number, str(revision))
+# Given the frames' size and the learned perspective, it builds a pipeline with the site file's model and geometry.
+NewPipeline = Callable[[Size, Sequence[Person]], Pipeline]
 
 
-class Station:
-    def __init__(self, site: Site, model: str, *, live: bool, clock: Clock | None = None) -> None:
-        device = site.device
+class Service:
+    def __init__(self, site: Site, source: Source, model: str, clock: Clock | None = None) -> None:
+        self._site, self._source, device = site, source, site.device
         scratch_folder = Path(os.environ.get("RUNTIME_DIRECTORY") or device.state_dir)
-        self.journal = journal = CountJournal(
-            device.state_dir, scratch_folder, device.id, board_id(), site.counts.outbox_mb
-        )
-        self.memory = LearnedScene(journal.outbox, site)
-        self.clock = clock or (SystemClock() if live else VideoClock(journal.latest.moment.wall_s))
-        self.updater = updater = Updater(site, model, scratch_folder, journal.latest.setup)
-        self.started_with = updater.in_force  # the meter's; the keeper may replace it before the first frame
-        self.meter = Meter(journal.latest, self.started_with.setup, self.clock.now(), site.counts.interval_s)
-        journal.begin(self.meter.read())
-        self.uplink = (
-            Uplink(site.mqtt, device.id, journal.head.epoch, journal.outbox, updater.inbox) if site.mqtt else None
-        )
-        self.health = Health(site, updater, journal, self.uplink, live)
-        self.keeper = BackgroundWriter(site, journal, self.memory, self.health, self.uplink, updater)
-        self.keeper.turn()  # so that the last run's records are in the backlog before the link looks at it
-        self.tap = PreviewBuffer(setting_of(updater.in_force))
-        self._hatch = Hatch(
-            device.state_dir, self.tap, self._save, updater.revisions.use_site_file, self.health.checkbook.keep
-        )
-        self._workers: list[tuple[Worker, Callable[[], None], float]] = [
-            (Worker("keeper", self.keeper.run), self.keeper.close, LAST_WRITE_S)
-        ]
-        if self.uplink:
-            link = Worker("link", partial(self.uplink.run, self.health))
-            self._workers.append((link, partial(self.uplink.close, LAST_DELIVERY_S), LAST_DELIVERY_S + FAREWELL_S))
+        journal = CountJournal(device.state_dir, scratch_folder, device.id, board_id(), site.counts.outbox_mb)
+        self._scene = scene = LearnedScene(journal.outbox, site)
+        self._updater = updater = Updater(site, model, scratch_folder, journal.latest.in_force)
+        self._checks = CheckCountStore(device)
+        self._wake_writer = threading.Event()
+        clock = clock or (SystemClock() if source.live else VideoClock(journal.latest.moment.wall_s))
+        self.recorder = recorder = CountRecorder(site, journal, updater.in_force, clock, self._wake_writer.set)
+        uplink = Uplink(site.mqtt, device.id, journal.head.epoch, journal.outbox, updater.inbox) if site.mqtt else None
+        self.journal, self.uplink = journal, uplink
 
-    def check(self) -> None:
-        """Raise whatever ended a thread: a new process is the one sure repair."""
+        camera = CameraMonitor(source, scene, updater.in_force.geometry, recorder.time_s)
+        self._live = live = LiveMessages(site, uplink)
+        self._preview = PreviewBuffer(updater.in_force)
+        self._sink = ServiceSink(recorder, updater, camera, live, self._preview, self._check_threads)
+        self._health = health = HealthMonitor(site, updater, journal, uplink, camera)
+        retained = RetainedMessages(site, updater, journal, camera, self._checks)
+        self._writer = writer = BackgroundWriter(
+            site, journal, scene, updater, health, live, retained, self._wake_writer
+        )
+        writer.turn()  # puts the last run's records in the backlog before the link reads it
+
+        self._control = control.ControlSocket(device.state_dir, self._answer)
+        self._workers: list[tuple[Worker, Callable[[], None], float]] = [
+            (Worker("writer", writer.run), writer.close, LAST_WRITE_S)
+        ]
+        if uplink:
+            link = Worker("link", partial(uplink.run, health, retained.by_topic))
+            self._workers.append((link, partial(uplink.close, LAST_DELIVERY_S), LAST_DELIVERY_S + GOODBYE_S))
+
+    def count(self, new_pipeline: NewPipeline, supervisor: Supervisor) -> None:
+        """Run the frame loop on this thread, until the source ends or the supervisor is stopped."""
+
+        def make_pipeline(size: Size) -> Pipeline:
+            self._live.start_run()
+            return new_pipeline(size, self._scene.people)
+
+        def frames() -> Iterator[Frame | None]:
+            supervisor.tell("READY=1")
+            for frame in read_frames(self._source, lambda: supervisor.stopping):
+                yield frame
+                supervisor.feed_watchdog()
+            supervisor.tell("STOPPING=1")
+
+        site, in_force = self._site, self._updater.in_force
+        loop = FrameLoop(make_pipeline, self._updater.own_model, site.geometry, self._sink)
+        self._sink.apply_update(loop)
+        log.info("Counting as %s, with model %s and geometry %s.", site.device.id, in_force.model, in_force.place)
+        if in_force.geometry == site.geometry:
+            for notice in site.notices():
+                log.warning("%s", notice)
+        loop.run(frames())
+
+    def _answer(self, request: control.Request) -> object:
+        """Runs on the control socket's thread."""
+        match request:
+            case control.GetStatus():
+                self._writer.wait_for_turn()
+                return self._health.status()
+            case control.GetPreview():
+                return self._preview.take_update()
+            case control.GetInForce():
+                return self._preview.in_force
+            case control.SaveGeometry(geometry, tag):
+                self._updater.save_drawn_geometry(geometry, tag)
+                self._wake_writer.set()
+            case control.UseSiteFile(geometry):
+                self._updater.use_site_file(geometry)
+            case control.AddCheckCount(check):
+                self._checks.add(check)
+            case control.ConfirmView(unmoved):
+                self._sink.confirm_view(unmoved)
+                log.info("The operator has confirmed the view.")
+        return None
+
+    def _check_threads(self) -> None:
+        """Raise the error that ended a thread, because restarting the process is the only sure repair."""
         for worker, _, _ in self._workers:
             worker.check()
-
-    def _save(self, geometry: Geometry, drawn_over: str) -> None:
-        self.updater.revisions.save(geometry, "page", drawn_over)
-        self.keeper.wake()
-        log.info("The installer has saved %s.", self.updater.revisions.current)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        self._hatch.close()
-        last = self.meter.read()
-        self.journal.append(last, [last])
-        for worker, close, patience_s in self._workers:
+        self._control.close()
+        self.recorder.close()
+        for worker, close, timeout_s in self._workers:
             close()
-            worker.join(patience_s)
+            worker.join(timeout_s)
         if not any(worker.is_alive() for worker, _, _ in self._workers):
-            if self.uplink and (unsent := self.journal.outbox.unsent()):
+            outbox = self.journal.outbox
+            if self.uplink and (unsent := outbox.unsent()):
                 log.warning("%d records are not yet delivered, and are kept for the next run.", unsent)
-            self.updater.close()
+            self._updater.close()
             self.journal.close()
         if error_type is None:
-            self.check()
+            self._check_threads()

@@ -14,7 +14,7 @@ from footfall.vision.perspective import Perspective, stated_perspective
 LEAST_HEIGHT_PX = 45  # at working size; the smallest window is for a person of 35
 LOWEST_CAMERA_M = 2.5
 STEEPEST_DEG = 45.0
-PATIENCE_S = 60.0
+NOBODY_SEEN_S = 60.0
 NEAR_LINE = 0.5  # in heights
 NEAR_EDGE = 0.05  # a track that ends here has left the picture
 LEAST_BREAKS, MOST_BREAK_SHARE = 3, 0.3
@@ -27,18 +27,18 @@ def advise(
     """Paths are rows of time, x and y."""
     if geometry.scene.people and not stated_perspective(geometry.scene.people, size):
         yield "The figures are all at one distance, so they are not used. Move one nearer or further away."
-    if not paths and watched_s > PATIENCE_S:
+    if not paths and watched_s > NOBODY_SEEN_S:
         yield "Nobody has been followed yet. If people have passed, they are too small, or are seen from too far above."
     if perspective is None:
         yield "The perspective is not known yet. Wait for a few people to pass, or set it by hand."
         return
-    yield from _of_camera(geometry, perspective, size)
+    yield from _camera_advice(geometry, perspective, size)
     walks = [_resampled(path, size) for path in paths]
     for line in geometry.lines:
-        yield from _of_line(line, perspective, size, walks)
+        yield from _line_advice(line, perspective, size, walks)
 
 
-def _of_camera(geometry: Geometry, perspective: Perspective, size: Size) -> Iterator[str]:
+def _camera_advice(geometry: Geometry, perspective: Perspective, size: Size) -> Iterator[str]:
     ground = fit_ground(perspective, geometry.scene, size)
     if ground is None and geometry.scene.distance:
         yield "The measured distance does not fit the perspective. Put both of its ends on the ground."
@@ -51,7 +51,7 @@ def _of_camera(geometry: Geometry, perspective: Perspective, size: Size) -> Iter
         )
 
 
-def _of_line(line: Line, perspective: Perspective, size: Size, walks: Sequence[np.ndarray]) -> Iterator[str]:
+def _line_advice(line: Line, perspective: Perspective, size: Size, walks: Sequence[np.ndarray]) -> Iterator[str]:
     start, end = (complex(x * size.width, y * size.height) for x, y in (line.start, line.end))
     heights_px, breaks = [], 0
     for walk in walks:
@@ -59,7 +59,7 @@ def _of_line(line: Line, perspective: Perspective, size: Size, walks: Sequence[n
         apart_px, height_px = np.abs(walk - start - share * (end - start)), perspective.height_px(walk.real, walk.imag)
         if (near := apart_px < NEAR_LINE * height_px).any():
             heights_px.append(height_px[apart_px.argmin()])
-            breaks += any(near[at] and _in_the_open(walk[at], size) for at in (0, -1))
+            breaks += any(near[at] and _away_from_edges(walk[at], size) for at in (0, -1))
     middle = (start + end) / 2
     usual_px = np.median(heights_px) if heights_px else perspective.height_px(middle.real, middle.imag)
     if usual_px < LEAST_HEIGHT_PX:
@@ -75,11 +75,11 @@ def _of_line(line: Line, perspective: Perspective, size: Size, walks: Sequence[n
 
 
 def _resampled(path: Doubles, size: Size) -> np.ndarray:
-    """As complex pixels, at even steps along it."""
+    """Return places at even steps along the path, as complex numbers in pixels."""
     places = path[:, 1] * size.width + 1j * path[:, 2] * size.height
     walked = np.concatenate([[0], np.abs(np.diff(places)).cumsum()])
     return np.interp(np.linspace(0, walked[-1], SAMPLES), walked, places)
 
 
-def _in_the_open(place: complex, size: Size) -> bool:
+def _away_from_edges(place: complex, size: Size) -> bool:
     return NEAR_EDGE < place.real / size.width < 1 - NEAR_EDGE and place.imag / size.height < 1 - NEAR_EDGE

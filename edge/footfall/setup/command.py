@@ -20,16 +20,16 @@ from footfall.camera.video import Video
 from footfall.model.bundle import load_model
 from footfall.pipeline import warm_up
 from footfall.recording.progress import waiting
-from footfall.service.diagnosis import service_is_running
 from footfall.setup.feed import Feed
-from footfall.setup.geometry_stores import SiteFile, StateFolder
+from footfall.setup.geometry_stores import SiteFileStore, StateFolderStore
 from footfall.setup.local import LocalFeed
 from footfall.setup.preview_state import PreviewState
 from footfall.setup.remote import ServiceFeed
 from footfall.setup.web import make_app
 from footfall.site import LARGEST_FILE_KB, load_site
+from footfall.storage.folder_lock import service_is_running
 
-LOOK_S = 0.08
+REFRESH_S = 0.08
 MOST_CONNECTIONS = 40
 
 Address = IPv4Address | IPv6Address
@@ -43,7 +43,7 @@ def set_up(video: Path | None, site_file: Path, host: str, port: int, idle_s: fl
         raise FootfallError("--host must be one of this computer's IP addresses, or 0.0.0.0 for all") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(address, port) as listener, closing(_open(video, site_file)) as feed:
-        watch, token, used_s = PreviewState(feed), secrets.token_urlsafe(16), time.monotonic()
+        preview, token, used_s = PreviewState(feed), secrets.token_urlsafe(16), time.monotonic()
 
         def keep_awake() -> None:
             nonlocal used_s
@@ -51,16 +51,16 @@ def set_up(video: Path | None, site_file: Path, host: str, port: int, idle_s: fl
 
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
         server = create_server(
-            make_app(feed, watch, token, keep_awake),
+            make_app(feed, preview, token, keep_awake),
             sockets=[listener],
             connection_limit=MOST_CONNECTIONS,
             max_request_body_size=LARGEST_FILE_KB * 1024,
         )
         threading.Thread(target=server.run, name="web", daemon=True).start()
-        _invite(address, listener.getsockname()[1], token, idle_s)
+        _print_address(address, listener.getsockname()[1], token, idle_s)
         while time.monotonic() < used_s + idle_s:
-            watch.look()
-            time.sleep(LOOK_S)
+            preview.refresh()
+            time.sleep(REFRESH_S)
         print("Stopped, since nobody has used the page for a while.")
 
 
@@ -82,14 +82,14 @@ def _open(video: Path | None, site_file: Path) -> Feed:
     elif service_is_running(site.device.state_dir):
         return ServiceFeed(site.device.state_dir, site_file)
     model = load_model(site.model.path)
-    home = SiteFile(site_file, model) if site.camera.file else StateFolder(site, model)
+    store = SiteFileStore(site_file, model) if site.camera.file else StateFolderStore(site, model)
     with waiting("Loading the detector, and looking at the street."):
         scaling.warm_up()
         warm_up(model)
-        return LocalFeed(site, home)
+        return LocalFeed(site, store)
 
 
-def _invite(address: Address, port: int, token: str, idle_s: float) -> None:
+def _print_address(address: Address, port: int, token: str, idle_s: float) -> None:
     """The token is after the #, which a browser does not send."""
     name = f"[{address}]" if address.version == 6 else str(address)
     name = f"{socket.gethostname().partition('.')[0]}.local" if address.is_unspecified else name

@@ -1,4 +1,4 @@
-"""The perspective, as people standing about the picture."""
+"""Shows the perspective as figures that stand about the picture."""
 
 from footfall.base.frame import Size
 from footfall.site.geometry import SHORTEST_PERSON, Person
@@ -10,7 +10,7 @@ FIRST_GUESS = [Person(0.2, 0.9, 0.3), Person(0.8, 0.9, 0.3), Person(0.5, 0.45, 0
 
 
 def figures(perspective: Perspective | None, size: Size) -> list[Person]:
-    """In staggered rows, from the bottom of the picture up."""
+    """Place figures in staggered rows, from the bottom of the picture up."""
     people: list[Person] = []
     y, staggered = NEAREST_ROW, False
     while perspective and y >= FARTHEST_ROW:
@@ -21,7 +21,7 @@ def figures(perspective: Perspective | None, size: Size) -> list[Person]:
 
 
 def to_correct(perspective: Perspective | None, size: Size) -> list[Person]:
-    """Three who are far apart, and so fix the perspective well."""
+    """Return three figures for the installer to drag. They are far apart, so they fix the perspective well."""
     if perspective is None or len({person.y for person in figures(perspective, size)}) < 2:
         return FIRST_GUESS
     near, *_, far = sorted({person.y for person in figures(perspective, size)}, reverse=True)

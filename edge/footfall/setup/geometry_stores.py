@@ -7,54 +7,53 @@ from pathlib import Path
 
 from footfall.base.errors import FootfallError
 from footfall.counting.checks import CHECKS_FILE, CheckCount, add_check, checks_beside
+from footfall.counting.in_force import InForce
 from footfall.model.structure import Model
-from footfall.service.preview import Setting
 from footfall.site import Site, load_site
 from footfall.site.geometry import Geometry
 from footfall.site.writer import write_geometry
-from footfall.storage.journal import lock_folder
-from footfall.storage.models import ModelStore, Named
+from footfall.storage.folder_lock import lock_folder
+from footfall.storage.models import ModelStore, NamedModel
 from footfall.storage.revisions import Revisions
 
 
-class SiteFile:
-    """For a recording."""
+class SiteFileStore:
+    """The store for a recording."""
 
     def __init__(self, path: Path, model: Model) -> None:
         self.model, self._path = model, path
 
-    def read(self) -> Setting:
+    def read(self) -> InForce:
         geometry = load_site(self._path if self._path.exists() else None).geometry
-        return Setting(geometry, self.model.name, None, self._path.name)
+        return InForce(geometry, self.model.name, None, "site file", self._path.name)
 
     def write(self, geometry: Geometry) -> None:
         write_geometry(self._path, geometry)
 
-    def keep(self, check: CheckCount) -> None:
+    def add_check_count(self, check: CheckCount) -> None:
         add_check(checks_beside(self._path), check)
 
 
-class StateFolder:
-    """For a free camera: the geometry and the model are those that the service will start with."""
+class StateFolderStore:
+    """The store for a camera that no service holds. The service will start with its geometry and its model."""
 
     def __init__(self, site: Site, model: Model) -> None:
         self._folder, self._site_file = site.device.state_dir, site.geometry
-        self._model_name, self.model = ModelStore(self._folder, Named(model.name, model)).in_force
+        self._model_name, self.model = ModelStore(self._folder, NamedModel(model.name, model)).in_force
 
-    def read(self) -> Setting:
-        revision = Revisions(self._folder, self._site_file).current
-        return Setting(revision.geometry, self._model_name, revision.number, str(revision))
+    def read(self) -> InForce:
+        return Revisions(self._folder, self._site_file).current.in_force_with(self._model_name)
 
     def write(self, geometry: Geometry) -> None:
-        with self._in_the_service_s_place():
+        with self._holding_folder_lock():
             Revisions(self._folder, self._site_file).save(geometry, "page")
 
-    def keep(self, check: CheckCount) -> None:
-        with self._in_the_service_s_place():
+    def add_check_count(self, check: CheckCount) -> None:
+        with self._holding_folder_lock():
             add_check(self._folder / CHECKS_FILE, check)
 
     @contextmanager
-    def _in_the_service_s_place(self) -> Iterator[None]:
+    def _holding_folder_lock(self) -> Iterator[None]:
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if (lock := lock_folder(self._folder)) is None:

@@ -1,21 +1,25 @@
 """Counts a recording or a free camera for the page."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from footfall.base.frame import Frame
+from footfall.base.frame import Frame, Size
 from footfall.base.worker import Worker
-from footfall.camera import EndOfVideo, Source, open_source
+from footfall.camera import Source, open_source
 from footfall.camera.video import Video
+from footfall.counting.activity import Activity
 from footfall.counting.checks import CheckCount
-from footfall.pipeline import Pipeline
+from footfall.counting.in_force import InForce
+from footfall.frame_loop import FrameLoop, build_pipeline, read_frames
+from footfall.model.structure import Model
+from footfall.pipeline import Outcome, Pipeline
 from footfall.recording.survey import survey
 from footfall.service.diagnosis import Finding, site_findings
 from footfall.service.health import CAMERA_ADVICE
-from footfall.service.preview import PreviewBuffer, PreviewUpdate, Setting
-from footfall.setup.geometry_stores import SiteFile, StateFolder
+from footfall.service.preview import PreviewBuffer, PreviewUpdate
+from footfall.setup.geometry_stores import SiteFileStore, StateFolderStore
 from footfall.site import Site
 from footfall.site.geometry import Geometry, expect_tag
 from footfall.vision.view import Remembered, ViewWatch
@@ -24,39 +28,37 @@ TICK_S = 1.0
 
 
 class LocalFeed:
-    """A recording plays round and round, and its time runs on."""
+    """Runs a frame loop on its own thread. A recording is played again whenever it ends."""
 
-    def __init__(self, site: Site, home: SiteFile | StateFolder) -> None:
-        self._site, self._home, self._model = site, home, home.model
-        self._survey = survey(home.model, self._recorded, site.scene.people) if site.camera.file else None
-        self._tap = PreviewBuffer(home.read())
-        self._camera = Finding("camera", False, "waiting for a picture")
-        self._time_s = 0.0
+    def __init__(self, site: Site, store: SiteFileStore | StateFolderStore) -> None:
+        self._site, self._store, self._model = site, store, store.model
+        self._survey = survey(store.model, self._recorded, site.scene.people) if site.camera.file else None
+        self._preview = PreviewBuffer(store.read())
+        self._sink = _PreviewSink(self._preview, self._model)
         self._saving = threading.Lock()
         self._closing = False
         self._worker = Worker("counting", self._run)
 
-    def glimpse(self) -> PreviewUpdate:
+    def take_update(self) -> PreviewUpdate:
         self._worker.check()
-        return self._tap.glimpse()
+        return self._preview.take_update()
 
-    def in_force(self) -> Setting:
-        return self._tap.in_force
+    def in_force(self) -> InForce:
+        return self._preview.in_force
 
     def save(self, geometry: Geometry, tag: str) -> None:
         with self._saving:
             try:
-                expect_tag(self._home.read().geometry, tag)
-                self._home.write(geometry)
+                expect_tag(self._store.read().geometry, tag)
+                self._store.write(geometry)
             finally:
-                if (stored := self._home.read()) != self._tap.in_force:
-                    self._tap.change(stored)
+                self._preview.change(self._store.read())
 
-    def keep(self, check: CheckCount) -> None:
-        self._home.keep(check)
+    def add_check_count(self, check: CheckCount) -> None:
+        self._store.add_check_count(check)
 
     def findings(self) -> list[Finding]:
-        return list(site_findings(self._site, self._camera))
+        return list(site_findings(self._site, self._sink.camera))
 
     def close(self) -> None:
         self._closing = True
@@ -69,32 +71,50 @@ class LocalFeed:
     def _run(self) -> None:
         while not self._closing:
             with open_source(self._site.camera) as source:
-                self._count(source, 0.0 if source.live else self._time_s)
+                geometry = self._preview.in_force.geometry
+                loop = FrameLoop(partial(self._make_pipeline, geometry), self._model, geometry, self._sink)
+                loop.run(self._sink.continuing(source, read_frames(source, lambda: self._closing)))
 
-    def _count(self, source: Source, origin_s: float) -> None:
-        site, tap, view = self._site, self._tap, ViewWatch(Remembered())
-        pipeline, drawn, tick_due_s = None, None, 0.0
-        with suppress(EndOfVideo):
-            while not self._closing:
-                if (frame := source.read()) is None:
-                    self._camera = Finding("camera", False, source.fault) if source.fault else self._camera
-                    continue
+    def _make_pipeline(self, geometry: Geometry, size: Size) -> Pipeline:
+        pipeline = build_pipeline(self._model, geometry, self._site.detector, size)
+        if self._survey:
+            pipeline.adopt(self._survey)
+        return pipeline
+
+
+class _PreviewSink:
+    """Fills the preview buffer, follows the saved geometry, and judges the camera."""
+
+    def __init__(self, preview: PreviewBuffer, model: Model) -> None:
+        self.camera = Finding("camera", False, "waiting for a picture")
+        self._preview, self._model = preview, model
+        self._view = ViewWatch(Remembered())
+        self._time_s = self._tick_due_s = 0.0
+
+    def continuing(self, source: Source, frames: Iterable[Frame | None]) -> Iterator[Frame | None]:
+        """Shift a recording's times, so that each playing starts where the last one ended."""
+        self._view, self._tick_due_s = ViewWatch(Remembered()), 0.0
+        origin_s = 0.0 if source.live else self._time_s
+        for frame in frames:
+            if frame:
                 self._time_s = origin_s + frame.time_s
-                frame, geometry = frame._replace(time_s=self._time_s), tap.in_force.geometry
-                if pipeline is None:
-                    pipeline = Pipeline(self._model, frame.size, geometry.lines, geometry.scene.people, site.detector)
-                    if self._survey:
-                        pipeline.adopt(self._survey)
-                if geometry is not drawn:
-                    pipeline.redraw(drawn := geometry)
-                tap.see(pipeline, pipeline.step(frame), frame)
-                if frame.time_s >= tick_due_s:
-                    tick_due_s = frame.time_s + TICK_S
-                    tap.note(pipeline.take_activity())
-                    view.look(frame.luma, frame.time_s)
-                    self._camera = Finding(
-                        "camera", view.state == "ok", CAMERA_ADVICE.get(view.state, "the street is in view")
-                    )
-        if pipeline:
-            tap.see(pipeline, pipeline.finish())
-            tap.note(pipeline.take_activity())
+            elif source.fault:
+                self.camera = Finding("camera", False, source.fault)
+            yield frame._replace(time_s=self._time_s) if frame else None
+
+    def wants_activity(self, time_s: float) -> bool:
+        return time_s >= self._tick_due_s
+
+    def add_activity(self, activity: Activity) -> None:
+        self._preview.add_activity(activity)
+
+    def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
+        self._preview.add_outcome(pipeline, outcome, frame)
+
+    def after_read(self, loop: FrameLoop, frame: Frame | None) -> None:
+        loop.use(self._model, self._preview.in_force.geometry)
+        if frame and frame.time_s >= self._tick_due_s:
+            self._tick_due_s = frame.time_s + TICK_S
+            self._view.look(frame.luma, frame.time_s)
+            state = self._view.state
+            self.camera = Finding("camera", state == "ok", CAMERA_ADVICE.get(state, "the street is in view"))

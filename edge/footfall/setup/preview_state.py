@@ -1,8 +1,8 @@
-"""Gathers glimpses into what the page shows: the picture, trails, running counts and recent paths."""
+"""Gathers preview updates into what the page shows: the picture, trails, running counts and recent paths."""
 
 import base64
 import threading
-from collections import Counter, deque
+from collections import deque
 from typing import Any
 
 import cv2
@@ -12,62 +12,63 @@ from footfall.base.arrays import Doubles
 from footfall.base.errors import FootfallError
 from footfall.camera.scaling import to_bgr
 from footfall.counting.activity import Activity, ZoneUse
+from footfall.counting.crossings import LineTotals
 from footfall.counting.ground import EXACTNESS
-from footfall.link.paths import Paths
+from footfall.link.paths import PathCollector
 from footfall.service.preview import PreviewUpdate, Still
 from footfall.setup.check_count import CheckCountSession
 from footfall.setup.feed import Feed
 
 TRAIL_S = 3.0
-MOST_PATHS = 300  # that advice rests on
+MOST_PATHS = 300  # the advice is based on this many of the newest
 JPEG_QUALITY = 70
 
 
 class PreviewState:
-    """Hold `lock` to read it, or to use the referee."""
+    """Hold `lock` to read it, or to use `check_count`."""
 
     def __init__(self, feed: Feed) -> None:
         self.lock = threading.Lock()
-        self.referee = CheckCountSession(feed.keep)
+        self.check_count = CheckCountSession(feed.add_check_count)
         self.still: Still | None = None
         self.paths: deque[Doubles] = deque(maxlen=MOST_PATHS)  # rows of time, x and y
         self.watched_s = 0.0
         self.in_force = feed.in_force()
         self._feed = feed
-        self._looking = threading.Lock()
-        self._turn: int | None = None
+        self._refreshing = threading.Lock()
+        self._version: int | None = None
         self._fault: str | None = None
-        self._gathering = Paths()
+        self._collector = PathCollector()
         self._trails: dict[float, deque[tuple[float, float, float]]] = {}
-        self._totals: Counter[tuple[str, str]] = Counter()
+        self._totals = LineTotals()
         self._activity = Activity()
 
-    def look(self) -> None:
-        with self._looking:
+    def refresh(self) -> None:
+        with self._refreshing:
             try:
-                glimpse = self._feed.glimpse()
-                in_force = self._feed.in_force() if glimpse.turn != self._turn else None
+                update = self._feed.take_update()
+                in_force = self._feed.in_force() if update.version != self._version else None
             except FootfallError as error:
                 with self.lock:
-                    self._fault, self._turn = str(error), None
-                    self.referee.interrupt("counting was interrupted")
+                    self._fault, self._version = str(error), None
+                    self.check_count.interrupt("counting was interrupted")
                 return
             with self.lock:
                 if in_force:
-                    self.in_force, self._turn, self._fault = in_force, glimpse.turn, None
-                    self._totals, self._activity, self._gathering = Counter(), Activity(), Paths()
-                    self.referee.interrupt("the geometry or the model changed")
-                self._absorb(glimpse)
+                    self.in_force, self._version, self._fault = in_force, update.version, None
+                    self._totals, self._activity, self._collector = LineTotals(), Activity(), PathCollector()
+                    self.check_count.interrupt("the geometry or the model changed")
+                self._add(update)
 
     def live(self) -> dict[str, Any]:
-        """During a check count it holds nothing that the device has seen."""
-        still, blind = self.still, self.referee.counting
+        """During a check count, the device's boxes and counts are left out."""
+        still, checking = self.still, self.check_count.counting
         return {
             "tag": self.in_force.geometry.tag,
             "fault": self._fault,
             "picture": _data_url(still) if still else None,
-            "check": self.referee.state(),
-            "seen": self._seen(still) if still and not blind else None,
+            "check": self.check_count.state(),
+            "seen": self._seen(still) if still and not checking else None,
         }
 
     def _seen(self, still: Still) -> dict[str, Any]:
@@ -76,7 +77,7 @@ class PreviewState:
         return {
             "boxes": still.boxes,
             "trails": [[point[1:] for point in trail] for trail in self._trails.values()],
-            "lines": [(n.name, self._totals[n.name, "in"], self._totals[n.name, "out"]) for n in geometry.lines],
+            "lines": [(line.name, *self._totals[line.name]) for line in geometry.lines],
             "zones": [
                 (name, still.occupancy.get(name, 0), use.entered, use.mean_dwell_s) for name, use in uses.items()
             ],
@@ -84,22 +85,22 @@ class PreviewState:
             "speed": activity.speed_m_s and f"{activity.speed_m_s:.2f} m/s, {EXACTNESS[geometry.scene.basis]}",
         }
 
-    def _absorb(self, glimpse: PreviewUpdate) -> None:
-        if glimpse.still and self.still:
-            self.watched_s += max(glimpse.still.time_s - self.still.time_s, 0)
-        self.still = glimpse.still or self.still
-        self._totals.update((crossing.line, crossing.direction) for crossing in glimpse.crossings)
-        self._activity = self._activity.plus(glimpse.activity)
-        self._gathering.add(np.reshape(glimpse.points, (-1, 7)))
-        self.paths.extend(path for _, path in self._gathering.finish(glimpse.finished))
-        for track, _, time_s, left, top, width, height in glimpse.points:
+    def _add(self, update: PreviewUpdate) -> None:
+        if update.still and self.still:
+            self.watched_s += max(update.still.time_s - self.still.time_s, 0)
+        self.still = update.still or self.still
+        self._totals.add_all(update.crossings)
+        self._activity = self._activity.plus(update.activity)
+        self._collector.add(np.reshape(update.points, (-1, 7)))
+        self.paths.extend(path for _, path in self._collector.finish(update.finished))
+        for track, _, time_s, left, top, width, height in update.points:
             self._trails.setdefault(track, deque()).append((time_s, round(left + width / 2, 3), round(top + height, 3)))
         if self.still:
             for trail in self._trails.values():
                 while trail and trail[0][0] < self.still.time_s - TRAIL_S:
                     trail.popleft()
-            self._trails = {track: t for track, t in self._trails.items() if t and track not in glimpse.finished}
-            self.referee.observe(glimpse.crossings, self.still.time_s)
+            self._trails = {track: t for track, t in self._trails.items() if t and track not in update.finished}
+            self.check_count.observe(update.crossings, self.still.time_s)
 
 
 def _data_url(still: Still) -> str:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from footfall.base.errors import FootfallError
 from footfall.counting.checks import CheckCount
-from footfall.service import control as hatch
+from footfall.counting.in_force import InForce
+from footfall.service import control
 from footfall.service.diagnosis import Finding, findings
-from footfall.service.preview import PreviewUpdate, Setting
+from footfall.service.preview import PreviewUpdate
 from footfall.site.geometry import Geometry
 
-SWAP_TIMEOUT_S = 10.0
+APPLY_TIMEOUT_S = 10.0
 
 
 class ServiceFeed:
@@ -24,21 +25,21 @@ class ServiceFeed:
         except BlockingIOError:  # each would be told of only some of the crossings
             raise FootfallError("another `footfall setup` is using this service: stop it first") from None
 
-    def glimpse(self) -> PreviewUpdate:
-        return hatch.ask(self._folder, hatch.Look(), PreviewUpdate)
+    def take_update(self) -> PreviewUpdate:
+        return control.ask(self._folder, control.GetPreview(), PreviewUpdate)
 
-    def in_force(self) -> Setting:
-        return hatch.ask(self._folder, hatch.Ask(), Setting)
+    def in_force(self) -> InForce:
+        return control.ask(self._folder, control.GetInForce(), InForce)
 
     def save(self, geometry: Geometry, tag: str) -> None:
-        """Returns once the frame loop has taken it up."""
-        now, deadline_s = hatch.ask(self._folder, hatch.Save(geometry, tag), Setting), time.monotonic() + SWAP_TIMEOUT_S
-        while now.geometry != geometry and time.monotonic() < deadline_s:
+        """Returns once the frame loop counts with it."""
+        control.ask(self._folder, control.SaveGeometry(geometry, tag))
+        deadline_s = time.monotonic() + APPLY_TIMEOUT_S
+        while self.in_force().geometry != geometry and time.monotonic() < deadline_s:
             time.sleep(0.05)
-            now = self.in_force()
 
-    def keep(self, check: CheckCount) -> None:
-        hatch.ask(self._folder, hatch.Keep(check), Setting)
+    def add_check_count(self, check: CheckCount) -> None:
+        control.ask(self._folder, control.AddCheckCount(check))
 
     def findings(self) -> list[Finding]:
         return list(findings(self._site_file))

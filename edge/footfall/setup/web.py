@@ -33,7 +33,7 @@ class Chosen(msgspec.Struct):
     line: str
 
 
-def make_app(feed: Feed, watch: PreviewState, token: str, keep_awake: Callable[[], None]) -> flask.Flask:
+def make_app(feed: Feed, preview: PreviewState, token: str, keep_awake: Callable[[], None]) -> flask.Flask:
     app = flask.Flask(__name__)
     diagnosing = threading.Lock()  # two probes of the broker would have one client id
 
@@ -67,8 +67,8 @@ def make_app(feed: Feed, watch: PreviewState, token: str, keep_awake: Callable[[
 
     @app.get("/api/live")
     def live() -> flask.Response:
-        with watch.lock:
-            return _json(watch.live())
+        with preview.lock:
+            return _json(preview.live())
 
     @app.get("/api/findings")
     def findings() -> flask.Response:
@@ -86,14 +86,15 @@ def make_app(feed: Feed, watch: PreviewState, token: str, keep_awake: Callable[[
         try:
             feed.save(read_geometry(draft.geometry), draft.tag)
         finally:
-            watch.look()
+            preview.refresh()
         return in_force()
 
     @app.post("/api/review")
     def review() -> flask.Response:
         geometry = read_geometry(_body(Draft).geometry)
-        with watch.lock:
-            still, paths, watched_s, saved = watch.still, list(watch.paths), watch.watched_s, watch.in_force.geometry
+        with preview.lock:
+            still, saved = preview.still, preview.in_force.geometry
+            paths, watched_s = list(preview.paths), preview.watched_s
         if still is None:
             return _json({"figures": [], "to_correct": [], "advice": ["There is no picture yet."]})
         size = still.size
@@ -107,15 +108,15 @@ def make_app(feed: Feed, watch: PreviewState, token: str, keep_awake: Callable[[
     @app.route("/api/check", methods=["POST", "PUT", "DELETE"])
     def check() -> flask.Response:
         """Start, finish with the installer's tally, or cancel."""
-        with watch.lock:
+        with preview.lock:
             match flask.request.method:
                 case "POST":
-                    watch.referee.start(_body(Chosen).line, watch.in_force)
+                    preview.check_count.start(_body(Chosen).line, preview.in_force)
                 case "PUT":
-                    watch.referee.finish(_body(Tally))
+                    preview.check_count.finish(_body(Tally))
                 case _:
-                    watch.referee.cancel()
-            return _json(watch.referee.state())
+                    preview.check_count.cancel()
+            return _json(preview.check_count.state())
 
     return app
 

@@ -65,7 +65,7 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return Geometry(self.scene, self.lines, self.zones, self.ignore)
 
     def notices(self) -> list[str]:
-        """What the user may not expect of these settings."""
+        """Return a sentence for each thing that the user may not expect of these settings."""
         if self.lines is DEFAULT_LINES:
             return ["No lines are set: counting on one down the middle of the picture, with 'in' to the right."]
         return []

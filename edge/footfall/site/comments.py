@@ -1,7 +1,7 @@
 """Takes the comments and blank lines out of TOML, and puts them back after an edit.
 
-tomlkit keeps most by itself, but it drops those in whatever is replaced, and takes a section's heading comment for the
-end of the section before.
+tomlkit keeps most comments by itself. But it drops those in whatever is replaced, and it takes the comment above a
+section for the end of the section before.
 """
 
 import difflib
@@ -19,7 +19,7 @@ class Row(NamedTuple):
     beside: str
 
 
-class Remarks:
+class Comments:
     def __init__(self, text: str) -> None:
         self._rows, self._below = _split(text)
         self.bare = "".join(f"{row.code}\n" for row in self._rows)

@@ -22,6 +22,7 @@ SHORTEST_LINE = 0.01  # about six pixels
 SMALLEST_ZONE = SHORTEST_LINE**2
 
 Point = tuple[float, float]
+GeometrySource = Literal["site file", "push", "page"]
 Basis = Literal["height", "lens", "distance"]  # the best thing that is known of a scene's scale
 
 
@@ -57,7 +58,7 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         return "distance" if self.distance else "lens" if self.field_of_view_deg else "height"
 
     def __post_init__(self) -> None:
-        """Checked here because a person who describes a learned perspective may be taller than the picture."""
+        """People are checked here and not in Person, since one in a learned perspective may overhang the picture."""
         for person in self.people:
             _check_in_picture((person.x, person.y), "the person at")
             if not SHORTEST_PERSON <= person.height <= 1:
@@ -132,7 +133,7 @@ class Geometry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def tag(self) -> str:
-        """Lets an edit say what it was made from."""
+        """A hash, by which an edit names the geometry that it was made from."""
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
 
 

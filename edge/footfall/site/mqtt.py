@@ -48,7 +48,7 @@ class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def address(self) -> Address:
-        """No message repeats the url, which may hold a password by mistake."""
+        """No error message repeats the url, which may hold a password by mistake."""
         if "@" in self.url:
             raise ValueError("url must not hold a user name or password: use username and password_file")
         malformed = ValueError("url must look like mqtt://host:1883 or mqtts://host:8883")

@@ -15,7 +15,7 @@ from tomlkit.items import AoT, Table
 from footfall.base.durable import replacing
 from footfall.base.errors import FootfallError
 from footfall.site import load_site
-from footfall.site.comments import Remarks
+from footfall.site.comments import Comments
 from footfall.site.geometry import Geometry, Labels
 
 
@@ -38,8 +38,8 @@ def write_geometry(path: Path, geometry: Geometry) -> None:
 
 def with_geometry(text: str, geometry: Geometry) -> str:
     """The text of a site file, with this geometry in place of its own."""
-    remarks = Remarks(text)
-    document, sections = tomlkit.parse(remarks.bare), _plain(geometry)
+    comments = Comments(text)
+    document, sections = tomlkit.parse(comments.bare), _plain(geometry)
     for line in sections["lines"]:
         if line["labels"] == _plain(Labels()):
             del line["labels"]
@@ -58,7 +58,7 @@ def with_geometry(text: str, geometry: Geometry) -> str:
         else:
             document[name] = tomlkit.aot()
             _update(document[name], section)
-    return remarks.put_into(document.as_string())
+    return comments.put_into(document.as_string())
 
 
 def _is_one_table(table: Any) -> bool:

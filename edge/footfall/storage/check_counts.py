@@ -1,4 +1,4 @@
-"""The check counts in the state folder, as the retained message that takes them to a report."""
+"""Keeps check counts in the state folder, and makes the retained message that takes them to a report."""
 
 import logging
 
@@ -14,18 +14,18 @@ log = logging.getLogger(__name__)
 
 class CheckCountStore:
     def __init__(self, device: DeviceSettings) -> None:
-        self.announcements: dict[str, bytes] = {}
+        self.retained: dict[str, bytes] = {}
         self._device, self._path = device, device.state_dir / CHECKS_FILE
         try:
-            self._announce()
+            self._update_retained()
         except FootfallError as error:
             log.warning("%s", error)
 
-    def keep(self, check: CheckCount) -> None:
+    def add(self, check: CheckCount) -> None:
         add_check(self._path, check)
-        self._announce()
+        self._update_retained()
 
-    def _announce(self) -> None:
+    def _update_retained(self) -> None:
         if checks := read_checks(self._path):
             message = Checks(device=self._device.id, site=self._device.site, checks=checks)
-            self.announcements = {topic(self._device.id, "checks"): msgspec.json.encode(message)}
+            self.retained = {topic(self._device.id, "checks"): msgspec.json.encode(message)}

@@ -20,7 +20,7 @@ class LearnedScene:
 
     def __init__(self, outbox: Outbox, site: Site) -> None:
         self._outbox = outbox
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
         self._unstored: dict[str, bytes] = {}
         self.view = self._read("view", Remembered, Remembered())
         self.people: Sequence[Person] = self._read("people", list[Person], [])
@@ -45,11 +45,11 @@ class LearnedScene:
         self._write("people", self.people)
 
     def unstored(self) -> dict[str, bytes]:
-        with self._guard:
+        with self._lock:
             return dict(self._unstored)
 
     def mark_stored(self, notes: dict[str, bytes]) -> None:
-        with self._guard:
+        with self._lock:
             self._unstored = {name: note for name, note in self._unstored.items() if notes.get(name) != note}
 
     def _read(self, name: str, kind: type[Note], default: Note) -> Note:
@@ -60,5 +60,5 @@ class LearnedScene:
             return default  # it can be learned again
 
     def _write(self, name: str, note: object) -> None:
-        with self._guard:
+        with self._lock:
             self._unstored[name] = msgspec.msgpack.encode(note)

@@ -14,14 +14,34 @@ from footfall.link.messages import Answer, Comparison
 from footfall.model.bundle import load_model, read_model
 from footfall.model.structure import Model
 from footfall.storage.two_copy_file import TwoCopyFile
-from footfall.updating.trial import Tally, Verdict
 
 MOST_INSTALLED = 3
 
 
-class Named(NamedTuple):
+class NamedModel(NamedTuple):
     name: str  # as records give it
     model: Model
+
+
+class TrialTally(msgspec.Struct, frozen=True):
+    """What a shadow trial has shown so far. Detections are summed over the sampled frames."""
+
+    frames: int = 0
+    busy_frames: int = 0
+    slow_frames: int = 0
+    people: int = 0  # who crossed a line
+    old: int = 0
+    new: int = 0
+    shared: int = 0
+    failure: str = ""
+
+    def comparison(self, needed: int) -> Comparison:
+        return Comparison(self.people, needed, self.old, self.new, round(self.new / self.old, 3) if self.old else None)
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    reason: str
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -32,7 +52,7 @@ class Entry(msgspec.Struct, frozen=True):
 class Candidate(msgspec.Struct, frozen=True):
     entry: Entry
     forced: bool = False
-    tally: Tally = Tally()
+    tally: TrialTally = TrialTally()
 
 
 class Index(msgspec.Struct, frozen=True):
@@ -44,11 +64,11 @@ class Index(msgspec.Struct, frozen=True):
 class ModelStore:
     """A model's file is on disk before the index names it, and each change is one write of the index."""
 
-    def __init__(self, folder: Path, own: Named) -> None:
-        """Only reads. `own` is the site file's model, or the bundled one."""
+    def __init__(self, folder: Path, own: NamedModel) -> None:
+        """This only reads. `own` is the site file's model, or the bundled one."""
         self._folder, self._own = folder, own
         self._stored = TwoCopyFile(folder, "models", Index())
-        self._loaded: dict[Entry, Named] = {}
+        self._loaded: dict[Entry, NamedModel] = {}
         self.damage = self._stored.damage
         index = self._stored.value
         index = replace(index, installed=tuple(filter(self._load, index.installed)))
@@ -71,24 +91,24 @@ class ModelStore:
         # Records must show the change, even if the new model has an old one's name.
         taken = {self._own.name, *(entry.name for entry in index.installed if entry.digest != digest)}
         entry = Entry(f"{model.name}+{digest[:6]}" if model.name in taken else model.name, digest)
-        tally = index.candidate.tally if index.candidate and index.candidate.entry == entry else Tally()
+        tally = index.candidate.tally if index.candidate and index.candidate.entry == entry else TrialTally()
         write_durably(self._file(entry), body)
-        self._loaded[entry] = Named(entry.name, model)
+        self._loaded[entry] = NamedModel(entry.name, model)
         self._commit(replace(index, candidate=Candidate(entry, forced, tally)), answer, model=entry.name)
 
     def roll_back(self, name: str, answer: Answer) -> None:
-        """By name, so that a device that never took the model keeps the one that it has. Any order ends a shadow."""
+        """Remove the model with this name, and end any shadow trial. A device that never took it keeps its model."""
         index, reason = replace(self.index, candidate=None), f"{name} was not in force"
         candidate = self.index.candidate
-        if candidate and _goes_by(candidate.entry, name):
+        if candidate and _has_name(candidate.entry, name):
             reason = f"{name} is withdrawn from shadow"
-        elif index.installed and _goes_by(index.installed[-1], name):
+        elif index.installed and _has_name(index.installed[-1], name):
             index, reason = replace(index, installed=index.installed[:-1]), f"{name} is removed"
         model = index.installed[-1].name if index.installed else self._own.name
         self._commit(index, answer, state="rolled back", model=model, reason=reason)
 
-    def note(self, tally: Tally, comparison: Comparison, verdict: Verdict | None) -> None:
-        """Keep what the shadow has shown so far, or end it."""
+    def record_trial(self, tally: TrialTally, comparison: Comparison, verdict: Verdict | None) -> None:
+        """Store what the shadow trial has shown so far. A verdict ends the trial."""
         index = self.index
         assert index.candidate and index.answer
         entry = index.candidate.entry
@@ -119,7 +139,7 @@ class ModelStore:
 
     def _load(self, entry: Entry) -> bool:
         try:
-            self._loaded[entry] = Named(entry.name, load_model(self._file(entry)))
+            self._loaded[entry] = NamedModel(entry.name, load_model(self._file(entry)))
         except FootfallError:
             self.damage.append(f"the pushed model {entry.name} cannot be read, and is set aside: push it again")
         return entry in self._loaded
@@ -128,5 +148,5 @@ class ModelStore:
         return self._folder / f"model-{entry.digest}.npz"
 
 
-def _goes_by(entry: Entry, name: str) -> bool:
+def _has_name(entry: Entry, name: str) -> bool:
     return entry.name in (name, f"{name}+{entry.digest[:6]}")

@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
-from footfall.base.errors import FootfallError
-from footfall.counting.intervals import Moment
+from footfall.base.errors import Unwritable
+from footfall.base.moment import Moment
+from footfall.link.message_store import OutboxMessage
 from footfall.storage import quota
 from footfall.storage.outbox_file import Stage, is_damage, open_database
 from footfall.storage.records import Record
@@ -28,29 +28,17 @@ EXPIRY_PERIOD_S = 3600
 RESERVE_BYTES = 2 * MB  # given up when the disk fills, so that SQLite can finish what it began
 SPARE_DISK_BYTES = 20 * MB  # the outbox stops growing when less than this is free
 HEADROOM_BYTES = 100_000  # room for the next write
-BATCH = 100  # larger drains a backlog with fewer writes, and fixes more records that could still have been merged
-
-
-class Unwritable(FootfallError):
-    """The disk refused a write. Nothing of it was stored."""
-
-    def __str__(self) -> str:
-        return f"cannot write to the state folder: {self.args[0]}"
-
-
-class OutboxMessage(NamedTuple):
-    number: int
-    payload: bytes
+BATCH = 100  # larger drains a backlog with fewer writes, and finalises more records that could still be merged
 
 
 class Outbox:
-    """Safe to share between threads. Acknowledgements ride with the next write: losing one only causes a repeat."""
+    """Safe to share between threads. Acknowledgements are stored with the next write. A lost one causes a repeat."""
 
     def __init__(self, folder: Path, device: str, quota_mb: int) -> None:
         self.lock = threading.RLock()
         self.syncs: Mapping[str, Moment] = {}
         self.running_s = 0.0
-        self.shed: str | None = None  # what was last given up for room, until there is room again
+        self.given_up: str | None = None  # what was last given up for room, until there is room again
         self._folder = folder
         self._reserve = folder / "reserve"
         self._device = device
@@ -77,34 +65,34 @@ class Outbox:
 
     def note(self, name: str) -> bytes | None:
         with self.lock:
-            letters = self._letters("SELECT 0, body FROM notes WHERE name = ?", name)
-        return letters[0].payload if letters else None
+            messages = self._messages("SELECT 0, body FROM notes WHERE name = ?", name)
+        return messages[0].payload if messages else None
 
     def take(self, after: int, upto: int) -> list[OutboxMessage]:
-        """The next unacknowledged records, in order, fixed for good before they are handed out."""
+        """Return the next unacknowledged records, in order. From now on their bytes never change."""
         waiting = f"FROM records WHERE stage < {Stage.ACKNOWLEDGED} AND number > ? AND number <= ?"
         query = f"SELECT number, body, stage {waiting} ORDER BY number LIMIT {BATCH}"
         with self.lock:
             while rows := self._database.execute(query, (after, upto)).fetchall():
-                if letters := self._fix([row for row in rows if row[0] not in self._acknowledged]):
-                    return letters
+                if messages := self._finalise([row for row in rows if row[0] not in self._acknowledged]):
+                    return messages
                 after = rows[-1][0]
         return []
 
     def take_again(self, epoch: str, seq: int, seq_last: int) -> tuple[list[OutboxMessage], int]:
-        """The first of the sent records that overlap a range, and the `seq` to go on from."""
+        """Return the first batch of sent records that overlap a range, and the `seq` to continue from."""
         query = "SELECT number, body, seq, seq_last, stage FROM records WHERE epoch = ? AND seq_last >= ?"
         with self.lock:
             rows = self._database.execute(f"{query} ORDER BY seq_last LIMIT {BATCH}", (epoch, seq)).fetchall()
         wanted = [
             (number, body) for number, body, first, _, stage in rows if first <= seq_last and stage != Stage.DRAFT
         ]
-        return list(_whole(wanted)), (rows[-1][3] if rows else seq_last) + 1
+        return list(_undamaged(wanted)), (rows[-1][3] if rows else seq_last) + 1
 
     def take_tracks(self, after: int) -> list[OutboxMessage]:
         query = f"SELECT number, body FROM tracks WHERE number > ? ORDER BY number LIMIT {BATCH}"
         with self.lock:
-            return self._letters(query, max(after, self._tracks_done))
+            return self._messages(query, max(after, self._tracks_done))
 
     def acknowledge(self, number: int) -> None:
         with self.lock:
@@ -129,9 +117,9 @@ class Outbox:
                 pass
             self._database.close()
 
-    def _fix(self, rows: Sequence[tuple[int, bytes, int]]) -> list[OutboxMessage]:
-        """Turn drafts into the messages that they will always be."""
-        payloads = dict(_whole([(number, body) for number, body, _ in rows]))
+    def _finalise(self, rows: Sequence[tuple[int, bytes, int]]) -> list[OutboxMessage]:
+        """Turn drafts into their final messages, and drop damaged records."""
+        payloads = dict(_undamaged([(number, body) for number, body, _ in rows]))
         drafts = [number for number, _, stage in rows if number in payloads and stage == Stage.DRAFT]
         damaged = [(number,) for number, _, _ in rows if number not in payloads]
         if drafts or damaged:
@@ -144,7 +132,7 @@ class Outbox:
                 database.executemany("DELETE FROM records WHERE number = ?", damaged)
         if damaged:
             log.error("Dropped %d damaged records from the outbox. Later totals still include them.", len(damaged))
-        return [OutboxMessage(*letter) for letter in payloads.items()]
+        return [OutboxMessage(*message) for message in payloads.items()]
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -174,10 +162,10 @@ class Outbox:
             oldest = f"SELECT number FROM records ORDER BY number LIMIT {2 * EXPIRY_PERIOD_S}"
             expired = f"DELETE FROM records WHERE number IN ({oldest}) AND stage = {Stage.ACKNOWLEDGED} AND sent_s < ?"
             database.execute(expired, (self.running_s - KEEP_RECORDS_S,))
-        if shed := quota.make_room(database, limit_bytes):
-            self.shed = shed
+        if given_up := quota.make_room(database, limit_bytes):
+            self.given_up = given_up
         elif quota.used_bytes(database) < 0.8 * limit_bytes:
-            self.shed = None
+            self.given_up = None
 
     def _limit_bytes(self) -> int:
         """The quota, or on a nearly full disk the space that the file already has."""
@@ -189,11 +177,11 @@ class Outbox:
     def _value(self, query: str, *parameters: object) -> int:
         return self._database.execute(query, parameters).fetchone()[0]
 
-    def _letters(self, query: str, *parameters: object) -> list[OutboxMessage]:
-        return list(_whole(self._database.execute(query, parameters).fetchall()))
+    def _messages(self, query: str, *parameters: object) -> list[OutboxMessage]:
+        return list(_undamaged(self._database.execute(query, parameters).fetchall()))
 
 
-def _whole(rows: Sequence[tuple[int, bytes]]) -> Iterator[OutboxMessage]:
+def _undamaged(rows: Sequence[tuple[int, bytes]]) -> Iterator[OutboxMessage]:
     for number, body in rows:
         with suppress(zlib.error, TypeError):
             yield OutboxMessage(number, zlib.decompress(body))

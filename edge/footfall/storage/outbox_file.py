@@ -13,17 +13,17 @@ from footfall.base.errors import FootfallError
 FORMAT = 1
 PAGE_BYTES = 2048  # smaller pages mean fewer bytes written for each record, and more slack at the end of each page
 LOG_PAGES = 200  # the write-ahead log is folded into the file at this length, and its space is used again
-HEAD_START_BYTES = 900_000  # claimed at once, so that a disk that fills on the first day leaves room for a day
+FIRST_SIZE_BYTES = 900_000  # claimed at once, so that a disk that fills on the first day leaves room for a day
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Stage(IntEnum):
     DRAFT = 0  # never sent: the body is a Record, and may still be merged or given a corrected time
-    SENT = 1  # the body is the message, for good
+    SENT = 1  # the body is the message, which never changes
     ACKNOWLEDGED = 2
 
 
-TABLES = ("notes", "records")  # what is worth rescuing
+RESCUED_TABLES = ("notes", "records")  # tracks are not worth rescuing
 SCHEMA = f"""
     BEGIN;
     CREATE TABLE records (
@@ -39,7 +39,7 @@ SCHEMA = f"""
     CREATE INDEX waiting ON records (number) WHERE stage < {Stage.ACKNOWLEDGED};
     CREATE TABLE tracks (number INTEGER PRIMARY KEY AUTOINCREMENT, made_s INTEGER NOT NULL, body BLOB NOT NULL);
     CREATE TABLE notes (name TEXT PRIMARY KEY, body BLOB NOT NULL);
-    INSERT INTO notes VALUES ('', zeroblob({HEAD_START_BYTES}));
+    INSERT INTO notes VALUES ('', zeroblob({FIRST_SIZE_BYTES}));
     DELETE FROM notes;
     PRAGMA user_version = {FORMAT};
     COMMIT;
@@ -47,7 +47,7 @@ SCHEMA = f"""
 
 
 def open_database(path: Path) -> tuple[sqlite3.Connection, str | None]:
-    """The database, and what had to be set aside, if anything."""
+    """Return the database, and a description of any damage that was found."""
     try:
         return _open(path), None
     except sqlite3.DatabaseError as error:
@@ -106,7 +106,7 @@ def _rescue(damaged: Path, database: sqlite3.Connection) -> None:
     """Read each table from both ends, as far as the damage."""
     with closing(_connect(damaged)) as source, database:
         source.execute("PRAGMA writable_schema = ON")  # lets SQLite read a file that is shorter than its header says
-        for table in TABLES:
+        for table in RESCUED_TABLES:
             for order in ("ASC", "DESC"):
                 with suppress(sqlite3.DatabaseError, UnicodeDecodeError):
                     for row in source.execute(f"SELECT * FROM {table} ORDER BY rowid {order}"):

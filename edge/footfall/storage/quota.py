@@ -1,4 +1,4 @@
-"""What a full outbox gives up: tracks first, then acknowledged records, then detail in time, but never a count."""
+"""Makes room in a full outbox. It deletes tracks, then acknowledged records, and then merges unsent records."""
 
 import sqlite3
 import zlib
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import msgspec
 
-from footfall.counting.intervals import Moment
+from footfall.base.moment import Moment
 from footfall.storage.outbox_file import PAGE_BYTES, Stage
 from footfall.storage.records import Record
 
@@ -26,17 +26,17 @@ def file_bytes(database: sqlite3.Connection) -> int:
 
 
 def make_room(database: sqlite3.Connection, limit_bytes: int) -> str | None:
-    """Shed until the contents fit, and name the last kind of thing given up."""
+    """Free space until the contents fit, and return the last kind of thing that was given up."""
     if used_bytes(database) <= limit_bytes:
         return None
-    shed = None
-    for shed in _shed(database):
+    given_up = None
+    for given_up in _give_up(database):
         if used_bytes(database) <= limit_bytes * (1 - SLACK):
-            return shed
-    return shed
+            return given_up
+    return given_up
 
 
-def _shed(database: sqlite3.Connection) -> Iterator[str]:
+def _give_up(database: sqlite3.Connection) -> Iterator[str]:
     for table, which, name in (
         ("tracks", "true", "tracks"),
         ("records", f"stage = {Stage.ACKNOWLEDGED}", "acknowledged records"),
@@ -57,20 +57,20 @@ def _neighbours(database: sqlite3.Connection, span: int) -> Iterator[list[tuple[
     for number, record in _short_drafts(database, span):
         if group:
             first, last = group[0][1], group[-1][1]
-            follows = (record.epoch, record.seq, record.interval.setup) == (
+            follows = (record.epoch, record.seq, record.interval.in_force) == (
                 last.epoch,
                 last.seq_last + 1,
-                last.interval.setup,
+                last.interval.in_force,
             )
             too_many = record.seq_last - first.seq >= span or len(group) == BATCH
-            if not follows or too_many or not _within_reach(first.interval.start, record.interval.end):
+            if not follows or too_many or not _can_span(first.interval.start, record.interval.end):
                 yield group
                 group = []
         group.append((number, record))
     yield group
 
 
-def _within_reach(start: Moment, end: Moment) -> bool:
+def _can_span(start: Moment, end: Moment) -> bool:
     """The time between two boots may turn out to be months, and a merged record's counts would be spread over it."""
     length_s = max(end.monotonic_s - start.monotonic_s, abs(end.wall_s - start.wall_s))
     return start.boot == end.boot and length_s <= LONGEST_MERGED_S

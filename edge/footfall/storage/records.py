@@ -1,11 +1,12 @@
-"""From a stored interval to the message that it becomes when it is first sent."""
+"""A stored interval, and the message that it becomes when it is first sent."""
 
 from collections.abc import Mapping
 
 import msgspec
 
+from footfall.base.moment import Moment
 from footfall.counting.activity import ZoneUse
-from footfall.counting.intervals import Interval, Moment
+from footfall.counting.intervals import Interval
 from footfall.link.messages import Counts, LineCounts, Speed, ZoneCounts, timestamp
 
 SHORTEST_S = 0.001
@@ -25,7 +26,7 @@ class Record(msgspec.Struct, frozen=True):
         length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
         return Counts(
             device=device,
-            site=interval.setup.site,
+            site=interval.in_force.site,
             id=f"{self.epoch}-{self.seq}",
             epoch=self.epoch,
             seq=self.seq,
@@ -34,12 +35,12 @@ class Record(msgspec.Struct, frozen=True):
             end=timestamp(max(round(end.wall_s, 3), round(start.wall_s, 3) + SHORTEST_S)),
             clock_synced=start.synced and end.synced,
             observed=round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3),
-            model=interval.setup.model,
-            revision=interval.setup.revision,
+            model=interval.in_force.model,
+            revision=interval.in_force.revision,
             lines={line: LineCounts(*counts, *interval.totals[line]) for line, counts in interval.counts.items()},
             zones={name: _zone(use) for name, use in activity.zones.items()} or msgspec.UNSET,
             flows=activity.flows or msgspec.UNSET,
-            speed=Speed(round(speed_m_s, 2), walking_s, interval.setup.speed_basis) if speed_m_s else msgspec.UNSET,
+            speed=Speed(round(speed_m_s, 2), walking_s, interval.in_force.speed_basis) if speed_m_s else msgspec.UNSET,
         )
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from footfall.link.messages import Answer, GeometrySource
-from footfall.site.geometry import Geometry, Labels, expect_tag
+from footfall.counting.in_force import InForce
+from footfall.link.messages import Answer
+from footfall.site.geometry import Geometry, GeometrySource, Labels, expect_tag
 from footfall.storage.two_copy_file import TwoCopyFile
 
 MOST_REVISIONS = 10
@@ -25,6 +26,9 @@ class Revision(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         return f"revision {self.number} ({self.source})"
 
+    def in_force_with(self, model: str) -> InForce:
+        return InForce(self.geometry, model, self.number, self.source, str(self))
+
 
 class History(msgspec.Struct, frozen=True):
     revisions: tuple[Revision, ...] = ()  # the last is in force
@@ -36,7 +40,7 @@ class Revisions:
     """Safe to share between threads. A change is on disk before it is in force, and raises FootfallError if not."""
 
     def __init__(self, folder: Path, site_file: Geometry, last_number: int = 0) -> None:
-        """Only reads. `last_number` is that in the newest record, in case the history is lost."""
+        """This only reads. `last_number` is the newest record's revision, in case the history is lost."""
         self._stored = TwoCopyFile(folder, "geometry", History())
         self._site_file = site_file
         self._last_number = last_number
@@ -103,7 +107,7 @@ class Revisions:
         if revisions and geometry == self.current.geometry:
             return self.history
         number = max(self.current.number if revisions else 0, self._last_number) + 1
-        if revisions and _unlabelled(geometry) == _unlabelled(self.current.geometry):  # the counts still compare
+        if revisions and _unlabelled(geometry) == _unlabelled(self.current.geometry):  # the counts stay comparable
             revisions, number = revisions[:-1], self.current.number
         return replace(self.history, revisions=(*revisions, Revision(number, source, geometry))[-MOST_REVISIONS:])
 

@@ -22,7 +22,7 @@ class Wrapper(msgspec.Struct):
 
 class TwoCopyFile(Generic[Value]):
     def __init__(self, folder: Path, name: str, empty: Value) -> None:
-        """Only reads, so it is safe beside the running service."""
+        """This only reads, so it is safe beside the running service."""
         self.value = empty
         self.damage: list[str] = []
         self._copies = [folder / f"{name}{copy}.json.gz" for copy in (".spare", "")]
@@ -40,7 +40,7 @@ class TwoCopyFile(Generic[Value]):
                 self.damage.append(f"{path.name} was damaged")
 
     def write(self, value: Value) -> None:
-        """The main copy is the one believed, so it is written last, and a failure changes nothing."""
+        """Reading prefers the main copy, so that is written last. A failed write then changes nothing."""
         content = msgspec.json.encode(Wrapper(FORMAT, msgspec.Raw(msgspec.json.encode(value))))
         for path in self._copies:
             write_durably(path, gzip.compress(content))

@@ -1,18 +1,16 @@
-"""A new model in shadow: on sampled frames, it and the model in force look at the same windows."""
+"""The shadow trial: on sampled frames, a new model and the model in force classify the same windows."""
 
 import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from footfall.base.arrays import Doubles
-from footfall.link.messages import Comparison
 from footfall.model.structure import Model
 from footfall.pipeline import Classifiers, Outcome
+from footfall.storage.models import TrialTally, Verdict
 from footfall.storage.two_slot_file import TwoSlotFile
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import overlaps
@@ -21,37 +19,17 @@ from footfall.vision.merging import CONFIDENCE
 log = logging.getLogger(__name__)
 
 SAMPLE_PERIOD_S = 0.5  # shorter sees each passer-by more often, and takes more from the frame loop
-LEAST_RATIO, MOST_RATIO = 0.5, 2.0  # narrower stops more bad models, and more that mend a bad one
-SAME_PERSON, LEAST_SHARED = 0.3, 0.4  # an overlap; and the share of the old model's people that the new must find
+LEAST_RATIO, MOST_RATIO = 0.5, 2.0  # narrower stops more bad models, and more good ones that replace a bad one
+SAME_PERSON = 0.3  # two boxes that overlap by more than this show one person
+LEAST_SHARED = 0.4  # the new model must find this share of the old model's people
 SLOWER = 1.25  # a device that is already over its budget may still take a model that costs no more than this
 LEAST_SLOW_FRAMES, MOST_SLOW_SHARE = 5, 0.25  # of the frames with people in them
 STALL_S = 3.0  # for one frame: well short of the watchdog
-MOST_DEATHS = 2  # one may be chance
+MOST_CRASHES = 2  # one crash may be chance
 
 
-class Tally(msgspec.Struct, frozen=True):
-    """Detections are summed over the sampled frames."""
-
-    frames: int = 0
-    busy_frames: int = 0
-    slow_frames: int = 0
-    people: int = 0  # who crossed a line
-    old: int = 0
-    new: int = 0
-    shared: int = 0
-    failure: str = ""
-
-    def comparison(self, needed: int) -> Comparison:
-        return Comparison(self.people, needed, self.old, self.new, round(self.new / self.old, 3) if self.old else None)
-
-
-class Verdict(NamedTuple):
-    passed: bool
-    reason: str
-
-
-def judge(tally: Tally, needed: int, forced: bool) -> Verdict | None:
-    """None until there is enough to go on, which an empty street never gives."""
+def judge(tally: TrialTally, needed: int, forced: bool) -> Verdict | None:
+    """Return None until enough people have passed. An empty street never gives a verdict."""
     if tally.failure:
         return Verdict(False, tally.failure)
     if forced:
@@ -71,13 +49,15 @@ def judge(tally: Tally, needed: int, forced: bool) -> Verdict | None:
 class Trial:
     """The frame loop calls `observe`, and any thread may read `tally`."""
 
-    def __init__(self, old: Model, new: Model, tally: Tally, budget_s: float, marker: TwoSlotFile, deaths: int) -> None:
-        """`marker` counts the processes that died while the new model ran. It is raised before each run."""
-        self.tally = replace(tally, failure="it crashed the service") if deaths >= MOST_DEATHS else tally
+    def __init__(
+        self, old: Model, new: Model, tally: TrialTally, budget_s: float, marker: TwoSlotFile, crashes: int
+    ) -> None:
+        """`marker` counts the processes that crashed in the new model. It is raised while that model runs."""
+        self.tally = replace(tally, failure="it crashed the service") if crashes >= MOST_CRASHES else tally
         self._old, self._new = Classifiers(old), Classifiers(new)
         self._budget_s = budget_s
-        self._marker, self._deaths = marker, deaths
-        self._mark(deaths)
+        self._marker, self._crashes = marker, crashes
+        self._mark(crashes)
         self._crossed: set[int] = set()
         self._due_s = float("-inf")
         self._last_cpu_s: float | None = None
@@ -95,7 +75,7 @@ class Trial:
     def _sample(self, look_again: Callable[[Classifiers], Doubles], frame_s: float) -> None:
         tally = self.tally
         old, old_s = _timed(look_again, self._old)
-        self._mark(self._deaths + 1)
+        self._mark(self._crashes + 1)
         try:
             new, new_s = _timed(look_again, self._new)
         except Exception as error:
@@ -103,7 +83,7 @@ class Trial:
             self.tally = replace(tally, failure=f"it crashed with {type(error).__name__}")
             return
         finally:
-            self._mark(self._deaths)
+            self._mark(self._crashes)
         would_take_s = max(frame_s - old_s, 0) + new_s
         self.tally = replace(
             tally,
@@ -116,13 +96,13 @@ class Trial:
             failure=f"it is too slow: one frame took {new_s:.1f} s" if new_s > STALL_S else "",
         )
 
-    def _mark(self, deaths: int) -> None:
+    def _mark(self, crashes: int) -> None:
         with suppress(OSError):  # counting goes on
-            self._marker.write(bytes([deaths]))
+            self._marker.write(bytes([crashes]))
 
 
-def _timed(look_again: Callable[[Classifiers], Doubles], experts: Classifiers) -> tuple[Doubles, float]:
+def _timed(look_again: Callable[[Classifiers], Doubles], classifiers: Classifiers) -> tuple[Doubles, float]:
     """The detections that could start a track, and the processor time that they took."""
     started_s = time.thread_time()
-    found = look_again(experts)
+    found = look_again(classifiers)
     return found[found[:, CONFIDENCE] >= Tuning().least_to_start], time.thread_time() - started_s

@@ -7,7 +7,8 @@ import numpy as np
 
 from footfall.base.arrays import Doubles
 from footfall.base.frame import Size
-from footfall.counting.lines import Crossing, LineCounter
+from footfall.counting.crossings import Crossing
+from footfall.counting.lines import LineCounter
 from footfall.site.geometry import Line
 from footfall.tracking.tracker import Paths
 from footfall.vision.boxes import from_rectangles

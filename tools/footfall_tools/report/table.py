@@ -6,6 +6,7 @@ from typing import TextIO
 
 import numpy as np
 
+from footfall.report.spreadsheet import as_text
 from footfall_tools.report.flows import SiteFlows
 from footfall_tools.report.period import Period, Step
 
@@ -29,8 +30,3 @@ def write_csv(file: TextIO, sites: Iterable[SiteFlows], period: Period, step: St
                 notes = " ".join(note for note, where in totals.notes.items() if where[index])
                 changed = "; ".join(changes.get(index, ()))
                 writer.writerow((*names, *times[index : index + 2], *counts, f"{coverage:.3f}", notes, changed))
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

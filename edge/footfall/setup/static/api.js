@@ -1,4 +1,4 @@
-// Speaks to `footfall setup`. The token comes after the # of the address, and is kept for this tab.
+// Calls `footfall setup`. The token comes after the # of the address, and is kept for this tab.
 
 const TIMEOUT_MS = 40_000;
 

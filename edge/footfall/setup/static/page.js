@@ -16,7 +16,7 @@ const AWAKE_PERIOD_MS = 1000;
 let saving = false;
 let refusal = null; // of the last save
 
-function sound(message) {
+function showAlarm(message) {
   $("alarm").hidden = !message;
   $("alarm").textContent = message ?? "";
 }
@@ -28,7 +28,7 @@ async function load() {
 
 async function showFrame() {
   state.live = await call("GET", "live");
-  sound(state.live.fault);
+  showAlarm(state.live.fault);
   if (state.live.tag !== state.saved?.tag && !isEdited() && !state.drawing && !saving) await load();
   tell("live");
 }
@@ -106,7 +106,7 @@ for (const button of document.querySelectorAll("[data-tab]")) {
   };
 }
 $("save").onclick = save;
-$("discard").onclick = () => load().catch((error) => sound(error.message));
+$("discard").onclick = () => load().catch((error) => showAlarm(error.message));
 $("diagnose").onclick = diagnose;
 addEventListener("pointerdown", keepAwake);
 addEventListener("keydown", keepAwake);
@@ -119,5 +119,5 @@ on("edit list", () => {
 on("list edit review", showSaving);
 tell("list");
 keepAwake();
-repeat(showFrame, FRAME_REST_MS, (error) => sound(error.message));
-repeat(review, REVIEW_REST_MS, (error) => sound(error.message));
+repeat(showFrame, FRAME_REST_MS, (error) => showAlarm(error.message));
+repeat(review, REVIEW_REST_MS, (error) => showAlarm(error.message));

@@ -1,7 +1,6 @@
 """Everything that the pipeline reported about one video."""
 
 import sqlite3
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -12,7 +11,7 @@ import numpy as np
 from footfall.base.arrays import Doubles
 from footfall.base.errors import FootfallError
 from footfall.base.frame import Size
-from footfall.counting.lines import Crossing
+from footfall.counting.crossings import Crossing, LineTotals
 from footfall.pipeline import Outcome
 
 
@@ -27,11 +26,11 @@ class Box(NamedTuple):
     height: float
 
 
-class Ledger:
-    """Reports come late and out of order. A temporary database sorts them, in memory that does not grow."""
+class ResultStore:
+    """Points and crossings come late and out of order. A temporary database sorts them, so memory does not grow."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self.totals: Counter[tuple[str, str]] = Counter()  # by line and direction
+        self.totals = LineTotals()
         self._database = database
         database.executescript(
             """
@@ -43,13 +42,13 @@ class Ledger:
         )
 
     def add(self, outcome: Outcome, *, keep_points: bool) -> None:
-        self.totals.update((crossing.line, crossing.direction) for crossing in outcome.crossings)
+        self.totals.add_all(outcome.crossings)
         self._database.executemany("INSERT INTO crossings VALUES (?, ?, ?, ?)", outcome.crossings)
         if keep_points:
             self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
 
     def boxes(self, size: Size) -> Iterator[Box]:
-        """In order of frame, for a picture of this size."""
+        """Return the boxes in order of frame, scaled to a picture of this size."""
         query = "SELECT frame + 1, track, x * :width, y * :height, width * :width, height * :height FROM points"
         return map(Box._make, self._database.execute(f"{query} ORDER BY frame, track", size._asdict()))
 
@@ -61,15 +60,15 @@ class Ledger:
         return (np.array(list(path))[:, 1:] for _, path in groupby(rows, lambda row: row[0]))
 
     def crossings(self) -> Iterator[Crossing]:
-        """In order of time."""
+        """Return the crossings in order of time."""
         return (Crossing(*row) for row in self._database.execute("SELECT * FROM crossings ORDER BY time_s"))
 
 
 @contextmanager
-def open_ledger() -> Iterator[Ledger]:
+def open_results() -> Iterator[ResultStore]:
     database = sqlite3.connect("")  # on disk, and gone once closed
     try:
-        yield Ledger(database)
+        yield ResultStore(database)
     except sqlite3.OperationalError as error:
         raise FootfallError(f"cannot keep results in the temporary folder ({error}): set TMPDIR to another") from None
     finally:

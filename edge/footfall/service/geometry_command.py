@@ -1,16 +1,14 @@
 """`footfall geometry`: which scene, lines and zones are in force."""
 
 from footfall.base.errors import FootfallError
-from footfall.service import control as hatch
-from footfall.service.diagnosis import service_is_running
-from footfall.service.preview import Setting
+from footfall.service import control
 from footfall.site import Site
 from footfall.site.writer import with_geometry
 from footfall.storage.revisions import Revisions
 
 
 def show_geometry(site: Site, number: int | None) -> str:
-    """As the sections of a site file."""
+    """Return a revision, or else the one in force, as the sections of a site file."""
     revisions = Revisions(site.device.state_dir, site.geometry)
     kept = {revision.number: revision for revision in revisions.history.revisions}
     if (revision := revisions.current if number is None else kept.get(number)) is None:
@@ -23,7 +21,4 @@ def show_geometry(site: Site, number: int | None) -> str:
 
 
 def use_site_file(site: Site) -> None:
-    folder = site.device.state_dir
-    if not service_is_running(folder):
-        raise FootfallError(f"no service is running with the state folder {folder}: start it first")
-    hatch.ask(folder, hatch.UseSiteFile(site.geometry), Setting)
+    control.ask_when_ready(site.device.state_dir, control.UseSiteFile(site.geometry))

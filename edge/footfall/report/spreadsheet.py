@@ -1,0 +1,6 @@
+"""Makes names safe to put in a CSV file."""
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
