@@ -59,13 +59,13 @@ def test_walkers_are_counted_from_a_cold_start_with_any_stage_switched(stage):
 def test_the_perspective_is_learned_while_counting_and_by_a_survey():
     people = [crossing_at(4 + 3 * i, y=y) for i, y in enumerate((130, 250, 190))]
     learned = stated_perspective(run(film(14, *people))[2].learned_people(), SIZE)
-    surveyed = survey(MODEL, lambda: film(14, *people), []).walkers.perspective()
+    surveyed = survey(MODEL, lambda: film(14, *people), []).learner.perspective()
     for plane in (learned, surveyed):
         assert plane.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.12)
 
 
 def test_a_remembered_perspective_returns_when_a_stated_one_is_taken_away():
-    """As at each start of a device whose site file states people, and whose geometry in force does not."""
+    """This happens at each start of a device whose site file states people, and whose geometry in force does not."""
     stated, learned = [Person(0.5, 0.5, 0.3), Person(0.5, 1, 0.6)], [Person(0.5, 0.5, 0.2), Person(0.5, 1, 0.4)]
     pipeline = Pipeline(MODEL, SIZE, MIDDLE, stated, learned=learned)
     for scene in (Scene(), Scene(tuple(stated)), Scene()):
@@ -77,6 +77,10 @@ def test_a_survey_finds_the_street_behind_the_people():
     stated = [Person(0.5, 0.5, 0.2), Person(0.5, 1, 0.4)]
     empty = survey(MODEL, lambda: film(7, crossing_at(2)), stated).empty
     assert (empty.luma == next(film(1)).luma).all()
+
+
+def test_a_survey_learns_the_perspective_when_the_stated_people_are_too_small_to_find():
+    assert survey(MODEL, lambda: film(1), [Person(0.5, 0.2, 0.01), Person(0.5, 0.9, 0.01)]).learner is not None
 
 
 def test_someone_who_waits_five_minutes_stays_in_view_and_leaves_no_ghost():

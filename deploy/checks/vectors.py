@@ -7,6 +7,7 @@ import numpy as np
 from footfall.base.frame import Size
 from footfall.camera import scaling
 from footfall.vision import background, channels, median, planes
+from footfall.vision.boxes import BOX
 from footfall.vision.street import Street
 
 KERNELS = (
@@ -27,7 +28,7 @@ scaling.warm_up()
 frame = scaling.blank_frame(Size(64, 64))
 street, atlas = Street(frame), channels.Channels(frame.size)
 street.look(frame)
-street.learn(1.0, np.empty((0, 3)))
+street.learn(1.0, np.empty(0, BOX))
 atlas.wanted[:] = 1
 atlas.compute(frame.luma, street.planes)
 

@@ -1,11 +1,10 @@
-"""Frames in; paths and crossings out. It does no I/O, and knows no time but the frames' own."""
+"""Turns frames into paths and crossings. It does no I/O, and its only clock is the frames' own times."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Doubles
 from footfall.base.frame import LEAST_SIDE_PX, Frame, Size
 from footfall.base.stopwatch import Stopwatch
 from footfall.counting.activity import Activity
@@ -16,8 +15,9 @@ from footfall.model.structure import Model
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Zone
 from footfall.tracking.appearance import describe, no_looks
-from footfall.tracking.paths import as_fractions
+from footfall.tracking.paths import Points, as_fractions
 from footfall.tracking.tracker import Paths, Tracker
+from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
@@ -26,34 +26,33 @@ from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
 from footfall.vision.perspective import Perspective
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
-from footfall.vision.planes import FOREGROUND, Y
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.street import SETTLED_AGE_S, Street
-from footfall.vision.verification import Verifier
+from footfall.vision.verification import ShapeVerifier
 
 
 class Survey(NamedTuple):
     """What a device that had been running would already know."""
 
-    empty: Frame  # its time is how long was watched
-    walkers: PerspectiveLearner | None = None
+    empty: Frame  # the street without people; its `time_s` is for how long the street was watched
+    learner: PerspectiveLearner | None = None
 
 
 class Outcome(NamedTuple):
-    points: Doubles  # track, frame from 0, time_s, then left, top, width and height as fractions of the picture
+    points: Points  # of FRACTION_POINT
     crossings: list[Crossing]
     finished: list[int]  # tracks that will get no more points
 
 
 class Classifiers:
-    """The stages that a model decides."""
+    """The stages that depend on the model."""
 
     def __init__(self, model: Model) -> None:
         self.cascade = Cascade(model.detector)
         self.grid = Grid(model.person)
-        self.verifier = Verifier(model.mean_shape)
+        self.shape_verifier = ShapeVerifier(model.mean_shape)
 
 
 class Pipeline:
@@ -72,21 +71,44 @@ class Pipeline:
         self._learned = learned  # kept while a stated perspective is in force
         self.search = Search(size, people, learned, self._least_foreground)
         self._channels = Channels(size)
-        self._experts = Classifiers(model)
+        self._classifiers = Classifiers(model)
         self._cubes = Cubes()
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
         self._ignored: Outlines | None = None
-        self._watch = Stopwatch()
+        self._stopwatch = Stopwatch()
         self._time_s: float | None = None
-        self.stage_s = self._watch.totals_s
-        self.detections = np.empty((0, 5))  # the last frame's
+        self.stage_s = self._stopwatch.totals_s
+        self.detections = np.empty(0, DETECTION)  # the last frame's
+
+    def step(self, frame: Frame) -> Outcome:
+        elapsed_s = self._begin(frame)
+        street = self._compare_with_street(frame)
+        self._choose_windows(street, elapsed_s)
+        self._compute_channels(street, frame)
+        self.detections = self._detect(street, self._classifiers, in_shadow=False)
+        looks = self._describe(street)
+        paths = self._track(frame.time_s, elapsed_s, looks)
+        self._learn_street(street, elapsed_s)
+        return self._count(paths)
+
+    def look_again(self, classifiers: Classifiers) -> Detections:
+        """What other classifiers detect in the last frame's windows. It changes nothing that is counted."""
+        assert self._street
+        return self._detect(self._street, classifiers, in_shadow=True)
+
+    def finish(self) -> Outcome:
+        """End every track."""
+        self._stopwatch.start()
+        outcome = self._count(self._tracker.finish())
+        self._counters.zones.finish()
+        return outcome
 
     @property
     def in_view(self) -> int:
         return len(self.pedestrians())
 
-    def pedestrians(self) -> Doubles:
+    def pedestrians(self) -> Boxes:
         """The boxes of everyone in view, in the last frame."""
         return self._tracker.pedestrians()
 
@@ -98,7 +120,7 @@ class Pipeline:
         return self._counters.take(self.search.perspective)
 
     def redraw(self, geometry: Geometry) -> None:
-        """Count with this geometry from the next frame on. Tracks go on."""
+        """Count with this geometry from the next frame on. Tracks continue."""
         if geometry.scene.people != self._people:
             self._people, self._learned = geometry.scene.people, self.learned_people() or self._learned
             self.search = Search(self._size, self._people, self._learned, self._least_foreground)
@@ -108,79 +130,83 @@ class Pipeline:
     def learned_people(self) -> list[Person]:
         """The perspective learned from walkers; empty until there is one, or if it was stated."""
         search = self.search
-        return as_people(search.perspective, self._size) if search.walkers and search.perspective else []
+        return as_people(search.perspective, self._size) if search.learner and search.perspective else []
 
     def adopt(self, survey: Survey) -> None:
         self._street = Street(survey.empty, max(survey.empty.time_s, SETTLED_AGE_S))
-        if survey.walkers and self.search.walkers:
-            self.search.adopt(survey.walkers)
+        if survey.learner and self.search.learner:
+            self.search.adopt(survey.learner)
 
     def use_model(self, model: Model) -> None:
-        """Between frames. Tracks go on."""
-        self._experts = Classifiers(model)
+        """Detect with this model from the next frame on. Tracks continue."""
+        self._classifiers = Classifiers(model)
 
-    def look_again(self, experts: Classifiers) -> Doubles:
-        """What other experts detect in the last frame's windows. It changes nothing that is counted."""
-        assert self._street
-        luma = self._street.planes[0][Y]
-        hits = experts.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
-        detections = self._merged(hits)
-        if self._stages.grid:
-            experts.grid.rescore(detections, luma, self._street.median.picture[Y], self._street.age_s)
-        if self._stages.verification:
-            experts.verifier.verify(detections, hits, self._tracker.pedestrians(), luma)
-        return detections
-
-    def step(self, frame: Frame) -> Outcome:
+    def _begin(self, frame: Frame) -> float:
+        """Returns the seconds since the last frame."""
         if frame.size != self._size:
             raise ValueError(f"a pipeline for {self._size} was given a frame of {frame.size}")
-        elapsed_s = 0.0 if self._time_s is None else max(frame.time_s - self._time_s, 0.0)
-        self._time_s, stages, lap = frame.time_s, self._stages, self._watch.lap
-        self._watch.start()
+        last_s, self._time_s = self._time_s, frame.time_s
+        self._stopwatch.start()
+        return 0.0 if last_s is None else max(frame.time_s - last_s, 0.0)
 
-        street = self._street = self._street or Street(frame)
-        street.look(frame)
-        planes, foreground, median = street.planes[0], street.planes[1][FOREGROUND], street.median.picture[Y]
-        lap("background")
-        if stages.cubes:
+    def _compare_with_street(self, frame: Frame) -> Street:
+        self._street = self._street or Street(frame)
+        self._street.look(frame)
+        self._stopwatch.lap("background")
+        return self._street
+
+    def _choose_windows(self, street: Street, elapsed_s: float) -> None:
+        if self._stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
-        self._candidates = self.search.candidates(elapsed_s, foreground, self._cubes.live, self._channels.wanted)
-        lap("clipping")
+        self._candidates = self.search.candidates(elapsed_s, street.foreground, self._cubes.live, self._channels.wanted)
+        self._stopwatch.lap("clipping")
+
+    def _compute_channels(self, street: Street, frame: Frame) -> None:
         self._channels.compute(frame.luma, street.planes)
-        lap("channels")
-        hits = self._experts.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
+        self._stopwatch.lap("channels")
+
+    def _detect(self, street: Street, classifiers: Classifiers, *, in_shadow: bool) -> Detections:
+        """Classifiers in shadow are left out of the stages' times, and neither teach nor obey the perspective."""
+        lap = (Stopwatch() if in_shadow else self._stopwatch).lap
+        hits = classifiers.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
         lap("cascade")
-        self.detections = self.search.plausible(self._merged(hits), foreground)
+        detections = merge(hits)
+        if self._ignored:
+            detections = outside(detections, self._ignored, self._size)
+        if not in_shadow:
+            detections = self.search.learn_and_filter(detections, street.foreground)
         lap("merging")
-        if stages.grid:
-            self._experts.grid.rescore(self.detections, planes[Y], median, street.age_s)
-            self._experts.grid.learn(elapsed_s, median)
+        if self._stages.grid:
+            classifiers.grid.rescore(detections, street.luma, street.median_luma, street.age_s)
             lap("grid")
-        if stages.verification:
-            self._experts.verifier.verify(self.detections, hits, self._tracker.pedestrians(), planes[Y])
+        if self._stages.verification:
+            classifiers.shape_verifier.verify(detections, hits, self._tracker.pedestrians(), street.luma)
             lap("verification")
-        looks = describe(planes, self.detections) if stages.appearance else no_looks(len(self.detections))
-        lap("appearance")
-        paths = self._tracker.step(frame.time_s, elapsed_s, self.search.settled(self.detections), looks)
-        lap("tracking")
+        return detections
+
+    def _describe(self, street: Street) -> np.ndarray:
+        detections = self.detections
+        looks = describe(street.planes[0], detections) if self._stages.appearance else no_looks(len(detections))
+        self._stopwatch.lap("appearance")
+        return looks
+
+    def _track(self, time_s: float, elapsed_s: float, looks: np.ndarray) -> Paths:
+        paths = self._tracker.step(time_s, elapsed_s, self.search.settled(self.detections), looks)
+        self._stopwatch.lap("tracking")
+        return paths
+
+    def _learn_street(self, street: Street, elapsed_s: float) -> None:
+        if self._stages.grid:
+            self._classifiers.grid.learn(elapsed_s, street.median_luma)
+            self._stopwatch.lap("grid")
         street.learn(elapsed_s, self._tracker.walked_in())
-        lap("background")
-        outcome = self._count(paths)
-        lap("counting")
-        return outcome
-
-    def finish(self) -> Outcome:
-        """End every track."""
-        outcome = self._count(self._tracker.finish())
-        self._counters.zones.finish()
-        return outcome
-
-    def _merged(self, hits: Doubles) -> Doubles:
-        return outside(merge(hits), *self._ignored, *self._size) if self._ignored else merge(hits)
+        self._stopwatch.lap("background")
 
     def _count(self, paths: Paths) -> Outcome:
         crossings = self._counters.count(paths, self._time_s or 0.0)
-        return Outcome(as_fractions(paths.points, *self._size), crossings, paths.ended.tolist())
+        points = as_fractions(paths.points, self._size.width, self._size.height)
+        self._stopwatch.lap("counting")
+        return Outcome(points, crossings, paths.ended.tolist())
 
 
 def warm_up(model: Model) -> None:
@@ -192,15 +218,16 @@ def warm_up(model: Model) -> None:
     pipeline.redraw(Geometry(zones=corner, ignore=corner))
     for time_s in (0.0, 1.0):
         pipeline.step(frame._replace(time_s=time_s))
-    someone, blank = np.array([[50.0, 100.0, 50.0, 20.0, 1.0]]), np.zeros(size, np.uint8)
-    PerspectiveLearner(size).add(someone, blank)
-    Perspective(0.0, 0.5, 0.0).settle(someone)
-    Grid(model.person).opinions(someone, blank, blank)
+    sure, doubtful = (np.array([(50, 100, 50, confidence)], DETECTION) for confidence in (20, 4))
+    blank = np.zeros(size, np.uint8)
+    PerspectiveLearner(size).add(sure, blank)
+    Perspective(0.0, 0.5, 0.0).settled(sure)
+    Grid(model.person).opinions(sure, blank, blank)
     slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
     relight(slope.copy(), 2 * slope)
-    Verifier(model.mean_shape).verify(someone * (1, 1, 1, 0.2, 1), someone[:, :4].copy(), np.empty((0, 3)), blank)
+    ShapeVerifier(model.mean_shape).verify(doubtful, np.empty(0, HIT), np.empty(0, BOX), blank)
     Clipper(build_pyramid(size), 0.0, most_windows=1).clip(blank, NO_CUBES, Channels(size).wanted)
     tracker = Tracker(size)
     for number in range(40):  # seen, lost, and found again
-        seen = someone[: not 12 <= number < 24]
+        seen = sure[: not 12 <= number < 24]
         tracker.step(number / 10, 0.1, seen, no_looks(len(seen)))

@@ -79,7 +79,7 @@ def test_a_fault_is_reported_until_frames_come_again_at_the_same_size(camera, so
     assert (next_frame(source).size, source.fault) == ((64, 48), None)
 
 
-def test_a_drivers_own_words_are_not_repeated(camera, source):
+def test_the_text_of_a_drivers_exception_is_not_shown(camera, source):
     camera.send(ValueError("rtsp://admin:hunter2@camera"))
     assert source.read() is None
     assert source.fault == "the camera failed with ValueError"

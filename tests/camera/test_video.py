@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -131,6 +134,20 @@ def test_what_is_not_a_video_gets_one_message(tmp_path, capfd, name, make, messa
     with pytest.raises(FootfallError, match=message):
         read(tmp_path / name)
     assert capfd.readouterr() == ("", "")
+
+
+def test_opencv_is_configured_when_a_video_opens_and_not_on_import(tmp_path):
+    program = """
+import os, pathlib, sys, cv2
+cv2.setNumThreads(3)
+from footfall.camera.video import Video
+print(cv2.getNumThreads(), os.environ.get("OPENCV_FFMPEG_LOGLEVEL"))
+Video(pathlib.Path(sys.argv[1]))
+print(cv2.getNumThreads(), os.environ.get("OPENCV_FFMPEG_LOGLEVEL"))
+"""
+    env = {name: value for name, value in os.environ.items() if name != "OPENCV_FFMPEG_LOGLEVEL"}
+    printed = subprocess.check_output([sys.executable, "-c", program, make_video(tmp_path / "a.mp4")], env=env)
+    assert printed.splitlines() == [b"3 None", b"1 -8"]
 
 
 def test_playback_is_paced_by_speed_and_keeps_the_videos_clock(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 
 from footfall.counting.ground import fit_ground
 from footfall.site.geometry import Distance, Geometry, Scene
+from footfall.vision.boxes import BOX
 from footfall.vision.perspective import Perspective, fit_plane
 from support.strolls import SIZE, watch
 
@@ -26,7 +27,7 @@ class Pinhole:
 
     def perspective(self):
         boxes = [self.box(across, share * self.ahead_m) for across in (-2, 2) for share in np.linspace(0.7, 1.8, 8)]
-        return fit_plane(np.array(boxes), np.ones(len(boxes)), SIZE)
+        return fit_plane(np.array(boxes, BOX), np.ones(len(boxes)), SIZE)
 
     def distance(self, start, end):
         return Distance(*(tuple(np.divide(self.pixel(*at), SIZE)) for at in (start, end)), math.dist(start, end))

@@ -12,6 +12,7 @@ from footfall.link import paths
 from footfall.link.messages import json_schemas, timestamp
 from footfall.link.security import earliest_expiry_s
 from footfall.site.mqtt import MqttSettings
+from footfall.tracking.paths import FRACTION_POINT
 from support.secured import issue
 
 
@@ -43,9 +44,9 @@ def test_a_straight_walk_with_a_pause_is_four_points():
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.integers(1, 5000), st.integers(0, 1000))
 def test_a_path_of_any_length_is_short_in_order_and_in_the_picture(length, seed):
-    points = np.zeros((length, 7))
-    points[:, 0], points[:, 2] = 7, np.arange(length)
-    points[:, 3:5] = 0.5 + np.random.default_rng(seed).normal(0, 0.02, (length, 2)).cumsum(axis=0)
+    points = np.zeros(length, FRACTION_POINT)
+    points["track"], points["time_s"] = 7, np.arange(length)
+    points["left"], points["top"] = 0.5 + np.random.default_rng(seed).normal(0, 0.02, (2, length)).cumsum(axis=1)
     gathered = paths.PathCollector()
     for part in np.array_split(points, 20):
         gathered.add(part)

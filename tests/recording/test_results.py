@@ -6,13 +6,14 @@ from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
 from footfall.pipeline import Outcome
 from footfall.recording.results import Box, open_results
+from footfall.tracking.paths import FRACTION_POINT
 
 
 def test_late_reports_come_back_in_order_and_in_pixels():
     points = [(track, frame, frame / 10, 0.25, 0.5, 0.125, -0.25 + track) for frame in range(50) for track in (1, 2)]
     crossings = [Crossing("007", "in" if second % 5 else "out", float(second), second) for second in range(10)]
     rng = random.Random(1)
-    shuffled = np.array(rng.sample(points, len(points)))
+    shuffled = np.array(rng.sample(points, len(points)), FRACTION_POINT)
     with open_results() as results:
         for some, crossing in zip(np.split(shuffled, 10), rng.sample(crossings, 10), strict=True):
             results.add(Outcome(some, [crossing], []), keep_points=True)

@@ -28,6 +28,7 @@ from footfall.pipeline import Outcome
 from footfall.service.run import serve
 from footfall.site import load_site
 from footfall.site.geometry import Person
+from footfall.tracking.paths import FRACTION_POINT
 
 FOOTFALL = Path(sys.executable).with_name("footfall")
 DEVICE = "pole-7"
@@ -36,7 +37,8 @@ CHROMA = np.full((2, 240, 320), 128, np.uint8)
 LEARNED = [Person(0.2, 0.3, 0.1), Person(0.8, 0.3, 0.1), Person(0.5, 0.9, 0.25)]
 WALKS = {  # eight seconds along a curve, as the pipeline's points
     direction: np.array(
-        [(0, 0, 8 * (t - 1), 0.9 * abs(start - t), 0.5 + 0.1 * np.sin(5 * t), 0.1, 0.2) for t in np.linspace(0, 1, 40)]
+        [(0, 0, 8 * (t - 1), 0.9 * abs(start - t), 0.5 + 0.1 * np.sin(5 * t), 0.1, 0.2) for t in np.linspace(0, 1, 40)],
+        FRACTION_POINT,
     )
     for direction, start in (("in", 0), ("out", 1))
 }
@@ -77,16 +79,17 @@ class Walkers:
         return self
 
     def step(self, frame):
-        crossings, points = [], [np.empty((0, 7))]
+        crossings, points = [], [np.empty(0, FRACTION_POINT)]
         for direction in self._directions(frame.time_s):
             self._tracks += 1
             self.in_view = 1
             crossings.append(Crossing("middle", direction, frame.time_s, self._tracks))
-            points.append(WALKS[direction] + (self._tracks, 0, frame.time_s, 0, 0, 0, 0))
+            points.append(walk := WALKS[direction].copy())
+            walk["track"], walk["time_s"] = self._tracks, walk["time_s"] + frame.time_s
         return Outcome(np.concatenate(points), crossings, [crossing.track for crossing in crossings])
 
     def finish(self):
-        return Outcome(np.empty((0, 7)), [], [])
+        return Outcome(np.empty(0, FRACTION_POINT), [], [])
 
     def take_activity(self):
         return Activity()

@@ -1,4 +1,4 @@
-"""Frames and models for testing single stages."""
+"""Frames and windows for testing single stages."""
 
 import cv2
 import numpy as np

@@ -61,8 +61,6 @@ def votes(trees, values):
 
 
 def overlap(first, second):
-    (left, top, right, bottom), other = (
-        (x - 0.205 * h, y - h, x + 0.205 * h, y) for x, y, h in (first[:3], second[:3])
-    )
+    (left, top, right, bottom), other = ((x - 0.205 * h, y - h, x + 0.205 * h, y) for x, y, h in (first, second))
     shared = max(min(right, other[2]) - max(left, other[0]), 0) * max(min(bottom, other[3]) - max(top, other[1]), 0)
-    return shared / (0.41 * (first[2] ** 2 + second[2] ** 2) - shared)
+    return shared / (0.41 * (first["height"] ** 2 + second["height"] ** 2) - shared)

@@ -7,6 +7,7 @@ from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
 from footfall.tracking.appearance import no_looks
 from footfall.tracking.tracker import Tracker
+from footfall.vision.boxes import DETECTION
 
 SIZE = Size(640, 480)
 HEIGHT_PX, SURE = 80.0, 12.0
@@ -32,7 +33,7 @@ def watch(geometry, people, seconds, *, fps=10, jitter_px=0.0, perspective=None,
         time_s = frame / fps
         seen = np.array([(*box, SURE) for person in people if (box := person(time_s))]).reshape(-1, 4)
         seen[:, :2] += rng.uniform(-jitter_px, jitter_px, (len(seen), 2))
-        detections = np.ascontiguousarray(seen[:, [0, 1, 2, 3, 3]])
+        detections = seen.ravel().view(DETECTION)
         counters.count(tracker.step(time_s, 1 / fps, detections, no_looks(len(seen))), time_s)
         if each_frame:
             each_frame(time_s, counters)

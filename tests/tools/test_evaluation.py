@@ -50,7 +50,7 @@ def test_an_unknown_stage_is_named(tmp_path):
 def test_a_box_on_an_ignored_person_is_excused_and_a_second_box_on_anyone_is_not():
     labels = [[1, 1, 0, 0, 40, 100, 1, 1, 1], [1, 2, 200, 0, 40, 100, 0, 7, 1], [1, 3, 400, 0, 40, 100, 0, 3, 1]]
     clip = Clip(None, None, "", range(1, 2), np.array(labels, float))
-    found = np.array([[1, rank, left, 0, 40, 100] for rank, left in enumerate((3, 0, 200, 400))], float)
+    found = np.array([[1, rank, left, 0, 40, 100, rank] for rank, left in enumerate((3, 0, 200, 400))], float)
     assert score_tracks(pair_up(clip, found, [1]), identified=True) == (1, 0, 2, -100, 50)
     assert np.transpose(judge_detections(pair_up(clip, found, [1]))).tolist() == [[3, 0], [1, 1], [0, 0]]
 

@@ -17,7 +17,7 @@ from footfall_tools.training import calibration
 from footfall_tools.training.float_boost import join_stages, train_stage
 from footfall_tools.training.gradient_boost import Grower
 from footfall_tools.training.pool import haar_pool
-from footfall_tools.training.recipe import Stages
+from footfall_tools.training.recipe import StagedCascade
 from footfall_tools.training.samples import Quantiser
 from support import references
 from support.labelled import make_training_data
@@ -115,7 +115,7 @@ def test_early_rejection_loses_no_more_than_its_share(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_stage_reaches_the_rates_of_the_thesis(seed, backtrack):
     codes, is_person = noisy_classes(np.random.default_rng(seed))
-    stage = train_stage(codes, is_person, Stages(backtrack=backtrack))
+    stage = train_stage(codes, is_person, StagedCascade(backtrack=backtrack))
     passes = sum(s.vote * ((codes[s.feature] > s.code) == s.person_above) for s in stage.stumps) >= stage.threshold
     assert passes[is_person].mean() == stage.detection_rate >= 0.99
     assert passes[~is_person].mean() == stage.false_positive_rate <= 0.5
@@ -130,7 +130,7 @@ def test_early_accept_and_reject_never_change_a_result(seed):
     quantiser = Quantiser.fitted(values)
     codes = np.ascontiguousarray(quantiser.codes(values).T)
     blends = random.normal(size=(3, 40)) @ values.T
-    settings = Stages(detection_rate=0.97, false_positive_rate=0.25, most_classifiers=25)
+    settings = StagedCascade(detection_rate=0.97, false_positive_rate=0.25, most_classifiers=25)
     stages = [train_stage(codes, blend > np.median(blend), settings) for blend in blends]
     coded, exits = join_stages(stages, 2.0)
     trees = Trees(coded.feature, quantiser.thresholds(coded.feature, coded.code), coded.leaves)

@@ -5,22 +5,23 @@ from footfall.tracking import distance, motion
 from footfall.tracking.appearance import absorb, describe, no_looks
 from footfall.tracking.distance import look_distance
 from footfall.tracking.paths import line_at
-from footfall.tracking.pool import HISTORY
+from footfall.tracking.pool import HISTORY, PAST_BOX, TRACK
 from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import BOX, Box
 from footfall.vision.street import Street
 from support.pictures import as_frame
 
-BOX = [120.0, 200.0, 160.0]
+PERSON = (120, 200, 160)
 RED, BLUE, GREEN, BLACK = (30, 30, 200), (200, 60, 30), (40, 170, 40), (20, 20, 20)
 
 
-def looks_of(*rectangles, boxes=(BOX,)):
+def looks_of(*rectangles, boxes=(PERSON,)):
     picture = np.full((240, 240, 3), 150)
     street = Street(as_frame(picture))
     for left, top, right, bottom, colour in rectangles:
         picture[top:bottom, left:right] = colour
     street.look(as_frame(picture))
-    return describe(street.planes[0], np.array(boxes))
+    return describe(street.planes[0], np.array(list(boxes), BOX))
 
 
 def dressed(coat, trousers=BLACK):
@@ -47,8 +48,8 @@ def test_a_shadow_on_the_ground_is_no_part_of_the_legs():
 
 
 def test_what_is_behind_a_nearer_person_is_unreliable():
-    nearer = [120.0, 330.0, 220.0]
-    behind, _ = looks_of(*dressed(RED), (80, 110, 160, 240, GREEN), boxes=(BOX, nearer))
+    nearer = (120, 330, 220)
+    behind, _ = looks_of(*dressed(RED), (80, 110, 160, 240, GREEN), boxes=(PERSON, nearer))
     assert behind["has_colour"].tolist() == [1, 1, 0]
     assert behind["histogram"][1, 0, 3] == 0  # no green
 
@@ -96,13 +97,13 @@ def test_a_track_keeps_the_mean_of_its_reliable_looks():
 
 def test_the_filter_is_the_textbook_kalman_filter():
     random, tuning, state = np.random.default_rng(0), Tuning(), np.zeros((3, 5))
-    motion.start(state, np.array([50.0, 200, 100]), tuning)
+    motion.start(state, Box(50.0, 200.0, 100.0), tuning)
     noise = (100 * tuning.box_noise_x) ** 2
     mean, covariance = np.array([50.0, 0]), np.diag([noise, (100 * tuning.first_speed_x) ** 2])
     for dt in random.uniform(0.03, 0.5, 20):
         x, move = mean[0] + random.normal(10, 5), np.array([[1, dt], [0, 1]])
         motion.predict(state, dt, 100.0, tuning)
-        motion.correct(state, np.array([x, 200, 100]), 1.0, tuning)
+        motion.correct(state, Box(x, 200.0, 100.0), 1.0, tuning)
         drift = (100 * tuning.drift_x) ** 2 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
         mean, covariance = move @ mean, move @ covariance @ move.T + drift
         gain = covariance[0] / (covariance[0, 0] + noise)
@@ -113,12 +114,12 @@ def test_the_filter_is_the_textbook_kalman_filter():
 @pytest.mark.parametrize("frame", [1012, 1023, 1032])
 def test_smoothing_is_a_weighted_straight_line_across_the_end_of_the_ring(frame):
     random, frames = np.random.default_rng(frame), np.arange(1012, 1033)
-    history, times_s, box, speed = np.zeros((HISTORY, 3), np.float32), np.zeros(HISTORY), np.empty(3), np.empty(3)
-    history[frames % HISTORY], times_s[frames % HISTORY] = (
-        random.uniform(50, 60, (21, 3)),
-        random.uniform(0.05, 0.1, 21).cumsum(),
-    )
-    line_at(history, times_s, frame, 1012, 1032, 0.3, box, speed)
+    history, times_s, (track,) = np.zeros(HISTORY, PAST_BOX), np.zeros(HISTORY), np.zeros(1, TRACK)
+    boxes = random.uniform(50, 60, (21, 3))
+    history[frames % HISTORY] = list(map(tuple, boxes))
+    times_s[frames % HISTORY] = random.uniform(0.05, 0.1, 21).cumsum()
+    track["first_frame"], track["last_frame"] = 1012, 1032
+    box, speed = line_at(history, times_s, track, frame, 0.3)
     offsets = times_s[frames % HISTORY] - times_s[frame % HISTORY]
-    expected = np.polyfit(offsets, history[frames % HISTORY], 1, w=np.maximum(1 - (offsets / 0.6) ** 2, 0))
+    expected = np.polyfit(offsets, boxes, 1, w=np.maximum(1 - (offsets / 0.6) ** 2, 0))
     np.testing.assert_allclose([speed, box], expected, rtol=0.01, atol=0.02)

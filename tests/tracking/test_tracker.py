@@ -1,4 +1,4 @@
-"""Detections in; paths and counts out. The situations are those that break counters in the field."""
+"""Scripted detections go through the tracker and a line counter, in situations that break counters in the field."""
 
 import itertools
 
@@ -12,6 +12,7 @@ from footfall.tracking.appearance import no_looks
 from footfall.tracking.assignment import assign
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Tracker
+from footfall.vision.boxes import DETECTION
 
 SIZE = Size(640, 480)
 MIDDLE = Line("middle", (0.5, 0.0), (0.5, 1.0))
@@ -30,7 +31,7 @@ def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10):
 
     def seen(time_s):
         if times[0] <= time_s <= times[-1] and not hidden[0] < time_s < hidden[1]:
-            return [np.interp(time_s, times, xs), np.interp(time_s, times, ys), height, confidence, 5], look(coat)
+            return (np.interp(time_s, times, xs), np.interp(time_s, times, ys), height, confidence), look(coat)
         return None
 
     return seen
@@ -41,16 +42,17 @@ def follow(people, seconds, fps=10, lines=(MIDDLE,), jitter_px=1.5):
     steps = []
     for frame in range(round(seconds * fps)):
         seen = [found for found in (each(frame / fps) for each in people) if found]
-        detections, looks = np.array([box for box, _ in seen], float).reshape(-1, 5), no_looks(len(seen))
-        detections[:, :2] += random.uniform(-jitter_px, jitter_px, (len(seen), 2))
+        detections, looks = np.array([box for box, _ in seen], DETECTION), no_looks(len(seen))
+        for axis, jitter in zip("xy", random.uniform(-jitter_px, jitter_px, (len(seen), 2)).T, strict=True):
+            detections[axis] += jitter
         for index, (_, appearance) in enumerate(seen):
             looks[index] = appearance
         steps.append(tracker.step(frame / fps, 1 / fps, detections, looks))
     steps.append(tracker.finish())
-    points = np.vstack([paths.points for paths in steps])
-    assert sorted(np.concatenate([paths.ended for paths in steps])) == sorted(set(points[:, 0]))
-    for track in set(points[:, 0]):
-        assert (np.diff(points[points[:, 0] == track, 1]) == 1).all()
+    points = np.concatenate([paths.points for paths in steps])
+    assert sorted(np.concatenate([paths.ended for paths in steps])) == sorted(set(points["track"]))
+    for track in set(points["track"]):
+        assert (np.diff(points["frame"][points["track"] == track]) == 1).all()
     return points, [crossing for paths in steps for crossing in counter.count(paths)]
 
 
@@ -61,8 +63,8 @@ def directions(crossings):
 @pytest.mark.parametrize("fps", RATES)
 def test_a_walker_is_labelled_from_their_first_frame_and_counted_when_they_met_the_line(fps):
     points, crossings = follow([person((1, 200, 300), (4, 440, 300))], 5, fps)
-    assert points[:, 1].tolist() == list(range(fps, 4 * fps + 1))
-    np.testing.assert_allclose(points[:, 3], 200 + 80 * (points[:, 2] - 1), atol=2)
+    assert points["frame"].tolist() == list(range(fps, 4 * fps + 1))
+    np.testing.assert_allclose(points["x"], 200 + 80 * (points["time_s"] - 1), atol=2)
     assert crossings == [("middle", "in", pytest.approx(2.5, abs=0.03), 1)]
 
 
@@ -88,7 +90,7 @@ def test_one_stray_box_across_the_line_is_no_crossing(fps, stray_x):
 @pytest.mark.parametrize("confidence", [4, 10])
 def test_two_boxes_that_alternate_on_opposite_sides_are_no_crossing(fps, confidence):
     def flicker(time_s):
-        return [320 + (25 if round(time_s * fps) % 2 else -25), 300, 100, confidence, 1], look(0)
+        return (320 + (25 if round(time_s * fps) % 2 else -25), 300, 100, confidence), look(0)
 
     assert follow([flicker], 5, fps)[1] == []
 
@@ -121,8 +123,8 @@ def test_a_walker_passing_in_front_of_a_bystander_is_the_only_one_counted(fps, c
     bystander = person((0, 345, 296), (6, 345, 296), hidden=(2.9, 3.7), coat=coat)
     points, crossings = follow([bystander, person((0, 80, 300), (6, 560, 300))], 6, fps)
     assert [(c.track, c.direction) for c in crossings] == [(2, "in")]
-    assert set(points[:, 0]) == {1, 2}
-    assert np.ptp(points[points[:, 0] == 1, 3]) < 6
+    assert set(points["track"]) == {1, 2}
+    assert np.ptp(points["x"][points["track"] == 1]) < 6
 
 
 @pytest.mark.parametrize("fps", RATES)
@@ -145,13 +147,13 @@ def test_after_an_occlusion_people_are_told_apart_by_their_clothes():
     ]
     points, crossings = follow(turning, 6)
     assert crossings == []
-    assert set(points[:, 0]) == {1, 2}
+    assert set(points["track"]) == {1, 2}
 
 
 def test_someone_who_stands_five_minutes_is_one_track_that_ends_when_they_leave():
     points, _ = follow([person((0, 60, 300), (2, 200, 300), (302, 200, 300), (304, 60, 300))], 315, fps=5)
-    assert set(points[:, 0]) == {1}
-    assert points[-1, 2] == pytest.approx(304, abs=1)
+    assert set(points["track"]) == {1}
+    assert points["time_s"][-1] == pytest.approx(304, abs=1)
 
 
 def test_a_couple_side_by_side_count_separately():
@@ -174,7 +176,7 @@ def test_a_hundred_people_in_view_are_all_counted():
     rows = itertools.product(range(10), range(10))
     people = [person((0, 15 + 30 * i, 60 + 45 * j), (11, 345 + 30 * i, 60 + 45 * j), height=40) for i, j in rows]
     points, crossings = follow(people, 11, jitter_px=0.5)
-    assert len(set(points[:, 0])) == len(crossings) == 100
+    assert len(set(points["track"])) == len(crossings) == 100
 
 
 def test_more_people_than_the_pool_holds_are_left_out_and_break_nothing():
@@ -183,7 +185,7 @@ def test_more_people_than_the_pool_holds_are_left_out_and_break_nothing():
         for i in range(20)
         for j in range(15)
     ]
-    assert len(set(follow(people, 2, jitter_px=0)[0][:, 0])) == MOST_TRACKS
+    assert len(set(follow(people, 2, jitter_px=0)[0]["track"])) == MOST_TRACKS
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -19,6 +19,7 @@ from footfall.site.writer import with_geometry
 from footfall.storage.models import TrialTally
 from footfall.updating.trial import judge
 from footfall.updating.updater import Updater
+from footfall.vision.boxes import DETECTION
 from support.appliance import write_site
 from support.bundles import as_bytes, flat, good, with_detector
 from support.pushing import KEY, LEFT, MIDDLE, PASS_FRAMES, PAUSE_FRAMES, SIZE, layout, signed, street_frames, trusting
@@ -115,7 +116,7 @@ def test_the_verdict_waits_for_people_and_has_bounds():
 def test_even_a_forced_model_is_rejected_if_it_raises_or_kills_the_process(tmp_path):
     def failing(fail):
         calls = itertools.count()
-        return lambda _classifiers: fail() if next(calls) % 2 else np.empty((0, 5))
+        return lambda _classifiers: fail() if next(calls) % 2 else np.empty(0, DETECTION)
 
     give(updater := start(tmp_path), as_bytes(good()), 1, action="force")
     assert let_pass(updater, 0, failing(lambda: 1 / 0)).reason == "it crashed with ZeroDivisionError"

@@ -4,11 +4,11 @@ import pytest
 from footfall.base.frame import Size
 from footfall.model.bundle import load_model
 from footfall.vision import cubes
-from footfall.vision.boxes import overlaps
+from footfall.vision.boxes import DETECTION, HIT, boxes_at, overlaps
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import ATLAS_COLUMNS, PAD_SIDE, Channels, octave_rows
 from footfall.vision.clipping import LEAST_FOREGROUND, Candidates, Clipper
-from footfall.vision.cubes import NO_CUBES, Cubes
+from footfall.vision.cubes import CUBE, NO_CUBES, Cubes
 from footfall.vision.features import measure, scale_features
 from footfall.vision.merging import merge
 from footfall.vision.perspective import Perspective
@@ -70,7 +70,7 @@ def test_everyone_whom_the_perspective_expects_has_a_window_on_them():
     size, perspective, random = Size(640, 480), Perspective(0.02, 0.5, 10), np.random.default_rng(0)
     pyramid = build_pyramid(size, perspective)
     x, y = random.uniform((0, 80), size, (300, 2)).T
-    people = np.column_stack([x, y, perspective.height_px(x, y) * random.uniform(0.85, 1.15, 300)])
+    people = boxes_at(x, y, perspective.height_px(x, y) * random.uniform(0.85, 1.15, 300))
     assert overlaps(people, pyramid.boxes(every_window(pyramid))).max(axis=1).min() > 0.55
     assert pyramid.window_count < build_pyramid(size).window_count / 5
 
@@ -79,16 +79,15 @@ def test_everyone_whom_the_perspective_expects_has_a_window_on_them():
 def test_clipping_keeps_exactly_the_windows_with_foreground_or_in_a_cube(seed):
     random = np.random.default_rng(seed)
     foreground = np.kron(random.random((8, 10)) < 0.12, np.full((4, 4), 255)).astype(np.uint8)
-    cube = np.array([[*random.uniform(60, 120, 2), 50, 9.3, 1.5, 0]])
+    cube_x, cube_y = random.uniform(60, 120, 2)
+    cube = np.array([(cube_x, cube_y, 50, 9.3, 1.5, 0)], CUBE)
     kept = Clipper(PYRAMID).clip(foreground, cube, Channels(SIZE).wanted)
     expected = {}
     for window, (x, y, height) in zip(WINDOWS, PYRAMID.boxes(WINDOWS), strict=True):
         left, right, top, bottom = (
             max(int(v / 4 + 0.5), 0) for v in (x - 0.205 * height, x + 0.205 * height, y - height, y)
         )
-        near = (
-            max(abs(x - cube[0, 0]), abs(y - cube[0, 1])) <= 9.3 and max(height / 50, 50 / height) <= cubes.HEIGHT_RANGE
-        )
+        near = max(abs(x - cube_x), abs(y - cube_y)) <= 9.3 and max(height / 50, 50 / height) <= cubes.HEIGHT_RANGE
         if near or foreground[top:bottom, left:right].mean() >= 255 * LEAST_FOREGROUND:
             expected[tuple(window)] = 1.5 * near
     assert dict(zip(map(tuple, kept.windows), kept.slack, strict=True)) == expected
@@ -119,39 +118,39 @@ def test_the_cascade_and_its_corrections_match_a_walk_down_each_tree(seed):
             expected.append((x + across * height, y + down * height, height * np.exp(growth), sums[-1]))
     hits = Cascade(detector).scan(channels.integral, PYRAMID.levels, Candidates(windows, slack))
     assert 50 < len(hits) < 250
-    assert np.isclose(hits, expected, atol=1e-3).all(axis=1).mean() > 0.98  # a value can lie on a threshold
+    assert np.isclose(hits.tolist(), expected, atol=1e-3).all(axis=1).mean() > 0.98  # a value can lie on a threshold
 
 
 def test_overlap_is_intersection_over_union():
-    boxes = np.random.default_rng(0).uniform(40, 90, (30, 3))
+    boxes = boxes_at(*np.random.default_rng(0).uniform(40, 90, (3, 30)))
     np.testing.assert_allclose(overlaps(boxes, boxes), [[references.overlap(a, b) for b in boxes] for a in boxes])
 
 
 def test_hits_on_one_person_merge_by_score_and_a_neighbour_stays_apart():
-    hits = np.array([[100, 200, 100, 4.0], [104, 200, 100, 2.0], [135, 200, 100, 3.0], [86, 200, 100, 0.0]])
+    hits = np.array([(100, 200, 100, 4), (104, 200, 100, 2), (135, 200, 100, 3), (86, 200, 100, 0)], HIT)
     weight = np.exp(-1)
-    expected = [[(100 + 104 * weight) / (1 + weight), 200, 100, 4 + np.log(2), 2], [135, 200, 100, 3, 1]]
-    np.testing.assert_allclose(merge(hits)[:2], expected)
-    assert merge(hits)[2, 3] < -1  # mostly within the first, and so in doubt
+    expected = [[(100 + 104 * weight) / (1 + weight), 200, 100, 4 + np.log(2)], [135, 200, 100, 3]]
+    np.testing.assert_allclose(merge(hits)[:2].tolist(), expected)
+    assert merge(hits)["confidence"][2] < -1  # mostly within the first, and so in doubt
 
 
 def test_a_cube_widens_and_weakens_until_it_dies():
     live = Cubes()
-    live.advance(0.2, np.array([[100, 200, 80, 9.0, 5]]))
+    live.advance(0.2, np.array([(100, 200, 80, 9)], DETECTION))
     history = [live.live]
     while len(live.live):
-        live.advance(0.2, np.empty((0, 5)))
+        live.advance(0.2, np.empty(0, DETECTION))
         history.append(live.live)
-    history = np.vstack(history)
+    history = np.concatenate(history)
     ages = np.arange(1, len(history) + 1) * 0.2
     assert ages[-1] == pytest.approx(cubes.LIFE_S - 0.1, abs=0.11)
-    np.testing.assert_allclose(history[:, cubes.RADIUS], 80 * (cubes.FIRST_RADIUS + cubes.GROWTH_PER_S * ages))
-    np.testing.assert_allclose(history[:, cubes.SLACK], cubes.FULL_SLACK * (1 - ages / cubes.LIFE_S), atol=1e-9)
+    np.testing.assert_allclose(history["radius_px"], 80 * (cubes.FIRST_RADIUS + cubes.GROWTH_PER_S * ages))
+    np.testing.assert_allclose(history["slack"], cubes.FULL_SLACK * (1 - ages / cubes.LIFE_S), atol=1e-9)
 
 
 def test_a_detection_that_needs_its_cube_cannot_keep_it_alive():
     live = Cubes()
-    live.advance(0.1, np.array([[100, 200, 80, 9.0, 5]]))
+    live.advance(0.1, np.array([(100, 200, 80, 9)], DETECTION))
     for _ in range(11):
-        live.advance(0.1, np.array([[100, 200, 80, cubes.LEAST_CONFIDENCE - 0.1, 1]]))
+        live.advance(0.1, np.array([(100, 200, 80, cubes.START_CONFIDENCE - 0.1)], DETECTION))
     assert len(live.live) == 0

@@ -6,11 +6,12 @@ import pytest
 
 from footfall.vision import background, median, planes
 from footfall.vision.background import MOVING, SHADOW, Background
+from footfall.vision.boxes import BOX
 from footfall.vision.planes import DIFFERENCE, FOREGROUND, NEW_EDGE, Y
 from footfall.vision.street import SETTLED_AGE_S, Street
 from support.pictures import as_frame, random_frame
 
-NOBODY = np.empty((0, 3))
+NOBODY = np.empty(0, BOX)
 SEEDS = range(4)
 
 
@@ -112,7 +113,7 @@ def test_what_is_held_stays_foreground_and_what_is_not_fades():
     held, left = (Street(as_frame(textured()), SETTLED_AGE_S) for _ in range(2))
     frame = as_frame(with_thing(textured()))
     for _ in range(90):
-        for street, people in ((held, np.array([[80.0, 102, 64]])), (left, NOBODY)):
+        for street, people in ((held, np.array([(80, 102, 64)], BOX)), (left, NOBODY)):
             street.look(frame)
             street.learn(1.0, people)
     assert (held.planes[0][FOREGROUND, 22:48, 36:44] == MOVING).all()

@@ -44,11 +44,12 @@ def main():
         -(-arguments.frames // len(frames)),
     )
     outcomes = [pipeline.step(lit(frames[n % len(frames)], n, n / video.fps)) for n in range(loops * len(frames))]
-    points = np.vstack([outcome.points for outcome in (*outcomes, pipeline.finish())])
+    points = np.concatenate([outcome.points for outcome in (*outcomes, pipeline.finish())])
     recalls = []
     for loop in range(loops):
-        own = points[points[:, 1] // len(frames) == loop]
-        found = np.column_stack([own[:, 1] % len(frames) + 1, own[:, 0], own[:, 3:] * (video.size * 2)])
+        own = points[points["frame"] // len(frames) == loop]
+        sides = np.column_stack([own[side] for side in ("left", "top", "width", "height")]) * (video.size * 2)
+        found = np.column_stack([own["frame"] % len(frames) + 1, own["track"], sides])
         scores = score_tracks(pair_up(clip, found, range(1, len(frames) + 1)), identified=False)
         recalls.append(100 - 100 * scores.misses / scores.people)
     print(f"Recall over {loops} loops: first {recalls[0]:.1f}, last {recalls[-1]:.1f}, least {min(recalls):.1f}")

@@ -13,6 +13,7 @@ from footfall.model.bundle import load_model
 from footfall.recording.count import count_video
 from footfall.site import load_site
 from footfall.site.geometry import Zone
+from footfall_tools.clips import is_pedestrian, read_labels
 
 SIDES = (0.2, 0.3, 0.4, 0.5)  # of the picture's width and height
 SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -21,8 +22,8 @@ SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 def main(video: Path, truth_file: Path, site_file: Path | None = None) -> None:
     zones = tuple(Zone(str(side), tuple(map(tuple, (0.5 + side / 2 * SQUARE).tolist()))) for side in SIDES)
     summary = count_video(video, replace(load_site(site_file), zones=zones), load_model()).summary
-    rows = np.loadtxt(truth_file, delimiter=",")
-    rows = rows[(rows[:, 6] == 1) & (rows[:, 7] == 1)]
+    rows = read_labels(truth_file)
+    rows = rows[is_pedestrian(rows)]
     _, track, left, top, width, height = rows[np.lexsort(rows.T[:2]), :6].T
     from_middle = np.abs(np.column_stack([left + width / 2, top + height]) / summary.size - 0.5).max(axis=1)
     for side, use in zip(SIDES, summary.activity.zones.values(), strict=True):

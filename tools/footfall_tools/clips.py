@@ -1,13 +1,16 @@
 """Reads a labelled clip: a folder with a video, a MOTChallenge gt.txt, and perhaps about.json and site.toml."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
 
-from footfall.base.arrays import Bools, Doubles
+from footfall.base.arrays import Bools, Bytes, Doubles
 from footfall.base.errors import FootfallError
+from footfall.camera.video import Video
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
@@ -35,8 +38,18 @@ class Clip(NamedTuple):
 
     @property
     def pedestrians(self) -> Bools:
-        """Which rows are people to find. The others are regions to ignore."""
-        return (self.rows[:, CONFIDENCE] > 0) & (self.rows[:, CLASS] == 1)
+        return is_pedestrian(self.rows)
+
+
+def is_pedestrian(rows: Doubles) -> Bools:
+    """Which rows are people to find. The others are regions to ignore."""
+    return (rows[:, CONFIDENCE] > 0) & (rows[:, CLASS] == 1)
+
+
+def numbered_pictures(video: Video, numbers: range) -> Iterator[tuple[int, Bytes]]:
+    """The frames with these numbers, counted from 1 as in gt.txt, each as a BGR picture of its own."""
+    chosen = islice(video.pictures(), numbers.start - 1, None, numbers.step)
+    return ((number, picture.bgr.copy()) for number, picture in zip(numbers, chosen, strict=False))
 
 
 def find_clips(folder: Path) -> list[Clip]:
@@ -57,7 +70,7 @@ def _read_clip(folder: Path) -> Clip:
             about = msgspec.json.decode(path.read_text("utf-8-sig"), type=About)
         except ValueError as error:
             raise FootfallError(f"{path}: {error}") from error
-    rows = _read_rows(folder / "gt.txt")
+    rows = read_labels(folder / "gt.txt")
     steps = np.diff(np.unique(rows[:, FRAME]))
     if about.labelled_frames is None and len(steps) > 1 and steps.min() > 1:
         raise FootfallError(
@@ -69,7 +82,8 @@ def _read_clip(folder: Path) -> Clip:
     return Clip(folder, videos[0], about.place or folder.name, labelled, rows)
 
 
-def _read_rows(path: Path) -> Doubles:
+def read_labels(path: Path) -> Doubles:
+    """The rows of a MOTChallenge file, each with all the columns of HEADER."""
     rows, seen = [], set()
     try:
         for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from footfall.camera.decoder import configure_opencv
 from footfall.camera.live import LiveSource
 from footfall.camera.picamera import PiCamera
 from footfall.camera.playback import Playback
@@ -14,7 +15,8 @@ __all__ = ["CameraSettings", "EndOfVideo", "Source", "open_source"]
 
 
 def open_source(settings: CameraSettings) -> Source:
-    """A live source opens at once, camera or no camera. A file that cannot be read raises FootfallError."""
+    """A live source opens at once, even if its camera is absent. A file that cannot be read raises FootfallError."""
+    configure_opencv()  # before the camera's thread starts; the Pi camera opens no capture that would do it
     match settings.kind:
         case "picamera":
             return LiveSource(partial(PiCamera, settings.fps), settings.fps)

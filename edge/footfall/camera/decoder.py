@@ -1,6 +1,7 @@
 """OpenCV's video capture, set up the same way for files, streams and USB cameras."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -14,14 +15,20 @@ SMALLEST_SIDE_PX = 16
 LARGEST_SIDE_PX = 8192
 SIDE_LIMITS = f"each side must be from {SMALLEST_SIDE_PX} to {LARGEST_SIDE_PX} pixels"
 
-# Both libraries would repeat a stream's address, password and all, and bury the one message that matters.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-(cv2 if hasattr(cv2, "setLogLevel") else cv2.utils.logging).setLogLevel(0)  # OpenCV 4.11 and 5 differ
-cv2.setNumThreads(1)
+
+@cache
+def configure_opencv() -> None:
+    """Keep OpenCV to one thread, and silence it and FFmpeg. This affects the whole process, so no import does it.
+
+    Their messages would show a stream's address with its password, and bury Footfall's own message.
+    """
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    (cv2 if hasattr(cv2, "setLogLevel") else cv2.utils.logging).setLogLevel(0)  # OpenCV 4.11 and 5 differ
+    cv2.setNumThreads(1)
 
 
 def name_for_opencv(path: Path) -> str:
-    """Absolute, so that a colon is not taken for a protocol's. A name that is not Unicode would crash OpenCV."""
+    """An absolute path, so that a name with a colon is not read as an address. A non-UTF-8 name would crash OpenCV."""
     try:
         return os.fsencode(path.absolute()).decode()
     except UnicodeDecodeError:
@@ -29,15 +36,16 @@ def name_for_opencv(path: Path) -> str:
 
 
 class Decoder:
-    def __init__(self, capture: cv2.VideoCapture) -> None:
-        self.capture = capture
+    def __init__(self, address: str, backend: int, *options: int) -> None:
+        configure_opencv()
+        self.capture = capture = cv2.VideoCapture(address, backend, options)
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         self.size = Size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
         self._picture: Bytes | None = None
 
     @classmethod
     def ffmpeg(cls, address: str, *options: int) -> "Decoder":
-        return cls(cv2.VideoCapture(address, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1, *options]))
+        return cls(address, cv2.CAP_FFMPEG, cv2.CAP_PROP_N_THREADS, 1, *options)
 
     @property
     def size_is_usable(self) -> bool:

@@ -58,7 +58,7 @@ class LiveSource(Source):
         self._thread.start()
 
     def read(self) -> Frame | None:
-        """Raises FootfallError if a driver has blocked for good, which only a new process can mend."""
+        """Raises FootfallError if a driver is blocked permanently, since only a new process can recover from that."""
         with self._changed:
             if self._changed.wait_for(lambda: self._unread is not None, READ_TIMEOUT_S + self._period_s):
                 self._spare, self._in_use, self._unread = self._in_use, self._unread, None
@@ -81,7 +81,7 @@ class LiveSource(Source):
                     self._capture(camera)
             except CameraFault as fault:
                 self._failure = str(fault)
-            except Exception as error:  # drivers raise anything, and their words may hold the address
+            except Exception as error:  # a driver may raise any exception, and its text may hold the address
                 self._failure = f"the camera failed with {type(error).__name__}"
             self._closing.wait(self._retry_s)
             self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)

@@ -19,9 +19,9 @@ Mode = dict[str, Any]
 
 
 def choose_mode(modes: Sequence[Mode], fps: float) -> Mode | None:
-    """The cheapest mode that sees the whole street. Left to itself, picamera2 takes a small one, which is a crop.
+    """The cheapest mode that sees the whole street. By default, picamera2 takes a small mode that crops the view.
 
-    The view comes before the rate, or changing `fps` would move every line.
+    The view matters more than the rate. Otherwise a change of `fps` would move every line.
     """
     views = [(mode["crop_limits"][2] * mode["crop_limits"][3], mode) for mode in modes if "crop_limits" in mode]
     widest = max((view for view, _ in views), default=0)
@@ -64,7 +64,7 @@ class PiCamera:
 
     def close(self) -> None:
         self._release()
-        self._camera.cancel_all_and_flush()  # or closing waits for ever behind a capture that timed out
+        self._camera.cancel_all_and_flush()  # without this, closing waits for ever behind a capture that timed out
         self._camera.close()
 
     def _start(self, fps: float, colour_space: object) -> None:

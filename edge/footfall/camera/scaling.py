@@ -69,7 +69,7 @@ class _PlaneScaler:
         if plane.shape == self._result.shape:
             np.copyto(self._result, plane)
         else:
-            _interpolate(np.ascontiguousarray(plane), self._result, *self._rows, *self._columns)
+            _interpolate(np.ascontiguousarray(plane), self._result, self._rows, self._columns)
 
     def _plan(self, height: int, width: int) -> None:
         self._source_shape = (height, width)
@@ -96,15 +96,9 @@ def _blend(first: int, second: int, second_weight: int) -> np.uint16:
 
 
 @kernel
-def _interpolate(
-    source: Bytes,
-    result: Bytes,
-    rows: NDArray[np.uint32],
-    row_weights: NDArray[np.uint16],
-    columns: NDArray[np.uint32],
-    column_weights: NDArray[np.uint16],
-) -> None:
+def _interpolate(source: Bytes, result: Bytes, down: Taps, across: Taps) -> None:
     """Bilinear, as cv2.resize but faster: the only loop that cannot vectorise just fetches pairs of bytes."""
+    (rows, row_weights), (columns, column_weights) = down, across
     line = np.empty(source.shape[1], np.uint8)
     pairs = np.empty(result.shape[1], np.uint16)
     for y in range(result.shape[0]):

@@ -5,7 +5,7 @@ from typing import Self
 
 from footfall.base.frame import Frame
 
-READ_TIMEOUT_S = 1.0  # the longest that the frame loop goes without a turn
+READ_TIMEOUT_S = 1.0  # the longest that a read keeps the frame loop waiting
 
 
 class EndOfVideo(Exception):

@@ -57,5 +57,4 @@ def open_usb(device: str) -> Stream:
         raise CameraFault(f"there is no camera at {device}: check its cable, or look in /dev/v4l/by-id")
     if not os.access(device, os.R_OK | os.W_OK):
         raise CameraFault(f"no permission to use {device}: add this user to the group 'video'")
-    decoder = Decoder(cv2.VideoCapture(device, cv2.CAP_V4L2))
-    return Stream(decoder, device, "it is not a camera, or another program is using it")
+    return Stream(Decoder(device, cv2.CAP_V4L2), device, "it is not a camera, or another program is using it")

@@ -29,7 +29,7 @@ class Picture(NamedTuple):
 
 
 class Video:
-    """Can be read through once."""
+    """It can be read through only once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

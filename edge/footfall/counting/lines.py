@@ -13,7 +13,6 @@ from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Line
-from footfall.tracking.paths import BOX, ID, TIME
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Paths
 
@@ -62,7 +61,7 @@ class LineCounter:
         return counter
 
     def count(self, paths: Paths) -> list[Crossing]:
-        found = _follow(self._lines, *self._size, self._ids, self._seen_s, self._passages, *paths)
+        found = _follow(self._lines, self._size, self._ids, self._seen_s, self._passages, paths)
         return [
             Crossing(self._names[int(line)], "in" if side > 0 else "out", time_s, int(track))
             for line, side, time_s, track in found.tolist()
@@ -126,22 +125,16 @@ def _move(passage: Record, offset: float, place: float, time_s: float, new: bool
 
 @kernel
 def _follow(
-    lines: Doubles,
-    width: int,
-    height: int,
-    ids: np.ndarray,
-    seen_s: Doubles,
-    passages: np.ndarray,
-    points: Doubles,
-    ended: np.ndarray,
+    lines: Doubles, size: Size, ids: np.ndarray, seen_s: Doubles, passages: np.ndarray, paths: Paths
 ) -> Doubles:
     """A line is its start, unit direction and length. Returns each crossing's line, side, time and track."""
+    (width, height), (points, ended) = size, paths
     found, count = np.empty((len(points) * len(lines), 4)), 0
     for point in points:
-        track, time_s, height_px = int(point[ID]), point[TIME], point[BOX + 2]
+        track, time_s, height_px = point["track"], point["time_s"], point["height"]
         slot = _slot(ids, seen_s, track)
         new, ids[slot], seen_s[slot] = ids[slot] != track, track, time_s
-        x, y = min(max(point[BOX], 0), width), min(max(point[BOX + 1], 0), height)
+        x, y = min(max(point["x"], 0), width), min(max(point["y"], 0), height)
         for index in range(len(lines)):
             line, passage = lines[index], passages[slot, index]
             offset = (x - line[0]) * line[3] - (y - line[1]) * line[2]

@@ -9,6 +9,7 @@ from footfall.base.arrays import Doubles
 from footfall.base.frame import Size
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Zone
+from footfall.vision.boxes import Boxes
 
 SNAP = 0.01  # a corner this near the picture's edge is on it
 LEFT, TOP, RIGHT, BOTTOM, FIRST, LAST, THICKNESS = range(7)  # columns of an area
@@ -64,15 +65,15 @@ def clamped(value: float, extent: int) -> float:
 
 
 @kernel
-def outside(boxes: Doubles, areas: Doubles, sides: Doubles, width: int, height: int) -> Doubles:
+def outside(boxes: Boxes, outlines: Outlines, size: Size) -> Boxes:
     """The boxes whose feet are in none of the areas."""
-    kept, count = np.empty(boxes.shape), 0
+    areas, sides = outlines
+    kept, count = np.empty_like(boxes), 0
     for box in boxes:
-        free = True
+        x, y, free = clamped(box["x"], size.width), clamped(box["y"], size.height), True
         for area in range(len(areas)):
-            free = free and depth_px(areas, sides, area, clamped(box[0], width), clamped(box[1], height), 0.0) < 0
+            free = free and depth_px(areas, sides, area, x, y, 0.0) < 0
         if free:
-            for field in range(len(box)):
-                kept[count, field] = box[field]
+            kept[count] = box
             count += 1
     return kept[:count]

@@ -5,7 +5,7 @@ import numpy as np
 from footfall.base.arrays import Doubles
 from footfall.counting.ground import Ground
 from footfall.kernels.jit import kernel
-from footfall.tracking.paths import BOX, ID, TIME
+from footfall.tracking.paths import Points
 
 STRETCH_S = 1.0  # longer is steadier, and cuts corners
 SLOWEST_M_S, FASTEST_M_S = 0.3, 4.0  # slower is standing, and faster is a jump between two people
@@ -19,7 +19,7 @@ class Speedometer:
         self._stretches = np.zeros((MOST_STRETCHES, 5))  # x and y of each end, and seconds
         self._count = 0
 
-    def count(self, points: Doubles) -> None:
+    def count(self, points: Points) -> None:
         self._count = _cut(points, self._starts, self._stretches, self._count)
 
     def take(self, ground: Ground | None) -> tuple[int, int]:
@@ -33,15 +33,15 @@ class Speedometer:
 
 
 @kernel
-def _cut(points: Doubles, starts: Doubles, stretches: Doubles, count: int) -> int:
+def _cut(points: Points, starts: Doubles, stretches: Doubles, count: int) -> int:
     for point in points:
-        start = starts[int(point[ID]) % len(starts)]
-        known, elapsed_s = start[0] == point[ID], point[TIME] - start[1]
+        start = starts[point["track"] % len(starts)]
+        known, elapsed_s = start[0] == point["track"], point["time_s"] - start[1]
         if known and elapsed_s < STRETCH_S:
             continue
         if known and count < len(stretches):
             row = stretches[count]
-            row[0], row[1], row[2], row[3], row[4] = start[2], start[3], point[BOX], point[BOX + 1], elapsed_s
+            row[0], row[1], row[2], row[3], row[4] = start[2], start[3], point["x"], point["y"], elapsed_s
             count += 1
-        start[0], start[1], start[2], start[3] = point[ID], point[TIME], point[BOX], point[BOX + 1]
+        start[0], start[1], start[2], start[3] = point["track"], point["time_s"], point["x"], point["y"]
     return count

@@ -6,19 +6,21 @@ no path can still reach it. A new track that starts where a silent one stopped c
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Doubles, Ints, Record
+from footfall.base.arrays import Ints, Record
 from footfall.base.frame import Size
 from footfall.counting.activity import TICKS_PER_S, ZoneUse
 from footfall.counting.outlines import THICKNESS, Outlines, clamped, depth_px
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Zone
-from footfall.tracking.paths import BOX, ID, TIME
+from footfall.tracking.paths import POINT
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Paths
 from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import BOX, set_box
 
 DEAD_BAND = 0.08  # of the person's height; wider ignores more dithering, and misses those who cut a corner
 THIN_SHARE = 0.25  # the band is at most this much of a zone's thickness
@@ -37,7 +39,14 @@ MOST_VISITORS = 2 * MOST_TRACKS
 OUTSIDE = -1  # in place of the tick at which a visit began
 ENTERED, LEFT, DWELL, PRESENT = range(4)  # of a zone at one tick. In the sums, ticks by occupancy start at PRESENT.
 NOW, SETTLED, SLOTS = range(3)  # the clock: the last frame's tick, the first not added up, and slots ever used
-VISITOR = np.dtype([("track", np.int64), ("tick", np.int64), ("box", np.float64, 3), ("speed", np.float64)])
+VISITOR = np.dtype([("track", np.int64), ("tick", np.int64), ("box", BOX), ("speed", np.float64)])
+
+
+class Visits(NamedTuple):
+    visitors: np.ndarray  # of VISITOR, by slot
+    since: np.ndarray  # by zone and slot: the tick at which the visit began
+    ring: Ints  # by zone and tick
+    clock: np.ndarray
 
 
 class ZoneCounter:
@@ -72,7 +81,7 @@ class ZoneCounter:
     def finish(self) -> None:
         """End every visit, and add up every tick."""
         if self._zones and self._origin_s is not None:
-            self._step(Paths(np.empty((0, 6)), np.empty(0, np.int64)), 0.0, int(self._clock[NOW]), last=True)
+            self._step(Paths(np.empty(0, POINT), np.empty(0, np.int64)), 0.0, int(self._clock[NOW]), last=True)
 
     def occupancy(self) -> dict[str, int]:
         """As of the latest points, which is sooner than the sums know it."""
@@ -90,10 +99,10 @@ class ZoneCounter:
         return uses
 
     def _step(self, paths: Paths, origin_s: float, now: int, *, last: bool) -> None:
-        state = (self._visitors, self._since, self._ring, self._clock)
+        visits = Visits(self._visitors, self._since, self._ring, self._clock)
         _advance(self._ring, self._clock, self._watched, self._sums, now)
-        _follow(*state, *self._outlines, *self._size, *paths, origin_s)
-        _settle(*state, self._watched, self._sums, last)
+        _follow(visits, self._outlines, self._size, paths, origin_s)
+        _settle(visits, self._watched, self._sums, last)
 
 
 @kernel
@@ -143,8 +152,8 @@ def _slot_of(visitors: np.ndarray, slots: int, track: int) -> int:
 
 
 @inlined
-def _heights_apart(visitor: Record, point: Doubles) -> float:
-    return np.hypot(visitor["box"][0] - point[BOX], visitor["box"][1] - point[BOX + 1]) / point[BOX + 2]
+def _heights_apart(visitor: Record, point: Record) -> float:
+    return np.hypot(visitor["box"]["x"] - point["x"], visitor["box"]["y"] - point["y"]) / point["height"]
 
 
 @inlined
@@ -153,7 +162,7 @@ def _patience(visitor: Record) -> int:
 
 
 @inlined
-def _admit(visitors: np.ndarray, clock: np.ndarray, point: Doubles, tick: int) -> int:
+def _admit(visitors: np.ndarray, clock: np.ndarray, point: Record, tick: int) -> int:
     """The slot of the person whom a new track continues, else a free one, else -1."""
     found, nearest = -1, MOST_HEIR_REACH
     for slot in range(clock[SLOTS]):
@@ -171,34 +180,24 @@ def _admit(visitors: np.ndarray, clock: np.ndarray, point: Doubles, tick: int) -
 
 @inlined
 def _walked_out(visitor: Record, width: int, height: int) -> bool:
-    x, y, tall = visitor["box"][0], visitor["box"][1], visitor["box"][2]
+    x, y, tall = visitor["box"]["x"], visitor["box"]["y"], visitor["box"]["height"]
     return min(x, width - x, height - y) < EDGE_REACH * tall
 
 
 @kernel
-def _follow(
-    visitors: np.ndarray,
-    since: np.ndarray,
-    ring: Ints,
-    clock: np.ndarray,
-    areas: Doubles,
-    sides: Doubles,
-    width: int,
-    height: int,
-    points: Doubles,
-    ended: np.ndarray,
-    origin_s: float,
-) -> None:
+def _follow(visits: Visits, outlines: Outlines, size: Size, paths: Paths, origin_s: float) -> None:
+    visitors, since, ring, clock = visits
+    (areas, sides), (width, height), (points, ended) = outlines, size, paths
     for point in points:
-        tick = max(int((point[TIME] - origin_s) * TICKS_PER_S + 0.5), 0)
-        slot = _slot_of(visitors, clock[SLOTS], int(point[ID]))
+        tick = max(int((point["time_s"] - origin_s) * TICKS_PER_S + 0.5), 0)
+        slot = _slot_of(visitors, clock[SLOTS], point["track"])
         slot = _admit(visitors, clock, point, tick) if slot < 0 else slot
         if slot < 0:
             continue
         visitor = visitors[slot]
-        x, y = clamped(point[BOX], width), clamped(point[BOX + 1], height)
+        x, y = clamped(point["x"], width), clamped(point["y"], height)
         for zone in range(len(areas)):
-            band = min(DEAD_BAND * point[BOX + 2], THIN_SHARE * areas[zone, THICKNESS])
+            band = min(DEAD_BAND * point["height"], THIN_SHARE * areas[zone, THICKNESS])
             depth = depth_px(areas, sides, zone, x, y, band)
             if since[zone, slot] != OUTSIDE:
                 for past in range(max(visitor["tick"] + 1, clock[SETTLED]), tick + 1):
@@ -208,14 +207,13 @@ def _follow(
             elif depth > band:
                 since[zone, slot] = tick
                 ring[zone, max(tick, clock[SETTLED]) % RING_TICKS, ENTERED] += 1
-        if visitor["track"] == point[ID]:
+        if visitor["track"] == point["track"]:
             kept = max(1 - (tick - visitor["tick"]) / TICKS_PER_S / SPEED_MEMORY_S, 0.0)
             visitor["speed"] = kept * visitor["speed"] + _heights_apart(visitor, point) / SPEED_MEMORY_S
         else:
             visitor["speed"] = 2 * STANDING_SPEED
-        visitor["track"], visitor["tick"] = int(point[ID]), tick
-        for field in range(3):
-            visitor["box"][field] = point[BOX + field]
+        visitor["track"], visitor["tick"] = point["track"], tick
+        set_box(visitor["box"], point)
     for track in ended:
         slot = _slot_of(visitors, clock[SLOTS], track)
         if slot >= 0 and _walked_out(visitors[slot], width, height):
@@ -234,15 +232,8 @@ def _undo_brief_visits(since: np.ndarray, ring: Ints, clock: np.ndarray, slot: i
 
 
 @kernel
-def _settle(
-    visitors: np.ndarray,
-    since: np.ndarray,
-    ring: Ints,
-    clock: np.ndarray,
-    watched: np.ndarray,
-    sums: np.ndarray,
-    last: bool,
-) -> None:
+def _settle(visits: Visits, watched: np.ndarray, sums: np.ndarray, last: bool) -> None:
+    visitors, since, ring, clock = visits
     until = clock[NOW] + 1 if last else clock[NOW] - LATE_TICKS
     for slot in range(clock[SLOTS]):
         if visitors[slot]["track"]:

@@ -1,7 +1,7 @@
-"""The folder of compiled kernels, kept fit for numba to load from.
+"""The folder of compiled kernels, checked before numba loads from it.
 
-numba does not synchronise its files, and one that a power cut has emptied fails every later start. It also needs a
-folder that it can write to, even when it only reads.
+numba does not flush its files to the disk, and a file that a power cut has emptied makes every later start fail.
+numba also needs a folder that it can write to, even when it only reads.
 """
 
 import atexit
@@ -43,7 +43,7 @@ class KernelCache:
         atexit.register(self.seal)
 
     def seal(self) -> None:
-        """Vouch for the files that numba has written since the last time."""
+        """Record the checksums of the files that numba has written since the last time."""
         sealed = {}
         for file in _kernel_files(self.folder):
             name = str(file.relative_to(self.folder))
@@ -52,7 +52,7 @@ class KernelCache:
                 sealed[name] = known if known and known[1] == file.stat().st_mtime_ns else _measure(file)
         if sealed != self._sealed:
             self._sealed = sealed
-            with suppress(OSError):  # unsealed kernels are only compiled again
+            with suppress(OSError):  # a kernel without a checksum is merely compiled again
                 draft = self.folder / f"{CHECKSUMS}.{os.getpid()}"
                 draft.write_text(json.dumps({name: checksum for name, (checksum, _) in sealed.items()}))
                 draft.replace(self.folder / CHECKSUMS)

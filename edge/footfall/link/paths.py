@@ -30,10 +30,10 @@ class PathCollector:
     def __init__(self) -> None:
         self._gathered: dict[int, Doubles] = {}
 
-    def add(self, points: Doubles) -> None:
-        """`points` are the pipeline's rows of track, frame, time_s, left, top, width, height."""
-        tracks, _, time_s, left, top, width, height = points.T
-        feet = np.column_stack([time_s, (left + width / 2).clip(0, 1), (top + height).clip(0, 1)])
+    def add(self, points: np.ndarray) -> None:
+        """The points are as the pipeline gives them, in fractions of the picture."""
+        tracks, x, y = points["track"], points["left"] + points["width"] / 2, points["top"] + points["height"]
+        feet = np.column_stack([points["time_s"], x.clip(0, 1), y.clip(0, 1)])
         for track in set(tracks.tolist()):
             path = np.concatenate([self._gathered.pop(int(track), feet[:0]), feet[tracks == track]])
             self._gathered[int(track)] = simplify(path, 2 * MOST_POINTS) if len(path) > MOST_GATHERED else path

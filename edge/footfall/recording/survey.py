@@ -1,4 +1,4 @@
-"""A first look through a recording, to learn the empty street and the perspective as a running device knows them."""
+"""A first pass through a recording, to learn the empty street and the perspective that a running device would know."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
@@ -10,17 +10,17 @@ from footfall.model.structure import Model
 from footfall.pipeline import Pipeline, Survey
 from footfall.site.detector import Stages
 from footfall.site.geometry import Person
-from footfall.vision.perspective import stated_perspective
-from footfall.vision.search import FIRST_LOOK_S
+from footfall.vision.median import median_of
+from footfall.vision.search import SHORTEST_WAIT_S, usable_perspective
 
-SURVEY_S = 120.0  # longer sees behind more people, and mixes in later light
+SURVEY_S = 120.0  # longer removes people who stand for longer, and mixes in later light
 MOST_SAMPLES = 40  # frames held for the median; between half and all of this many are used
 
 
 def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence[Person]) -> Survey:
     """`frames` starts the recording again each time it is called, and must give at least one frame."""
     empty = empty_street(frames())
-    if stated_perspective(people, empty.size):
+    if usable_perspective(people, empty.size):
         return Survey(empty)
     pipeline = Pipeline(model, empty.size, [], stages=Stages(appearance=False))
     pipeline.adopt(Survey(empty))
@@ -28,12 +28,8 @@ def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence
     for frame in _opening(frames()):
         if frame.time_s >= due_s:
             pipeline.step(frame)
-            due_s = frame.time_s + FIRST_LOOK_S
-    return Survey(empty, pipeline.search.walkers)
-
-
-def empty_street(frames: Iterator[Frame]) -> Frame:
-    return _median(_opening(frames))
+            due_s = frame.time_s + SHORTEST_WAIT_S
+    return Survey(empty, pipeline.search.learner)
 
 
 def _opening(frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -43,17 +39,14 @@ def _opening(frames: Iterator[Frame]) -> Iterator[Frame]:
         return
 
 
-def _median(frames: Iterator[Frame]) -> Frame:
-    """The length is not known beforehand, so every other sample is dropped whenever there are too many."""
+def empty_street(frames: Iterator[Frame]) -> Frame:
+    """The median of the opening frames. Their number is unknown, so a full set of samples loses every other one."""
     samples, stride, first_s, last_s = [], 1, np.inf, 0.0
-    for number, frame in enumerate(frames):
+    for number, frame in enumerate(_opening(frames)):
         first_s, last_s = min(first_s, frame.time_s), frame.time_s
         if number % stride == 0:
             samples.append((frame.luma.copy(), frame.chroma.copy()))
             if len(samples) > MOST_SAMPLES:
                 samples, stride = samples[::2], 2 * stride
-    middle = len(samples) // 2
-    luma, chroma = (
-        np.sort(np.stack(planes, axis=-1), kind="stable")[..., middle].copy() for planes in zip(*samples, strict=True)
-    )
+    luma, chroma = map(median_of, zip(*samples, strict=True))
     return Frame(luma, chroma, last_s - first_s)

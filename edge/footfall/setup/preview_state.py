@@ -18,6 +18,7 @@ from footfall.link.paths import PathCollector
 from footfall.service.preview import PreviewUpdate, Still
 from footfall.setup.check_count import CheckCountSession
 from footfall.setup.feed import Feed
+from footfall.tracking.paths import FRACTION_POINT
 
 TRAIL_S = 3.0
 MOST_PATHS = 300  # the advice is based on this many of the newest
@@ -91,7 +92,7 @@ class PreviewState:
         self.still = update.still or self.still
         self._totals.add_all(update.crossings)
         self._activity = self._activity.plus(update.activity)
-        self._collector.add(np.reshape(update.points, (-1, 7)))
+        self._collector.add(np.array([tuple(point) for point in update.points], FRACTION_POINT))
         self.paths.extend(path for _, path in self._collector.finish(update.finished))
         for track, _, time_s, left, top, width, height in update.points:
             self._trails.setdefault(track, deque()).append((time_s, round(left + width / 2, 3), round(top + height, 3)))

@@ -6,18 +6,22 @@ The thesis gives a detection to any object within a threshold (Seitner 5.1), whi
 import lap
 import numpy as np
 
-from footfall.base.arrays import Doubles, Floats
+from footfall.base.arrays import Doubles
 from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.distance import look_distance
 from footfall.tracking.motion import surprise
 from footfall.tracking.paths import line_at
-from footfall.tracking.pool import HISTORY, OBJECT
-from footfall.tracking.tuning import Tuning
-from footfall.vision.merging import CONFIDENCE
+from footfall.tracking.pool import HISTORY, OBJECT, Pool
+from footfall.vision.boxes import Detections
 
-NEVER = 1e3
+NEVER = 1e3  # the cost of a pair that is ruled out
+LONGEST_JUMP = 1.5  # in heights, across plus down; longer suits slower cameras, and has more pairs to cost
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
 FIRST_SPEED_S = 0.4  # over which a new pedestrian's speed is measured
+# How a lost person may differ when found again. Higher values allow for more change, and join more strangers.
+HEIGHT_DRIFT_PER_S = 0.05  # of the logarithm of the height
+SPEED_VARIANCE, SPEED_VARIANCE_PER_S = 0.25, 0.25  # in squared heights a second
+SPREAD_COST = 1.5  # for each e-fold of the spread of their position; higher prefers those who were lost last
 
 
 def assign(costs: Doubles, most_cost: float) -> np.ndarray:
@@ -34,68 +38,50 @@ def _look_cost(first: np.ndarray, second: np.ndarray, scale: float, usual: float
 
 
 @kernel
-def following_costs(
-    tracks: np.ndarray, known: np.ndarray, followed: np.ndarray, detections: Doubles, looks: np.ndarray, tuning: Tuning
-) -> Doubles:
+def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, looks: np.ndarray) -> Doubles:
+    """How badly each detection continues each followed track."""
+    tracks, track_looks, tuning = pool.tracks, pool.looks, pool.tuning[0]
     costs = np.full((len(followed), len(detections)), NEVER)
     for row, slot in enumerate(followed):
         track = tracks[slot]
-        for column in range(len(detections)):
-            box = detections[column]
-            if abs(box[0] - track["box"][0]) + abs(box[1] - track["box"][1]) > 1.5 * box[2]:
+        for column, box in enumerate(detections):
+            if abs(box.x - track.box.x) + abs(box.y - track.box.y) > LONGEST_JUMP * box.height:
                 continue
-            cost = surprise(track["motion"], box, tuning) + tuning.doubt_cost * max(tuning.sure - box[CONFIDENCE], 0)
-            cost += tuning.object_cost * (track["state"] == OBJECT)
+            doubt = max(tuning.sure_confidence - box.confidence, 0)
+            cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
+            cost += tuning.object_cost * (track.state == OBJECT)
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
-                costs[row, column] = cost + _look_cost(
-                    known[slot], looks[column], tuning.look_cost, tuning.usual_look_distance
-                )
+                look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
+                costs[row, column] = cost + look_cost
     return costs
 
 
 @kernel
-def rejoining_costs(
-    tracks: np.ndarray,
-    known: np.ndarray,
-    history: Floats,
-    times_s: Doubles,
-    found: np.ndarray,
-    missing: np.ndarray,
-    tuning: Tuning,
-) -> Doubles:
-    """How badly each new pedestrian continues each missing one: both must head for the other, and look alike."""
+def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubles:
+    """How badly each new pedestrian continues each missing one. Their paths must line up, and their looks agree."""
+    tracks, looks, history, times_s, tuning = pool.tracks, pool.looks, pool.history, pool.times_s, pool.tuning[0]
     costs = np.full((len(found), len(missing)), NEVER)
-    first, speed = np.empty(3), np.empty(3)
     for row, new_slot in enumerate(found):
         new = tracks[new_slot]
-        line_at(
-            history[new_slot],
-            times_s,
-            new["first_frame"],
-            new["first_frame"],
-            new["last_frame"],
-            FIRST_SPEED_S,
-            first,
-            speed,
-        )
+        first, speed = line_at(history[new_slot], times_s, new, new.first_frame, FIRST_SPEED_S)
+        first_s = times_s[new.first_frame % HISTORY]
         for column, old_slot in enumerate(missing):
             old = tracks[old_slot]
-            gap_s = max(times_s[new["first_frame"] % HISTORY] - old["seen_s"], 0.0)
-            together_s = max(old["seen_s"] - times_s[new["first_frame"] % HISTORY], 0.0)
-            if old["last_frame"] >= new["last_frame"] or together_s > FIRST_SPEED_S:
+            last, gap_s, together_s = old.last_box, max(first_s - old.seen_s, 0.0), max(old.seen_s - first_s, 0.0)
+            if old.last_frame >= new.last_frame or together_s > FIRST_SPEED_S:
                 continue
-            height = min(first[2], old["last_box"][2])
-            squares = (np.log(first[2] / old["last_box"][2]) / (tuning.rejoin_noise + 0.05 * gap_s)) ** 2
+            height = min(first.height, last.height)
+            squares = (np.log(first.height / last.height) / (tuning.rejoin_noise + HEIGHT_DRIFT_PER_S * gap_s)) ** 2
             spread = tuning.rejoin_noise + tuning.rejoin_drift * gap_s
-            for axis in range(2):
-                expected = (old["last_speed"][axis] + speed[axis]) / 2 * (gap_s - together_s)
-                scale = height * (spread if axis == 0 else (spread + tuning.rejoin_noise) / 2)
-                squares += ((first[axis] - old["last_box"][axis] - expected) / scale) ** 2
-                squares += ((speed[axis] - old["last_speed"][axis]) / height) ** 2 / (0.25 + 0.25 * gap_s)
-            cost = squares / 2 + 1.5 * np.log(spread / tuning.rejoin_noise) + tuning.open_cost_per_s * old["open_s"]
-            costs[row, column] = min(
-                cost
-                + _look_cost(known[old_slot], known[new_slot], tuning.rejoin_look_cost, tuning.rejoin_look_distance),
-                NEVER,
-            )
+            for moved, old_speed, new_speed, axis_spread in (
+                (first.x - last.x, old.speed_x, speed.x, spread),
+                (first.y - last.y, old.speed_y, speed.y, (spread + tuning.rejoin_noise) / 2),
+            ):
+                expected = (old_speed + new_speed) / 2 * (gap_s - together_s)
+                squares += ((moved - expected) / (height * axis_spread)) ** 2
+                squares += ((new_speed - old_speed) / height) ** 2 / (SPEED_VARIANCE + SPEED_VARIANCE_PER_S * gap_s)
+            cost = squares / 2 + SPREAD_COST * np.log(spread / tuning.rejoin_noise)
+            cost += tuning.unhidden_cost_per_s * old.unhidden_s
+            cost += _look_cost(looks[old_slot], looks[new_slot], tuning.rejoin_look_cost, tuning.rejoin_look_distance)
+            costs[row, column] = min(cost, NEVER)
     return costs

@@ -2,197 +2,176 @@
 
 import numpy as np
 
-from footfall.base.arrays import Doubles, Floats, Record
+from footfall.base.arrays import Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.tracking import motion
 from footfall.tracking.appearance import absorb
-from footfall.tracking.parts import PARTS
+from footfall.tracking.motion import HEIGHT, SPEED, X, Y
 from footfall.tracking.paths import MOST_NEIGHBOURS, fill_gap
-from footfall.tracking.pool import ENDING, FREE, HISTORY, LOST, OBJECT, PEDESTRIAN
+from footfall.tracking.pool import ENDING, FREE, HISTORY, LOST, OBJECT, PEDESTRIAN, Now, Pool
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import ASPECT, overlap, shared_area
-from footfall.vision.merging import CONFIDENCE
+from footfall.vision.boxes import ASPECT, Boxes, Detections, overlap, set_box, shared_area
 
-LEAST_SIGHTINGS = 3
+# Lengths are in heights of the person.
+LEAST_SIGHTINGS = 3  # to become a pedestrian; more drops flickering boxes, and people seen by a slow camera
 LONGEST_CREDIT_S = 0.2  # one frame is no more evidence than this, however slow the camera
-HIDDEN = 0.4  # the share of a box that a nearer one must cover to explain a miss
-STRIDE = 0.5  # heights from its last resting place at which a track has walked
+LEAST_LOOK_WEIGHT_S = 1e-3  # lets a look be learned from a frame that has the same time as the last
+HIDDEN_SHARE = 0.4  # of a box, that nearer ones must cover to explain a miss; lower keeps more false tracks alive
+HIDING_DEPTH = 0.1  # a detection whose feet are up to this much higher may still be in front, since feet are noisy
+COLLIDING_DEPTH = 0.03  # the same for a track; more keeps neighbours out of a look, and learns less in a crowd
+OUTSIDE_MARGIN = 0.2  # a track this far beyond a side has left; less ends it sooner, and loses those who turn back
+CONFIDENCE_PER_VARIANCE = 2  # each such step below sure adds a box's variance again; lower follows weak boxes less
+RIDER_LIFE_SHARE = 0.5  # of a pedestrian's life, to which a fast object is held; higher confirms it sooner if it slows
+STRIDE = 0.5  # a track has walked once it is this far from where it rested; shorter takes jitter for walking
 MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings must still be in the ring
 
 
 @kernel
-def predict(
-    tracks: np.ndarray, frame: int, time_s: float, elapsed_s: float, width_px: int, tuning: Tuning
-) -> np.ndarray:
+def predict(pool: Pool, now: Now, width_px: int) -> np.ndarray:
     """Move every track to this frame, retire those unseen too long, and return the slots of those still followed."""
+    tracks, tuning = pool.tracks, pool.tuning[0]
     followed, count = np.empty(len(tracks), np.int64), 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track["state"] == FREE:
+        if track.state == FREE:
             continue
-        track["first_frame"] = max(track["first_frame"], frame - HISTORY + 1)  # what is older has left the ring
-        motion.predict(track["motion"], elapsed_s, track["last_box"][2], tuning)
-        motion.write_box(track["motion"], track["box"])
-        unseen_s, missed = time_s - track["seen_s"], frame - track["last_frame"] - 1
-        left = not -0.2 * track["box"][2] < track["box"][0] < width_px + 0.2 * track["box"][2]
+        track.first_frame = max(track.first_frame, now.frame - HISTORY + 1)  # older frames have left the ring
+        motion.predict(track.motion, now.elapsed_s, track.last_box.height, tuning)
+        set_box(track.box, motion.estimate(track.motion))
+        unseen_s, missed = now.time_s - track.seen_s, now.frame - track.last_frame - 1
+        margin_px = OUTSIDE_MARGIN * track.box.height
+        left = not -margin_px < track.box.x < width_px + margin_px
         if unseen_s > tuning.most_lost_s or missed >= MOST_UNSEEN_FRAMES or (left and unseen_s > tuning.most_coast_s):
-            track["state"] = FREE if track["state"] == OBJECT else ENDING
-        elif (unseen_s > tuning.most_coast_s and missed) or track["life_s"] < 0:
-            track["state"] = FREE if track["state"] == OBJECT else LOST
-        if track["state"] in (OBJECT, PEDESTRIAN):
+            track.state = FREE if track.state == OBJECT else ENDING
+        elif (unseen_s > tuning.most_coast_s and missed) or track.life_s < 0:
+            track.state = FREE if track.state == OBJECT else LOST
+        if track.state in (OBJECT, PEDESTRIAN):
             followed[count], count = slot, count + 1
     return followed[:count]
 
 
 @inlined
-def _bonus(detection: Doubles, elapsed_s: float, tuning: Tuning) -> float:
-    """5.5, with a confidence that includes the number of merged hits."""
-    return min(elapsed_s, LONGEST_CREDIT_S) * min(
-        (detection[CONFIDENCE] - tuning.neutral) / (tuning.sure - tuning.neutral), 1.0
-    )
+def _life_gained(detection: Record, elapsed_s: float, tuning: Tuning) -> float:
+    """Life gained from one detection (Seitner 5.5). Its confidence already includes the number of merged hits."""
+    share = (detection.confidence - tuning.neutral_confidence) / (tuning.sure_confidence - tuning.neutral_confidence)
+    return min(elapsed_s, LONGEST_CREDIT_S) * min(share, 1.0)
 
 
 @inlined
-def _sight(track: Record, history: Floats, box: Doubles, frame: int, time_s: float) -> None:
-    motion.write_box(track["motion"], track["box"])
-    for field in range(3):
-        history[frame % HISTORY, field], track["last_box"][field] = box[field], track["box"][field]
-    track["last_speed"][0] = track["motion"][0, motion.SPEED]
-    track["last_speed"][1] = track["motion"][1, motion.SPEED] + track["motion"][2, motion.SPEED] / 2
-    track["last_frame"], track["seen_s"], track["open_s"] = frame, time_s, 0
-    track["sightings"] += 1
-    if np.hypot(track["box"][0] - track["rest"][0], track["box"][1] - track["rest"][1]) > STRIDE * track["box"][2]:
-        track["rest"][0], track["rest"][1], track["walked_s"] = track["box"][0], track["box"][1], time_s
+def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, time_s: float) -> None:
+    set_box(history[frame % HISTORY], seen)
+    box = motion.estimate(track.motion)
+    set_box(track.box, box)
+    set_box(track.last_box, box)
+    track.speed_x, track.speed_y = track.motion[X, SPEED], track.motion[Y, SPEED] + track.motion[HEIGHT, SPEED] / 2
+    track.last_frame, track.seen_s, track.unhidden_s = frame, time_s, 0
+    track.sightings += 1
+    if np.hypot(box.x - track.rest_box.x, box.y - track.rest_box.y) > STRIDE * box.height:
+        set_box(track.rest_box, box)
+        track.walked_s = time_s
 
 
 @inlined
-def _judge(track: Record, time_s: float, tuning: Tuning) -> None:
+def _confirm_if_ready(track: Record, time_s: float, tuning: Tuning) -> None:
     """An object becomes a pedestrian when it has lived long enough, been seen clearly once, and is not riding."""
-    if np.hypot(track["last_speed"][0], track["last_speed"][1]) > tuning.fastest_per_s * track["box"][2]:
-        track["life_s"] = min(track["life_s"], tuning.pedestrian_life_s / 2)
-    seen_well = track["sightings"] >= LEAST_SIGHTINGS and track["peak"] >= tuning.least_peak
-    if seen_well and track["life_s"] >= tuning.pedestrian_life_s:
-        track["state"], track["confirmed_s"] = PEDESTRIAN, time_s
+    if np.hypot(track.speed_x, track.speed_y) > tuning.fastest_per_s * track.box.height:
+        track.life_s = min(track.life_s, RIDER_LIFE_SHARE * tuning.pedestrian_life_s)
+    seen_well = track.sightings >= LEAST_SIGHTINGS and track.peak_confidence >= tuning.confirm_confidence
+    if seen_well and track.life_s >= tuning.pedestrian_life_s:
+        track.state, track.confirmed_s = PEDESTRIAN, time_s
 
 
 @inlined
 def _colliding(tracks: np.ndarray, followed: np.ndarray, slot: int, tuning: Tuning) -> bool:
-    """5.9, but only for the one behind: whoever is in front is still seen whole."""
-    box, found = tracks[slot]["box"], False
+    """Whether a pedestrian is close in front of this track (Seitner 5.9). The one in front is still seen whole."""
+    box, found = tracks[slot].box, False
     for other in followed:
-        near = tracks[other]["box"]
-        if other != slot and tracks[other]["state"] == PEDESTRIAN and near[1] > box[1] - 0.03 * box[2]:
-            apart = (near[0] - box[0]) ** 2 + (near[1] - near[2] / 2 - box[1] + box[2] / 2) ** 2
-            found |= apart < (tuning.collision * ASPECT * (near[2] + box[2])) ** 2
+        near = tracks[other].box
+        if other != slot and tracks[other].state == PEDESTRIAN and near.y > box.y - COLLIDING_DEPTH * box.height:
+            apart = (near.x - box.x) ** 2 + (near.y - near.height / 2 - box.y + box.height / 2) ** 2
+            found |= apart < (tuning.collision_distance * ASPECT * (near.height + box.height)) ** 2
     return found
 
 
 @inlined
-def _hidden(box: Doubles, detections: Doubles) -> bool:
+def _hidden(box: Record, detections: Detections) -> bool:
     covered = 0.0
-    for other in range(len(detections)):
-        if detections[other, 1] > box[1] - 0.1 * box[2]:
-            covered += shared_area(box, detections[other])
-    return covered > HIDDEN * ASPECT * box[2] ** 2
+    for other in detections:
+        if other.y > box.y - HIDING_DEPTH * box.height:
+            covered += shared_area(box, other)
+    return covered > HIDDEN_SHARE * ASPECT * box.height**2
 
 
 @kernel
 def update(
-    tracks: np.ndarray,
-    known: np.ndarray,
-    history: Floats,
-    times_s: Doubles,
-    followed: np.ndarray,
-    matches: np.ndarray,
-    detections: Doubles,
-    looks: np.ndarray,
-    frame: int,
-    elapsed_s: float,
-    tuning: Tuning,
+    pool: Pool, now: Now, followed: np.ndarray, matches: np.ndarray, detections: Detections, looks: np.ndarray
 ) -> np.ndarray:
     """Apply the matches. Returns the slots of the pedestrians who have no id yet."""
-    time_s = times_s[frame % HISTORY]
+    tracks, track_looks, history, times_s, tuning = pool.tracks, pool.looks, pool.history, pool.times_s, pool.tuning[0]
     for row, slot in enumerate(followed):
         if matches[row] < 0:
             continue
         track, detection = tracks[slot], detections[matches[row]]
-        before = track["last_frame"]
-        motion.correct(track["motion"], detection, 1 + max(tuning.sure - detection[CONFIDENCE], 0) / 2, tuning)
-        _sight(track, history[slot], detection, frame, time_s)
-        fill_gap(history[slot], times_s, before, frame)
-        track["life_s"] = min(track["life_s"] + _bonus(detection, elapsed_s, tuning), tuning.most_life_s)
-        if track["state"] == OBJECT or not _colliding(tracks, followed, slot, tuning):
-            absorb(known[slot], looks[matches[row]], max(elapsed_s, 1e-3), tuning.look_memory_s)
-        track["peak"] = max(track["peak"], detection[CONFIDENCE])
-        if track["state"] == OBJECT:
-            _judge(track, time_s, tuning)
-    nameless, count = np.empty(len(tracks), np.int64), 0
+        before = track.last_frame
+        doubt = 1 + max(tuning.sure_confidence - detection.confidence, 0) / CONFIDENCE_PER_VARIANCE
+        motion.correct(track.motion, detection, doubt, tuning)
+        _record_sighting(track, history[slot], detection, now.frame, now.time_s)
+        fill_gap(history[slot], times_s, before, now.frame)
+        track.life_s = min(track.life_s + _life_gained(detection, now.elapsed_s, tuning), tuning.most_life_s)
+        if track.state == OBJECT or not _colliding(tracks, followed, slot, tuning):
+            weight_s = max(now.elapsed_s, LEAST_LOOK_WEIGHT_S)
+            absorb(track_looks[slot], looks[matches[row]], weight_s, tuning.look_memory_s)
+        track.peak_confidence = max(track.peak_confidence, detection.confidence)
+        if track.state == OBJECT:
+            _confirm_if_ready(track, now.time_s, tuning)
+    without_id, count = np.empty(len(tracks), np.int64), 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track["state"] != FREE and track["last_frame"] < frame:
-            hidden = _hidden(track["box"], detections)
-            track["open_s"] += 0 if hidden else elapsed_s
-            if track["state"] == OBJECT or not hidden:
-                track["life_s"] -= tuning.miss_penalty * min(elapsed_s, LONGEST_CREDIT_S)
-        if track["state"] > OBJECT and track["id"] == 0:
-            nameless[count], count = slot, count + 1
-    return nameless[:count]
+        if track.state != FREE and track.last_frame < now.frame:
+            hidden = _hidden(track.box, detections)
+            track.unhidden_s += 0 if hidden else now.elapsed_s
+            if track.state == OBJECT or not hidden:
+                track.life_s -= tuning.miss_penalty * min(now.elapsed_s, LONGEST_CREDIT_S)
+        if track.state > OBJECT and track.id == 0:
+            without_id[count], count = slot, count + 1
+    return without_id[:count]
 
 
 @kernel
-def start_objects(
-    tracks: np.ndarray,
-    known: np.ndarray,
-    history: Floats,
-    matches: np.ndarray,
-    detections: Doubles,
-    looks: np.ndarray,
-    frame: int,
-    time_s: float,
-    elapsed_s: float,
-    tuning: Tuning,
-) -> None:
-    """Each confident detection that no track took becomes an object, while there is room (5.4)."""
+def start_objects(pool: Pool, now: Now, matches: np.ndarray, detections: Detections, looks: np.ndarray) -> None:
+    """Each confident detection that no track took becomes an object, while there is room (Seitner 5.4)."""
+    tracks, track_looks, history, tuning = pool.tracks, pool.looks, pool.history, pool.tuning[0]
     slot = 0
-    for index in range(len(detections)):
-        detection = detections[index]
-        new = detection[CONFIDENCE] >= tuning.least_to_start
+    for index, detection in enumerate(detections):
+        new = detection.confidence >= tuning.start_confidence
         for taken in matches:
             new = new and (taken < 0 or overlap(detection, detections[taken]) < tuning.start_overlap)
-        while new and slot < len(tracks) and tracks[slot]["state"] != FREE:
+        while new and slot < len(tracks) and tracks[slot].state != FREE:
             slot += 1
         if new and slot < len(tracks):
-            track = tracks[slot]
-            track["state"], track["sightings"], track["life_s"] = OBJECT, 0, _bonus(detection, elapsed_s, tuning)
-            track["id"], track["peak"], track["first_frame"], track["next_frame"] = 0, detection[CONFIDENCE], frame, -1
-            track["rest"][0], track["rest"][1], track["walked_s"] = detection[0], detection[1], -np.inf
-            motion.start(track["motion"], detection, tuning)
-            _sight(track, history[slot], detection, frame, time_s)
-            for part in range(PARTS):
-                known[slot, part]["has_shape"] = known[slot, part]["has_colour"] = known[slot, part]["has_hue"] = 0
-            absorb(known[slot], looks[index], max(elapsed_s, 1e-3), tuning.look_memory_s)
+            track, look = tracks[slot], track_looks[slot]
+            track.state, track.id, track.sightings, track.walked_s = OBJECT, 0, 0, -np.inf
+            track.life_s, track.peak_confidence = _life_gained(detection, now.elapsed_s, tuning), detection.confidence
+            track.first_frame, track.next_frame = now.frame, -1
+            set_box(track.rest_box, detection)
+            motion.start(track.motion, detection, tuning)
+            _record_sighting(track, history[slot], detection, now.frame, now.time_s)
+            for part in range(len(look)):
+                look[part].has_shape = look[part].has_colour = look[part].has_hue = 0
+            absorb(look, looks[index], max(now.elapsed_s, LEAST_LOOK_WEIGHT_S), tuning.look_memory_s)
 
 
 @kernel
-def rejoin(
-    tracks: np.ndarray,
-    known: np.ndarray,
-    history: Floats,
-    times_s: Doubles,
-    new_slot: int,
-    old_slot: int,
-    tuning: Tuning,
-) -> None:
-    """A new pedestrian turns out to be a missing one, who goes on from there with the time between filled in."""
+def rejoin(pool: Pool, new_slot: int, old_slot: int) -> None:
+    """Continue a missing pedestrian's track with a new pedestrian's, and fill in the frames between them."""
+    tracks, looks, history, times_s, tuning = pool.tracks, pool.looks, pool.history, pool.times_s, pool.tuning[0]
     new, old = tracks[new_slot], tracks[old_slot]
-    resumed = max(new["first_frame"], old["last_frame"] + 1)
-    for frame in range(resumed, new["last_frame"] + 1):
-        for field in range(3):
-            history[old_slot, frame % HISTORY, field] = history[new_slot, frame % HISTORY, field]
-    fill_gap(history[old_slot], times_s, old["last_frame"], resumed)
-    absorb(known[old_slot], known[new_slot], tuning.naming_s, tuning.look_memory_s)
-    for axis in range(motion.AXES):
-        for field in range(5):
-            old["motion"][axis, field] = new["motion"][axis, field]
-    _sight(old, history[old_slot], history[new_slot, new["last_frame"] % HISTORY], new["last_frame"], new["seen_s"])
-    old["state"], old["life_s"], new["state"] = new["state"], new["life_s"], FREE
+    resumed = max(new.first_frame, old.last_frame + 1)
+    for frame in range(resumed, new.last_frame + 1):
+        history[old_slot, frame % HISTORY] = history[new_slot, frame % HISTORY]
+    fill_gap(history[old_slot], times_s, old.last_frame, resumed)
+    absorb(looks[old_slot], looks[new_slot], tuning.id_delay_s, tuning.look_memory_s)
+    for axis, quantity in np.ndindex(new.motion.shape):
+        old.motion[axis, quantity] = new.motion[axis, quantity]
+    _record_sighting(old, history[old_slot], history[new_slot, new.last_frame % HISTORY], new.last_frame, new.seen_s)
+    old.state, old.life_s, new.state = new.state, new.life_s, FREE

@@ -5,19 +5,21 @@ Its three axes are independent: the x and y of the box's centre, and its height.
 
 import numpy as np
 
-from footfall.base.arrays import Doubles
+from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined
 from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import Box
 
 AXES = 3
+X, Y, HEIGHT = range(AXES)
 POSITION, SPEED, POSITION_VARIANCE, COVARIANCE, SPEED_VARIANCE = range(5)
 LEAST_HEIGHT_PX = 8.0
 HEAVY_TAILS = 5.0  # degrees of freedom; a box on a half-hidden person is often far out
 
 
 @inlined
-def _measured(box: Doubles) -> tuple[float, float, float]:
-    return box[0], box[1] - box[2] / 2, box[2]
+def _measured(box: Record) -> tuple[float, float, float]:
+    return box.x, box.y - box.height / 2, box.height
 
 
 @inlined
@@ -26,18 +28,18 @@ def _noise(tuning: Tuning) -> tuple[float, float, float]:
 
 
 @inlined
-def write_box(state: Doubles, box: Doubles) -> None:
-    height = max(state[2, POSITION], LEAST_HEIGHT_PX)
-    box[0], box[1], box[2] = state[0, POSITION], state[1, POSITION] + height / 2, height
+def estimate(state: Doubles) -> Box:
+    height = max(state[HEIGHT, POSITION], LEAST_HEIGHT_PX)
+    return Box(state[X, POSITION], state[Y, POSITION] + height / 2, height)
 
 
 @inlined
-def start(state: Doubles, box: Doubles, tuning: Tuning) -> None:
+def start(state: Doubles, box: Record, tuning: Tuning) -> None:
     speeds = tuning.first_speed_x, tuning.first_speed_y, tuning.first_speed_height
     for axis in range(AXES):
         state[axis, POSITION], state[axis, SPEED], state[axis, COVARIANCE] = _measured(box)[axis], 0, 0
-        state[axis, POSITION_VARIANCE] = (_noise(tuning)[axis] * box[2]) ** 2
-        state[axis, SPEED_VARIANCE] = (speeds[axis] * box[2]) ** 2
+        state[axis, POSITION_VARIANCE] = (_noise(tuning)[axis] * box.height) ** 2
+        state[axis, SPEED_VARIANCE] = (speeds[axis] * box.height) ** 2
 
 
 @inlined
@@ -54,10 +56,10 @@ def predict(state: Doubles, elapsed_s: float, height_px: float, tuning: Tuning) 
 
 
 @inlined
-def surprise(state: Doubles, box: Doubles, tuning: Tuning) -> float:
-    """The negative log-likelihood of a box, from 0 for one just where a well-known track expects it."""
+def surprise(state: Doubles, box: Record, tuning: Tuning) -> float:
+    """The negative log-likelihood of a box. It is 0 for a box exactly where a certain track expects it."""
     squares, vagueness = 0.0, 1.0
-    height_px = min(box[2], max(state[2, POSITION], LEAST_HEIGHT_PX))
+    height_px = min(box.height, max(state[HEIGHT, POSITION], LEAST_HEIGHT_PX))
     for axis in range(AXES):
         noise = (_noise(tuning)[axis] * height_px) ** 2
         squares += (_measured(box)[axis] - state[axis, POSITION]) ** 2 / (state[axis, POSITION_VARIANCE] + noise)
@@ -66,10 +68,10 @@ def surprise(state: Doubles, box: Doubles, tuning: Tuning) -> float:
 
 
 @inlined
-def correct(state: Doubles, box: Doubles, doubt: float, tuning: Tuning) -> None:
+def correct(state: Doubles, box: Record, doubt: float, tuning: Tuning) -> None:
     """`doubt` multiplies the box's variance."""
     for axis in range(AXES):
-        total = state[axis, POSITION_VARIANCE] + doubt * (_noise(tuning)[axis] * box[2]) ** 2
+        total = state[axis, POSITION_VARIANCE] + doubt * (_noise(tuning)[axis] * box.height) ** 2
         position_gain, speed_gain = state[axis, POSITION_VARIANCE] / total, state[axis, COVARIANCE] / total
         error = _measured(box)[axis] - state[axis, POSITION]
         state[axis, POSITION] += position_gain * error

@@ -1,144 +1,136 @@
 """Turns a track's sightings into a path: gaps are filled, jitter is smoothed, and its past is post-labelled.
 
-A track's history and the frames' times are rings, indexed by the frame's number.
+Post-labelling (Seitner 5.2) reports a pedestrian from their first frame, when they were still an unconfirmed object.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from footfall.base.arrays import Doubles, Floats
+from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined, kernel
-from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN
-from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import rectangles
+from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN, Pool
+from footfall.vision.boxes import ASPECT, BOX, Box, Boxes, set_box
 
-ID, FRAME, TIME, BOX = 0, 1, 2, 3  # columns of a point; the last three are its box
-REACH = 2.0  # standard deviations of the smoothing
+# One track in one frame. Frames count from 0. The second form has its rectangle in fractions of the picture.
+_WHO_AND_WHEN = [("track", np.int64), ("frame", np.int64), ("time_s", np.float64)]
+POINT = np.dtype([*_WHO_AND_WHEN, *BOX.descr])
+FRACTION_POINT = np.dtype([*_WHO_AND_WHEN, *((side, np.float64) for side in ("left", "top", "width", "height"))])
+Points = NDArray[np.void]
+
+REACH = 2.0  # of the smoothing, in multiples of its width
 MOST_NEIGHBOURS = 48  # frames on each side; a limit only above 60 frames a second
-EDGE_SPEED_S = 0.4
-NEAR_EDGE = 0.3  # heights; someone who vanishes farther in than this went through a door
+SPEED_DAMPING = 1e-4  # in squared seconds; it gives a single sighting no speed, and more would slow short paths
+LEAST_HEIGHT_PX = 1.0  # a fitted line could otherwise reach zero
+MOST_HELD_FRAMES = HISTORY // 2  # a point this old is reported without waiting, before it leaves the ring
+EDGE_SPEED_S = 0.4  # over which the speed at a path's end is measured; longer is steadier, and misses a last turn
+NEAR_EDGE = 0.3  # in heights; someone who vanishes farther from the edge is taken to have gone through a door
+LONGEST_EXTENSION = 2  # in multiples of `edge_s`; it only stops an extension that fails to reach the edge
 
 
 @inlined
-def fill_gap(history: Floats, times_s: Doubles, first: int, last: int) -> None:
+def _plus(total: Box, weight: float, box: Record) -> Box:
+    return Box(total.x + weight * box.x, total.y + weight * box.y, total.height + weight * box.height)
+
+
+@inlined
+def fill_gap(history: Boxes, times_s: Doubles, first: int, last: int) -> None:
+    """Interpolate the boxes between two frames."""
     span_s = times_s[last % HISTORY] - times_s[first % HISTORY]
     for frame in range(first + 1, last):
         share = (times_s[frame % HISTORY] - times_s[first % HISTORY]) / span_s if span_s > 0 else 0.5
-        for field in range(3):
-            history[frame % HISTORY, field] = (1 - share) * history[first % HISTORY, field] + share * history[
-                last % HISTORY, field
-            ]
+        earlier_part = _plus(Box(0.0, 0.0, 0.0), 1 - share, history[first % HISTORY])
+        set_box(history[frame % HISTORY], _plus(earlier_part, share, history[last % HISTORY]))
+
+
+@inlined
+def _solve_line(total: float, timed: float, weights: float, moment: float, squares: float) -> tuple[float, float]:
+    """The value and the slope of a weighted least-squares line, from its sums."""
+    slope = (timed - moment * total / weights) / (squares - moment**2 / weights + SPEED_DAMPING)
+    return (total - slope * moment) / weights, slope
 
 
 @kernel
-def line_at(
-    history: Floats, times_s: Doubles, frame: int, first: int, last: int, width_s: float, box: Doubles, speed: Doubles
-) -> None:
-    """Fit a straight line to the boxes around a frame. Unlike a mean, it does not shorten a path at its ends."""
+def line_at(history: Boxes, times_s: Doubles, track: Record, frame: int, width_s: float) -> tuple[Box, Box]:
+    """A track's box at a frame, and its change in a second, from a straight line through the boxes around it.
+
+    Unlike a mean, a line does not shorten a path at its ends.
+    """
     weights = moment = squares = 0.0
-    box[:], speed[:] = 0, 0
-    for other in range(max(first, frame - MOST_NEIGHBOURS), min(last, frame + MOST_NEIGHBOURS) + 1):
-        offset_s = times_s[other % HISTORY] - times_s[frame % HISTORY]
+    total = timed = Box(0.0, 0.0, 0.0)
+    first, last = max(track.first_frame, frame - MOST_NEIGHBOURS), min(track.last_frame, frame + MOST_NEIGHBOURS)
+    for other in range(first, last + 1):
+        offset_s, box = times_s[other % HISTORY] - times_s[frame % HISTORY], history[other % HISTORY]
         if abs(offset_s) < REACH * width_s:
             weight = (1 - (offset_s / (REACH * width_s)) ** 2) ** 2
             weights, moment, squares = weights + weight, moment + weight * offset_s, squares + weight * offset_s**2
-            for field in range(3):
-                box[field] += weight * history[other % HISTORY, field]
-                speed[field] += weight * offset_s * history[other % HISTORY, field]
-    for field in range(3):
-        speed[field] = (speed[field] - moment * box[field] / weights) / (squares - moment**2 / weights + 1e-4)
-        box[field] = (box[field] - speed[field] * moment) / weights
-    box[2] = max(box[2], 1.0)
+            total, timed = _plus(total, weight, box), _plus(timed, weight * offset_s, box)
+    x, speed_x = _solve_line(total.x, timed.x, weights, moment, squares)
+    y, speed_y = _solve_line(total.y, timed.y, weights, moment, squares)
+    height, growth = _solve_line(total.height, timed.height, weights, moment, squares)
+    return Box(x, y, max(height, LEAST_HEIGHT_PX)), Box(speed_x, speed_y, growth)
 
 
 @kernel
-def _carry_to_edge(
-    history: Floats, times_s: Doubles, first: int, last: int, step: int, limit: int, width_px: int, within_s: float
-) -> int:
+def _carry_to_edge(pool: Pool, slot: int, step: int, limit: int, width_px: int, within_s: float) -> int:
     """Extend a path, forwards or backwards, to a side of the picture that it nearly reaches. Returns its new end.
 
     Nobody is detected while mostly outside, so a line near the edge would otherwise never be crossed.
     """
-    end = last if step > 0 else first
-    box, speed = np.empty(3), np.empty(3)
-    line_at(history, times_s, end, first, last, EDGE_SPEED_S, box, speed)
-    reached = box[0] + step * speed[0] * within_s
-    if 0 < reached < width_px or not 0 < min(box[0], width_px - box[0]) < NEAR_EDGE * box[2]:
+    track, history, times_s = pool.tracks[slot], pool.history[slot], pool.times_s
+    end = track.last_frame if step > 0 else track.first_frame
+    box, speed = line_at(history, times_s, track, end, EDGE_SPEED_S)
+    reached = box.x + step * speed.x * within_s
+    if 0 < reached < width_px or not 0 < min(box.x, width_px - box.x) < NEAR_EDGE * box.height:
         return end
-    frame, x = end, box[0]
-    while (
-        frame != limit
-        and 0 < x < width_px
-        and abs(times_s[(frame + step) % HISTORY] - times_s[end % HISTORY]) < 2 * within_s
-    ):
+    frame, x, end_s, longest_s = end, box.x, times_s[end % HISTORY], LONGEST_EXTENSION * within_s
+    while frame != limit and 0 < x < width_px and abs(times_s[(frame + step) % HISTORY] - end_s) < longest_s:
         frame += step
-        x = box[0] + speed[0] * (times_s[frame % HISTORY] - times_s[end % HISTORY])
-        history[frame % HISTORY, 0], history[frame % HISTORY, 1], history[frame % HISTORY, 2] = x, box[1], box[2]
+        x = box.x + speed.x * (times_s[frame % HISTORY] - end_s)
+        set_box(history[frame % HISTORY], Box(x, box.y, box.height))
     return frame
 
 
 @kernel
-def report(
-    tracks: np.ndarray, history: Floats, times_s: Doubles, frame: int, width_px: int, tuning: Tuning
-) -> tuple[Doubles, np.ndarray]:
+def report(pool: Pool, frame: int, width_px: int) -> tuple[Points, np.ndarray]:
     """The points that no later sighting can change, and the ids of ended tracks, whose slots are freed."""
-    oldest = max(frame - HISTORY + 1, 0)
-    room = 0
+    tracks, history, times_s, tuning = pool.tracks, pool.history, pool.times_s, pool.tuning[0]
+    oldest, room = max(frame - HISTORY + 1, 0), 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track["state"] > OBJECT and track["id"]:
-            first = track["first_frame"]
-            if track["next_frame"] < 0:
-                first = _carry_to_edge(
-                    history[slot], times_s, first, track["last_frame"], -1, oldest, width_px, tuning.edge_s
-                )
-                track["first_frame"] = track["next_frame"] = first
-            if track["state"] == ENDING:
-                track["last_frame"] = _carry_to_edge(
-                    history[slot], times_s, first, track["last_frame"], 1, frame, width_px, tuning.edge_s
-                )
-            room += track["last_frame"] + 1 - track["next_frame"]
-    points, ended, speed = np.empty((room, 6)), np.empty(len(tracks), np.int64), np.empty(3)
+        if track.state > OBJECT and track.id:
+            if track.next_frame < 0:
+                track.first_frame = track.next_frame = _carry_to_edge(pool, slot, -1, oldest, width_px, tuning.edge_s)
+            if track.state == ENDING:
+                track.last_frame = _carry_to_edge(pool, slot, 1, frame, width_px, tuning.edge_s)
+            room += track.last_frame + 1 - track.next_frame
+    points, ended = np.empty(room, POINT), np.empty(len(tracks), np.int64)
     count = endings = 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track["state"] <= OBJECT or not track["id"]:
+        if track.state <= OBJECT or not track.id:
             continue
-        for number in range(max(track["next_frame"], oldest), track["last_frame"] + 1):
-            young = (
-                times_s[number % HISTORY] > track["seen_s"] - REACH * tuning.smoothing_s
-                and frame - number < HISTORY // 2
-            )
-            if young and track["state"] == PEDESTRIAN:
+        for number in range(max(track.next_frame, oldest), track.last_frame + 1):
+            time_s = times_s[number % HISTORY]
+            may_change = time_s > track.seen_s - REACH * tuning.smoothing_s and frame - number < MOST_HELD_FRAMES
+            if may_change and track.state == PEDESTRIAN:
                 break
-            points[count, ID], points[count, FRAME], points[count, TIME] = (
-                track["id"],
-                number,
-                times_s[number % HISTORY],
-            )
-            line_at(
-                history[slot],
-                times_s,
-                number,
-                track["first_frame"],
-                track["last_frame"],
-                tuning.smoothing_s,
-                points[count, BOX:],
-                speed,
-            )
-            count, track["next_frame"] = count + 1, number + 1
-        if track["state"] == ENDING:
-            ended[endings], track["state"] = track["id"], FREE
+            point = points[count]
+            point.track, point.frame, point.time_s = track.id, number, time_s
+            set_box(point, line_at(history[slot], times_s, track, number, tuning.smoothing_s)[0])
+            count, track.next_frame = count + 1, number + 1
+        if track.state == ENDING:
+            ended[endings], track.state = track.id, FREE
             endings += 1
     return points[:count], ended[:endings]
 
 
 @kernel
-def as_fractions(points: Doubles, width_px: int, height_px: int) -> Doubles:
-    """The points with each box as left, top, width and height, in fractions of the picture."""
-    result, sides = np.empty((len(points), BOX + 4)), rectangles(points[:, BOX:])
-    for i in range(len(points)):
-        for column in range(BOX):
-            result[i, column] = points[i, column]
-        for side in range(4):
-            result[i, BOX + side] = sides[i, side] / (height_px if side % 2 else width_px)
-    return result
+def as_fractions(points: Points, width_px: int, height_px: int) -> Points:
+    """From POINT to FRACTION_POINT."""
+    results = np.empty(len(points), FRACTION_POINT)
+    for i, point in enumerate(points):
+        result = results[i]
+        result.track, result.frame, result.time_s = point.track, point.frame, point.time_s
+        result.left, result.width = (point.x - ASPECT / 2 * point.height) / width_px, ASPECT * point.height / width_px
+        result.top, result.height = (point.y - point.height) / height_px, point.height / height_px
+    return results

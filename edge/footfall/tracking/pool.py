@@ -1,13 +1,22 @@
 """The object pool (Seitner 5.1): a fixed array of tracks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from footfall.base.arrays import Doubles
+from footfall.tracking.appearance import no_looks
 from footfall.tracking.motion import AXES
+from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import BOX, Boxes
 
 MOST_TRACKS = 256
 HISTORY = 1024  # frames of each track that are kept until they are reported: 34 s at 30 frames a second
 
-FREE, OBJECT, PEDESTRIAN, LOST, ENDING = range(5)
+FREE, OBJECT, PEDESTRIAN, LOST, ENDING = range(5)  # an object is a track that is not yet confirmed as a pedestrian
+
+TUNING = np.dtype([(field, np.float64) for field in Tuning._fields])
+PAST_BOX = np.dtype([(field, np.float32) for field in BOX.names or ()])
 
 TRACK = np.dtype(
     [
@@ -16,17 +25,37 @@ TRACK = np.dtype(
         ("confirmed_s", np.float64),
         ("life_s", np.float64),
         ("sightings", np.int64),
-        ("peak", np.float64),  # its highest confidence
+        ("peak_confidence", np.float64),
         ("motion", np.float64, (AXES, 5)),
-        ("box", np.float64, 3),  # where the filter has it now
+        ("box", BOX),  # where the filter has it now
         ("first_frame", np.int64),
         ("last_frame", np.int64),  # in which it was seen
         ("next_frame", np.int64),  # to report
         ("seen_s", np.float64),
-        ("open_s", np.float64),  # since then, with nobody in front of it
-        ("last_box", np.float64, 3),  # the filter's box and speed when it was last seen
-        ("last_speed", np.float64, 2),
-        ("rest", np.float64, 2),  # where it was when it last walked a stride or two
-        ("walked_s", np.float64),  # and when; minus infinity if it never has
+        ("unhidden_s", np.float64),  # the time since then in which nobody was in front of it
+        ("last_box", BOX),  # the filter's box when it was last seen
+        ("speed_x", np.float64),  # of the feet at that time, in pixels a second
+        ("speed_y", np.float64),
+        ("rest_box", BOX),  # where it was when it last completed a stride
+        ("walked_s", np.float64),  # when that was; minus infinity if it has never walked
     ]
 )
+
+
+class Pool(NamedTuple):
+    tracks: np.ndarray  # of TRACK, by slot
+    looks: np.ndarray  # by slot
+    history: Boxes  # of PAST_BOX, by slot and frame; this and the next are rings of HISTORY frames
+    times_s: Doubles
+    tuning: np.ndarray  # one TUNING; as a tuple, numba would check each of its fields again at every call
+
+
+def new_pool(tuning: Tuning) -> Pool:
+    tracks, history = np.zeros(MOST_TRACKS, TRACK), np.zeros((MOST_TRACKS, HISTORY), PAST_BOX)
+    return Pool(tracks, no_looks(MOST_TRACKS), history, np.zeros(HISTORY), np.array([tuning], TUNING))
+
+
+class Now(NamedTuple):
+    frame: int
+    time_s: float
+    elapsed_s: float  # since the frame before

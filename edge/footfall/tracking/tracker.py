@@ -4,86 +4,80 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Doubles
 from footfall.base.frame import Size
 from footfall.kernels.jit import kernel
 from footfall.tracking import life
-from footfall.tracking.appearance import no_looks
 from footfall.tracking.assignment import assign, following_costs, rejoining_costs
-from footfall.tracking.paths import report
-from footfall.tracking.pool import ENDING, FREE, HISTORY, MOST_TRACKS, OBJECT, PEDESTRIAN, TRACK
+from footfall.tracking.paths import Points, report
+from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN, Now, new_pool
 from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import BOX, Boxes, Detections
 
-LONGEST_WAIT_S = 1800.0  # someone who has stood this long may be a parked thing, and is let fade into the street
+LONGEST_WAIT_S = 1800.0  # whatever has stood this long may be a parked thing, so it is learned as street
 
 
 class Paths(NamedTuple):
-    points: Doubles  # id, frame, time, and the box
+    points: Points  # of POINT
     ended: np.ndarray  # ids
 
 
 class Tracker:
     def __init__(self, size: Size, tuning: Tuning = Tuning()) -> None:  # noqa: B008 (immutable)
         self._width_px, self._tuning = size.width, tuning
-        self._tracks = np.zeros(MOST_TRACKS, TRACK)
-        self._known = no_looks(MOST_TRACKS)
-        self._history = np.zeros((MOST_TRACKS, HISTORY, 3), np.float32)
-        self._times_s = np.zeros(HISTORY)
-        self._frame, self._last_id = -1, 0
+        self._pool = new_pool(tuning)
+        self._now, self._last_id = Now(-1, 0.0, 0.0), 0
 
-    def pedestrians(self) -> Doubles:
+    def pedestrians(self) -> Boxes:
         """The boxes of everyone in view."""
-        return _pedestrians(self._tracks, -np.inf)
+        return _pedestrians(self._pool.tracks, -np.inf)
 
-    def walked_in(self) -> Doubles:
-        """The boxes of pedestrians who came to where they are, and so are no part of the street."""
-        return _pedestrians(self._tracks, self._times_s[self._frame % HISTORY] - LONGEST_WAIT_S)
+    def walked_in(self) -> Boxes:
+        """The boxes of pedestrians who walked to where they are, and so must not be learned as street."""
+        return _pedestrians(self._pool.tracks, self._now.time_s - LONGEST_WAIT_S)
 
-    def step(self, time_s: float, elapsed_s: float, detections: Doubles, looks: np.ndarray) -> Paths:
-        tracks, known, history, times_s, tuning = self._tracks, self._known, self._history, self._times_s, self._tuning
-        self._frame += 1
-        times_s[self._frame % HISTORY] = time_s
-        followed = life.predict(tracks, self._frame, time_s, elapsed_s, self._width_px, tuning)
-        matches = assign(following_costs(tracks, known, followed, detections, looks, tuning), tuning.most_cost)
-        nameless = life.update(
-            tracks, known, history, times_s, followed, matches, detections, looks, self._frame, elapsed_s, tuning
-        )
-        if len(nameless):
-            self._name(nameless, time_s - tuning.naming_s)
-        life.start_objects(tracks, known, history, matches, detections, looks, self._frame, time_s, elapsed_s, tuning)
+    def step(self, time_s: float, elapsed_s: float, detections: Detections, looks: np.ndarray) -> Paths:
+        pool, tuning = self._pool, self._tuning
+        now = self._now = Now(self._now.frame + 1, float(time_s), float(elapsed_s))
+        pool.times_s[now.frame % HISTORY] = time_s
+        followed = life.predict(pool, now, self._width_px)
+        matches = assign(following_costs(pool, followed, detections, looks), tuning.most_cost)
+        without_id = life.update(pool, now, followed, matches, detections, looks)
+        if len(without_id):
+            self._give_ids(without_id, time_s - tuning.id_delay_s)
+        life.start_objects(pool, now, matches, detections, looks)
         return self._report()
 
     def finish(self) -> Paths:
-        states = self._tracks["state"]
-        self._name(np.flatnonzero((states > OBJECT) & (self._tracks["id"] == 0)), np.inf)
+        states, ids = self._pool.tracks["state"], self._pool.tracks["id"]
+        self._give_ids(np.flatnonzero((states > OBJECT) & (ids == 0)), np.inf)
         states[:] = np.where(states > OBJECT, ENDING, FREE)
         return self._report()
 
-    def _name(self, nameless: np.ndarray, confirmed_by_s: float) -> None:
-        """Each who has been watched long enough is a missing pedestrian found again, or else gets a new id."""
-        tracks, arrays = self._tracks, (self._tracks, self._known, self._history, self._times_s)
-        due = (tracks["confirmed_s"][nameless] <= confirmed_by_s) | (tracks["state"][nameless] != PEDESTRIAN)
+    def _give_ids(self, slots: np.ndarray, confirmed_by_s: float) -> None:
+        """Each pedestrian who has been watched long enough either rejoins a missing one, or gets a new id."""
+        tracks = self._pool.tracks
+        due = (tracks["confirmed_s"][slots] <= confirmed_by_s) | (tracks["state"][slots] != PEDESTRIAN)
         if not due.any():
             return
-        missing = np.flatnonzero((tracks["state"] > OBJECT) & (tracks["id"] > 0) & (tracks["last_frame"] < self._frame))
-        matches = assign(rejoining_costs(*arrays, nameless, missing, self._tuning), self._tuning.rejoin_cost)
-        for slot, match in zip(nameless[due], matches[due], strict=True):
+        unseen = tracks["last_frame"] < self._now.frame
+        missing = np.flatnonzero((tracks["state"] > OBJECT) & (tracks["id"] > 0) & unseen)
+        matches = assign(rejoining_costs(self._pool, slots, missing), self._tuning.rejoin_cost)
+        for slot, match in zip(slots[due], matches[due], strict=True):
             if match >= 0:
-                life.rejoin(*arrays, slot, missing[match], self._tuning)
+                life.rejoin(self._pool, slot, missing[match])
             else:
                 self._last_id += 1
                 tracks["id"][slot] = self._last_id
 
     def _report(self) -> Paths:
-        return Paths(*report(self._tracks, self._history, self._times_s, self._frame, self._width_px, self._tuning))
+        return Paths(*report(self._pool, self._now.frame, self._width_px))
 
 
 @kernel
-def _pedestrians(tracks: np.ndarray, walked_since_s: float) -> Doubles:
-    boxes, count = np.empty((len(tracks), 3)), 0
-    for slot in range(len(tracks)):
-        track = tracks[slot]
-        if track["state"] == PEDESTRIAN and track["walked_s"] >= walked_since_s:
-            boxes[count, 0], boxes[count, 1], boxes[count, 2] = track["box"][0], track["box"][1], track["box"][2]
+def _pedestrians(tracks: np.ndarray, walked_since_s: float) -> Boxes:
+    boxes, count = np.empty(len(tracks), BOX), 0
+    for track in tracks:
+        if track.state == PEDESTRIAN and track.walked_s >= walked_since_s:
+            boxes[count] = track.box
             count += 1
     return boxes[:count]

@@ -7,14 +7,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from footfall.base.arrays import Doubles
 from footfall.model.structure import Model
 from footfall.pipeline import Classifiers, Outcome
 from footfall.storage.models import TrialTally, Verdict
 from footfall.storage.two_slot_file import TwoSlotFile
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import overlaps
-from footfall.vision.merging import CONFIDENCE
+from footfall.vision.boxes import Detections, overlaps
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +60,7 @@ class Trial:
         self._due_s = float("-inf")
         self._last_cpu_s: float | None = None
 
-    def observe(self, look_again: Callable[[Classifiers], Doubles], outcome: Outcome, time_s: float) -> None:
+    def observe(self, look_again: Callable[[Classifiers], Detections], outcome: Outcome, time_s: float) -> None:
         frame_s = time.thread_time() - self._last_cpu_s if self._last_cpu_s else 0.0
         if new := {crossing.track for crossing in outcome.crossings} - self._crossed:
             self.tally = replace(self.tally, people=self.tally.people + len(new))
@@ -72,7 +70,7 @@ class Trial:
             self._sample(look_again, frame_s)
         self._last_cpu_s = time.thread_time()
 
-    def _sample(self, look_again: Callable[[Classifiers], Doubles], frame_s: float) -> None:
+    def _sample(self, look_again: Callable[[Classifiers], Detections], frame_s: float) -> None:
         tally = self.tally
         old, old_s = _timed(look_again, self._old)
         self._mark(self._crashes + 1)
@@ -101,8 +99,8 @@ class Trial:
             self._marker.write(bytes([crashes]))
 
 
-def _timed(look_again: Callable[[Classifiers], Doubles], classifiers: Classifiers) -> tuple[Doubles, float]:
+def _timed(look_again: Callable[[Classifiers], Detections], classifiers: Classifiers) -> tuple[Detections, float]:
     """The detections that could start a track, and the processor time that they took."""
     started_s = time.thread_time()
     found = look_again(classifiers)
-    return found[found[:, CONFIDENCE] >= Tuning().least_to_start], time.thread_time() - started_s
+    return found[found["confidence"] >= Tuning().start_confidence], time.thread_time() - started_s

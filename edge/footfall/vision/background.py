@@ -1,8 +1,8 @@
 """The per-pixel HSV background model (Seitner 2.4).
 
 It departs from the thesis in four ways. The floors on the spread are those of real sensors and compressed video.
-A change of exposure is taken out first. Foreground pixels teach slowly, so that a crowd does not widen the model
-until it explains everyone. And a pixel that is only somewhat darker is marked as a likely shadow.
+A change of exposure is taken out first. Foreground pixels are learned slowly, so that a crowd does not widen the
+model until people count as street. And a pixel that is only somewhat darker is marked as a likely shadow.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ LEAST_SPREAD = (f32(0.025), f32(0.04), f32(0.016))
 MOST_SPREAD = f32(0.1)
 DEEPEST_SHADOW = f32(0.65)  # of the street's value; lower takes more grey clothes for shadow
 MEMORY_S = 3.0  # shorter follows the light sooner, and makes the spreads noisier
-FOREGROUND_SHARE = f32(0.1)  # how much a foreground pixel teaches the spread; higher learns leaves and crowds
+FOREGROUND_SHARE = f32(0.1)  # a foreground pixel's weight in learning the spread; higher learns leaves and crowds
 
 
 class Background:
@@ -68,7 +68,7 @@ def _convert(planes: Bytes, seen: Floats) -> None:
 
 
 @inlined
-def _strays(distance: np.float32, variance: np.float32) -> np.bool_:
+def _is_outlier(distance: np.float32, variance: np.float32) -> np.bool_:
     return distance * distance > SPREADS * SPREADS * variance
 
 
@@ -80,10 +80,10 @@ def _segment(seen: Floats, mean: Floats, variance: Floats, gain: np.float32, mas
         lit = (value >= ACHROMATIC) & (usual_value >= ACHROMATIC)
         coloured, usually_coloured = saturation >= ACHROMATIC, usual_saturation >= ACHROMATIC
         # The four cases of 2.4.1: saturation counts if either side has colour, and hue if both have.
-        tinted = (coloured | usually_coloured) & _strays(saturation - usual_saturation, variance[SATURATION, i])
-        turned = coloured & usually_coloured & _strays(hue_turn(mean[HUE, i], seen[HUE, i]), variance[HUE, i])
+        tinted = (coloured | usually_coloured) & _is_outlier(saturation - usual_saturation, variance[SATURATION, i])
+        turned = coloured & usually_coloured & _is_outlier(hue_turn(mean[HUE, i], seen[HUE, i]), variance[HUE, i])
         recoloured = lit & (tinted | turned)
-        changed = _strays(value - usual_value, variance[VALUE, i])
+        changed = _is_outlier(value - usual_value, variance[VALUE, i])
         dimmed = (value < usual_value) & (value > DEEPEST_SHADOW * usual_value)
         mask[i] = MOVING if recoloured | (changed & ~dimmed) else (SHADOW if changed else 0)
 
@@ -106,11 +106,11 @@ def _learn(
     saturations, values = seen[SATURATION], seen[VALUE]
     circular = channel == HUE
     for i in range(len(mask)):
-        teaches = (held[i] == 0) & (saturations[i] >= needs_saturation) & (values[i] >= needs_value)
+        reliable = (held[i] == 0) & (saturations[i] >= needs_saturation) & (values[i] >= needs_value)
         distance = hue_turn(usual[i], now[i]) if circular else now[i] - usual[i]
-        distance = distance if teaches else f32(0)
+        distance = distance if reliable else f32(0)
         moved = usual[i] + min(max(distance if mask[i] else rate * distance, -most), most)
         usual[i] = moved - np.floor(moved) if circular else moved
-        share = (rate * FOREGROUND_SHARE if mask[i] else rate) if teaches else f32(0)
+        share = (rate * FOREGROUND_SHARE if mask[i] else rate) if reliable else f32(0)
         squared = min(distance * distance, SPREADS * SPREADS * spread[i])
         spread[i] = min(max(spread[i] + share * (squared - spread[i]), least), MOST_SPREAD * MOST_SPREAD)

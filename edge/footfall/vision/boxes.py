@@ -1,30 +1,69 @@
-"""A person's box is three numbers in working pixels: the x and y of the feet, and the height."""
+"""A person's box, in working pixels: the x and y of the feet, and the height.
+
+Arrays of boxes are structured, and a hit or a detection is a box with one more field. Kernels read a field of one
+element as `box.x`, and numpy reads it for a whole array as `boxes["x"]`.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from footfall.base.arrays import Doubles
+from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined, kernel
 
-ASPECT = 0.41  # width over height; real widths swing with the stride and tell little
+ASPECT = 0.41  # width over height; it is fixed, since real widths swing with the stride
+
+BOX = np.dtype([("x", np.float64), ("y", np.float64), ("height", np.float64)])
+HIT = np.dtype([*BOX.descr, ("score", np.float64)])  # a window that passed the cascade, with its corrected box
+DETECTION = np.dtype([*BOX.descr, ("confidence", np.float64)])  # the merged hits on one person
+
+Boxes = NDArray[np.void]  # of BOX, or of any type that has its fields
+Hits = NDArray[np.void]
+Detections = NDArray[np.void]
 
 
-@inlined
-def shared_area(first: Doubles, second: Doubles) -> float:
-    half_first, half_second = ASPECT / 2 * first[2], ASPECT / 2 * second[2]
-    width = min(first[0] + half_first, second[0] + half_second) - max(first[0] - half_first, second[0] - half_second)
-    height = min(first[1], second[1]) - max(first[1] - first[2], second[1] - second[2])
-    return max(width, 0.0) * max(height, 0.0)
+class Box(NamedTuple):
+    """A box that a kernel computes, and that is not part of an array."""
+
+    x: float
+    y: float
+    height: float
 
 
-@inlined
-def overlap(first: Doubles, second: Doubles) -> float:
-    """Intersection over union."""
-    shared = shared_area(first, second)
-    return shared / (ASPECT * (first[2] ** 2 + second[2] ** 2) - shared)
+def boxes_at(x: Doubles, y: Doubles, height: Doubles) -> Boxes:
+    boxes = np.empty(len(x), BOX)
+    boxes["x"], boxes["y"], boxes["height"] = x, y, height
+    return boxes
+
+
+def coordinates(boxes: np.ndarray) -> tuple[Doubles, Doubles, Doubles]:
+    return boxes["x"], boxes["y"], boxes["height"]
+
+
+def plain_boxes(boxes: Boxes) -> Boxes:
+    """Drop any further fields, so that a kernel need not be compiled once for each kind of box."""
+    return boxes if boxes.dtype == BOX else boxes_at(*coordinates(boxes))
+
+
+def rectangles(boxes: Boxes) -> Doubles:
+    """A row of left, top, width and height for each box."""
+    x, y, height = coordinates(boxes)
+    return np.column_stack([x - ASPECT / 2 * height, y - height, ASPECT * height, height])
+
+
+def from_rectangles(rows: Doubles) -> Boxes:
+    left, top, width, height = rows.T
+    return boxes_at(left + width / 2, top + height, height)
+
+
+def overlaps(firsts: Boxes, seconds: Boxes) -> Doubles:
+    """The intersection over union of every pair."""
+    return _overlaps(plain_boxes(firsts), plain_boxes(seconds))
 
 
 @kernel
-def overlaps(firsts: Doubles, seconds: Doubles) -> Doubles:
+def _overlaps(firsts: Boxes, seconds: Boxes) -> Doubles:
     result = np.empty((len(firsts), len(seconds)))
     for i in range(len(firsts)):
         for j in range(len(seconds)):
@@ -33,29 +72,29 @@ def overlaps(firsts: Doubles, seconds: Doubles) -> Doubles:
 
 
 @inlined
-def cells_of(box: Doubles, cell_px: int, rows: int, columns: int) -> tuple[int, int, int, int]:
+def set_box(target: Record, box: Record) -> None:
+    target.x, target.y, target.height = box.x, box.y, box.height
+
+
+@inlined
+def shared_area(first: Record, second: Record) -> float:
+    half_first, half_second = ASPECT / 2 * first.height, ASPECT / 2 * second.height
+    width = min(first.x + half_first, second.x + half_second) - max(first.x - half_first, second.x - half_second)
+    height = min(first.y, second.y) - max(first.y - first.height, second.y - second.height)
+    return max(width, 0.0) * max(height, 0.0)
+
+
+@inlined
+def overlap(first: Record, second: Record) -> float:
+    """Intersection over union."""
+    shared = shared_area(first, second)
+    return shared / (ASPECT * (first.height**2 + second.height**2) - shared)
+
+
+@inlined
+def cells_of(box: Record, cell_px: int, rows: int, columns: int) -> tuple[int, int, int, int]:
     """Left, top, right and bottom of a box in a plane of such cells, cut to the plane."""
-    half = ASPECT / 2 * box[2]
-    left, right = round((box[0] - half) / cell_px), round((box[0] + half) / cell_px)
-    top, bottom = round((box[1] - box[2]) / cell_px), round(box[1] / cell_px)
+    half = ASPECT / 2 * box.height
+    left, right = round((box.x - half) / cell_px), round((box.x + half) / cell_px)
+    top, bottom = round((box.y - box.height) / cell_px), round(box.y / cell_px)
     return min(max(left, 0), columns), min(max(top, 0), rows), min(max(right, 0), columns), min(max(bottom, 0), rows)
-
-
-@kernel
-def rectangles(boxes: Doubles) -> Doubles:
-    """Left, top, width and height of each box."""
-    result = np.empty((len(boxes), 4))
-    for i in range(len(boxes)):
-        x, y, height = boxes[i, 0], boxes[i, 1], boxes[i, 2]
-        result[i, 0], result[i, 1], result[i, 2], result[i, 3] = (
-            x - ASPECT / 2 * height,
-            y - height,
-            ASPECT * height,
-            height,
-        )
-    return result
-
-
-def from_rectangles(rects: Doubles) -> Doubles:
-    left, top, width, height = rects[:, :4].T
-    return np.column_stack([left + width / 2, top + height, height])

@@ -1,15 +1,16 @@
 """The boosted cascade with early reject and early accept (Seitner 3.3), and the trees that correct a hit's box.
 
-A weak classifier is a small tree; the thesis's is the tree of depth 1. One long stage whose reject thresholds rise
-tree by tree is a soft cascade, and many short ones are the thesis's.
+A weak classifier is a small tree, which in the thesis has depth 1. The same kernel runs a soft cascade, which is one
+long stage whose reject thresholds rise tree by tree, and the thesis's cascade of many short stages.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Doubles, Floats, Ints, Words
+from footfall.base.arrays import Floats, Ints, Words
 from footfall.kernels.jit import kernel
+from footfall.vision.boxes import HIT, Hits
 from footfall.vision.clipping import Candidates
 from footfall.vision.features import Features, enter_windows, response, scale_features
 from footfall.vision.pyramid import box_of
@@ -49,17 +50,15 @@ class Cascade:
 
     def scores(self, integral: Words, levels: np.ndarray, candidates: Candidates) -> Floats:
         """The last stage's sum in each window, or minus infinity where it is rejected."""
-        return _scores(integral, levels, self._table, *self._detector.trees, *self._detector.exits, *candidates)
+        return _scores(integral, levels, self._table, self._detector.trees, self._detector.exits, candidates)
 
-    def scan(self, integral: Words, levels: np.ndarray, candidates: Candidates) -> Doubles:
-        """A row for each window that passes: its corrected box and its score."""
+    def scan(self, integral: Words, levels: np.ndarray, candidates: Candidates) -> Hits:
         if not len(candidates.windows):
-            return np.empty((0, 4))
+            return np.empty(0, HIT)
         scores = self.scores(integral, levels, candidates)
-        passed = scores > -np.inf
-        return _hits(
-            integral, levels, self._table, *self._detector.corrections, candidates.windows[passed], scores[passed]
-        )
+        passed = (scores > -np.inf).nonzero()[0]
+        windows = candidates.windows.take(passed, axis=0)
+        return _hits(integral, levels, self._table, self._detector.corrections, windows, scores[passed])
 
 
 @kernel
@@ -68,34 +67,27 @@ def _descend(
 ) -> None:
     """Take the first `count` visits to their leaves of one tree.
 
-    All go down one level before any goes down the next. Each step waits on the one above it, so this order keeps the
-    processor busy, and the tree's few features in its cache.
+    All visits go down one level before any goes down the next. Within one visit each step must wait for the last, so
+    this order keeps the processor busy. It also keeps the tree's few features in the cache.
     """
     nodes, above_level = feature.shape[1], 0
     while above_level < nodes:
         for i in range(count):
             visit = visits[i]
-            node = u64(visit["node"]) if above_level else u64(0)
-            scaled = table[visit["scale"], np.uint32(feature[u64(tree), node])]
-            bar = threshold[u64(tree), node] * visit["divisors"][scaled["normaliser"]]
-            visit["node"] = u64(2) * node + u64(1) + u64(response(integral, u64(visit["origin"]), scaled) > bar)
+            node = u64(visit.node) if above_level else u64(0)
+            scaled = table[visit.scale, np.uint32(feature[u64(tree), node])]
+            bar = threshold[u64(tree), node] * visit.divisors[scaled.normaliser]
+            visit.node = u64(2) * node + u64(1) + u64(response(integral, u64(visit.origin), scaled) > bar)
         above_level = 2 * above_level + 1
 
 
 @kernel
 def _scores(
-    integral: Words,
-    levels: np.ndarray,
-    table: np.ndarray,
-    feature: Ints,
-    threshold: Floats,
-    leaves: Floats,
-    reject: Floats,
-    accept: Floats,
-    stage_end: Ints,
-    windows: Ints,
-    slack: Floats,
+    integral: Words, levels: np.ndarray, table: np.ndarray, trees: Trees, exits: Exits, candidates: Candidates
 ) -> Floats:
+    feature, threshold, leaves = trees
+    reject, accept, stage_end = exits
+    windows, slack = candidates
     scores = np.full(len(windows), -np.inf, np.float32)
     nodes = u64(feature.shape[1])
     for first in range(0, len(windows), BATCH):
@@ -108,9 +100,9 @@ def _scores(
             last_of_stage = tree + 1 == stage_end[tree]
             for i in range(count):
                 visit = visits[i]
-                total = visit["total"] + leaves[tree, u64(visit["node"]) - nodes, 0]
-                alive = total + slack[u64(first) + u64(visit["window"])] >= least
-                visit["total"] = total
+                total = visit.total + leaves[tree, u64(visit.node) - nodes, 0]
+                alive = total + slack[u64(first) + u64(visit.window)] >= least
+                visit.total = total
                 if (total >= enough or last_of_stage) and alive:
                     accepted[passed] = visit
                     passed += 1
@@ -119,11 +111,11 @@ def _scores(
                     undecided += alive
             if tree + 1 == len(feature):
                 for i in range(passed):
-                    scores[first + accepted[i]["window"]] = accepted[i]["total"]
+                    scores[first + accepted[i].window] = accepted[i].total
             elif last_of_stage:
                 for i in range(passed):
                     visits[i] = accepted[i]
-                    visits[i]["total"] = 0
+                    visits[i].total = 0
                 undecided, passed = passed, 0
             if not undecided + passed:
                 break
@@ -132,28 +124,18 @@ def _scores(
 
 @kernel
 def _hits(
-    integral: Words,
-    levels: np.ndarray,
-    table: np.ndarray,
-    feature: Ints,
-    threshold: Floats,
-    leaves: Floats,
-    windows: Ints,
-    scores: Floats,
-) -> Doubles:
-    hits = np.zeros((len(windows), 4))
+    integral: Words, levels: np.ndarray, table: np.ndarray, corrections: Trees, windows: Ints, scores: Floats
+) -> Hits:
+    feature, threshold, leaves = corrections
+    hits, sums = np.empty(len(windows), HIT), np.zeros((len(windows), 3))
     visits = enter_windows(integral, levels, windows)
     for tree in range(len(feature)):
         _descend(integral, table, feature, threshold, tree, visits, len(visits))
         for i in range(len(visits)):
             for output in range(3):
-                hits[i, output] += leaves[tree, u64(visits[i]["node"]) - u64(feature.shape[1]), output]
+                sums[i, output] += leaves[tree, u64(visits[i].node) - u64(feature.shape[1]), output]
     for i in range(len(visits)):
+        hit, across, down, growth = hits[i], sums[i, 0], sums[i, 1], sums[i, 2]
         x, y, height = box_of(levels[windows[i, 0]], windows[i, 1], windows[i, 2])
-        hits[i, 0], hits[i, 1], hits[i, 2] = (
-            x + hits[i, 0] * height,
-            y + hits[i, 1] * height,
-            height * np.exp(hits[i, 2]),
-        )
-        hits[i, 3] = scores[i]
+        hit.x, hit.y, hit.height, hit.score = x + across * height, y + down * height, height * np.exp(growth), scores[i]
     return hits

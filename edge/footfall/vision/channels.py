@@ -8,6 +8,8 @@ A rectangle's sum needs only its own rows to be fresh across its own columns: wh
 to its left cancel too. That is what lets any set of tiles be skipped.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from footfall.base.arrays import Bytes, Words
@@ -32,6 +34,17 @@ HALF_CONTRAST = np.float32(128)  # the gradient that reads half of full scale; l
 u64, i16, f32 = np.uint64, np.int16, np.float32
 
 
+class Block(NamedTuple):
+    """A run of wanted tiles, in cells of its octave."""
+
+    left: int  # its columns, which may reach into the border
+    right: int
+    first: int  # the columns and rows of it that have a gradient
+    last: int
+    top: int
+    bottom: int
+
+
 def octave_rows(size: Size) -> list[int]:
     """The atlas row at which each octave starts, and then the atlas's height."""
     rows = [0]
@@ -48,7 +61,7 @@ class Channels:
         self.integral = self._atlas.ravel()
         self.wanted = np.zeros((self._rows[-1] // TILE, ATLAS_COLUMNS // TILE), np.uint8)
 
-    def compute(self, luma: Bytes, planes: list[Bytes]) -> None:
+    def compute(self, luma: Bytes, planes: tuple[Bytes, ...]) -> None:
         """Bring the wanted tiles up to date, and clear `wanted`."""
         if not self.wanted.any():
             return
@@ -83,13 +96,12 @@ def _cell(edges: np.ndarray, direction: int, x: int) -> np.float32:
 
 
 @kernel
-def _gradients(
-    luma: Bytes, top: int, bottom: int, first: int, last: int, pixels: Bytes, edges: np.ndarray, shares: Bytes
-) -> None:
+def _gradients(luma: Bytes, block: Block, pixels: Bytes, edges: np.ndarray, shares: Bytes) -> None:
     """Fill `shares` with the five gradient channels of a block of cells, row after row, with a spare cell after each.
 
-    A block's rows are too short for vectors to pay, so its odd and even rows of pixels are first laid end to end.
+    A block's rows are too short to vectorise well, so its odd and even rows of pixels are first laid end to end.
     """
+    _, _, first, last, top, bottom = block
     width = 2 * (last - first + 1)
     for row in range(2 * (bottom - top + 1)):
         source, half, start = u64(2 * top - 1 + row), u64(row % 2), u64(row // 2 * width)
@@ -134,29 +146,19 @@ def _integrate(luma: Bytes, cells: Bytes, wanted: Bytes, atlas: Words) -> None:
                 left, right, upper = TILE * start - PAD_SIDE, TILE * end - PAD_SIDE, TILE * tile_row - PAD_TOP
                 first, last = min(max(left, 1), columns - 2), min(max(right, 2), columns - 1)
                 top, bottom = min(max(upper, 1), rows - 2), min(max(upper + TILE, 2), rows - 1)
-                _gradients(luma, top, bottom, first, last, pixels, edges, shares)
+                block = Block(left, right, first, last, top, bottom)
+                _gradients(luma, block, pixels, edges, shares)
                 for row in range(TILE * tile_row, TILE * tile_row + TILE):
-                    y = min(max(row - PAD_TOP, top), bottom - 1)
-                    _accumulate(
-                        cells, shares, y, (y - top) * (last - first + 1) - first, first, last, left, right, atlas, row
-                    )
+                    _accumulate(cells, shares, block, atlas, row)
             end += 1
 
 
 @inlined
-def _accumulate(
-    cells: Bytes,
-    shares: Bytes,
-    row_of_cells: int,
-    shift: int,
-    first: int,
-    last: int,
-    left: int,
-    right: int,
-    atlas: Words,
-    row: int,
-) -> None:
-    """Add one row's running sums to those above it. `shift` takes a cell's column to its place in `shares`."""
+def _accumulate(cells: Bytes, shares: Bytes, block: Block, atlas: Words, row: int) -> None:
+    """Add one row's running sums to those above it."""
+    left, right, first, last, top, bottom = block
+    row_of_cells = min(max(row - PAD_TOP, top), bottom - 1)
+    shift = (row_of_cells - top) * (last - first + 1) - first  # from a cell's column to its place in `shares`
     y, above, below, at = u64(row_of_cells), u64(row), u64(row + 1), u64(WORDS * (left + PAD_SIDE))
     colours = outlines = slopes = changes = u64(0)
     for word in range(WORDS):

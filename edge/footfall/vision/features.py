@@ -74,11 +74,11 @@ def _sum(integral: Words, origin: np.uint64, a: int, b: int, c: int, d: int, shi
 
 @inlined
 def _window_mean(integral: Words, origin: np.uint64, level: Record, channel: int) -> np.float32:
-    word, right, bottom = channel // LANES, level["columns"] * WORDS, level["rows"] * ATLAS_COLUMNS * WORDS
+    word, right, bottom = channel // LANES, level.columns * WORDS, level.rows * ATLAS_COLUMNS * WORDS
     total = _sum(
         integral, origin, word, word + right, word + bottom, word + bottom + right, channel % LANES * LANE_BITS
     )
-    return total / f32(level["columns"] * level["rows"])
+    return total / f32(level.columns * level.rows)
 
 
 @kernel
@@ -88,23 +88,23 @@ def enter_windows(integral: Words, levels: np.ndarray, windows: Ints) -> np.ndar
     for i in range(len(windows)):
         visit, level = visits[i], levels[windows[i, 0]]
         origin = u64((windows[i, 2] * ATLAS_COLUMNS + windows[i, 1]) * WORDS)
-        visit["window"], visit["origin"], visit["scale"], visit["total"] = i, origin, level["scale"], 0
+        visit.window, visit.origin, visit.scale, visit.total = i, origin, level.scale, 0
         mean = _window_mean(integral, origin, level, channels.LUMA)
         mean_square = (_window_mean(integral, origin, level, channels.LUMA_SQUARED) + f32(0.5)) * f32(1 << SQUARE_SHIFT)
-        visit["divisors"][PLAIN] = 1
-        visit["divisors"][BY_LUMA_SPREAD] = np.sqrt(max(mean_square - mean * mean, f32(0))) + NOISE_FLOOR
-        visit["divisors"][BY_GRADIENT] = _window_mean(integral, origin, level, channels.GRADIENT) + NOISE_FLOOR
-        visit["divisors"][BY_DIFFERENCE] = _window_mean(integral, origin, level, channels.DIFFERENCE) + NOISE_FLOOR
+        visit.divisors[PLAIN] = 1
+        visit.divisors[BY_LUMA_SPREAD] = np.sqrt(max(mean_square - mean * mean, f32(0))) + NOISE_FLOOR
+        visit.divisors[BY_GRADIENT] = _window_mean(integral, origin, level, channels.GRADIENT) + NOISE_FLOOR
+        visit.divisors[BY_DIFFERENCE] = _window_mean(integral, origin, level, channels.DIFFERENCE) + NOISE_FLOOR
     return visits
 
 
 @inlined
 def response(integral: Words, origin: np.uint64, feature: Record) -> np.float32:
     """A feature's value, before its division."""
-    at, shift = feature["corners"], feature["shift"]
+    at, shift = feature.corners, feature.shift
     first = _sum(integral, origin, at[0], at[1], at[2], at[3], shift)
     second = _sum(integral, origin, at[4], at[5], at[6], at[7], shift)
-    return feature["weights"][0] * first + feature["weights"][1] * second
+    return feature.weights[0] * first + feature.weights[1] * second
 
 
 @kernel
@@ -113,6 +113,6 @@ def measure(integral: Words, levels: np.ndarray, table: np.ndarray, windows: Int
     values = np.empty((len(windows), table.shape[1]), np.float32)
     for i, visit in enumerate(enter_windows(integral, levels, windows)):
         for j in range(table.shape[1]):
-            feature = table[visit["scale"], j]
-            values[i, j] = response(integral, u64(visit["origin"]), feature) / visit["divisors"][feature["normaliser"]]
+            feature = table[visit.scale, j]
+            values[i, j] = response(integral, u64(visit.origin), feature) / visit.divisors[feature.normaliser]
     return values

@@ -3,7 +3,7 @@
 A place's classifier is on-line GradientBoost over Haar-like features. The person's side of every weak classifier is
 fixed in the model and the street's side is learned from the median picture, never from a decision, so it cannot
 drift. A classifier at every window would not fit a Pi: places share one pool of features, lie on a coarser lattice,
-and exist only where the cascade has lately fired.
+and exist only where the cascade has recently found something.
 """
 
 import math
@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Doubles, Floats, Ints
+from footfall.base.arrays import Bytes, Doubles, Floats, Ints, Record
 from footfall.kernels.jit import inlined, kernel
-from footfall.vision.merging import CONFIDENCE
+from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 from footfall.vision.patch import cut_patch
 from footfall.vision.planes import cell_px
 from footfall.vision.pyramid import WINDOW_COLUMNS, WINDOW_ROWS
 
 SELECTORS, CHOICES = 50, 30
-MOST_PLACES = 256  # the least lately used gives way
+MOST_PLACES = 256  # the least recently used is replaced
 HEIGHT_STEP = 1.15  # between the lattice's levels
 PLACE_STEP = 0.08  # between its places, in heights
 UPDATES_PER_S = 14.0  # of places that exist already
@@ -29,7 +29,7 @@ LEAST_STREET_SPREAD = 0.35  # of a person's; the median picture is far steadier 
 FLAT_PATCH = 6.0  # grey levels added to a patch's spread, so that noise is not blown up
 OPINIONS = (-1.0, -0.5, 0.0, 1.0)
 STREET_WORTH, PERSON_WORTH = np.array([-8.0, -2.0, 0, 0]), np.array([0, 0, 0, 0.7])  # in confidence, at those opinions
-# A median of a few seconds has every bystander in it. Its word that something is street grows between these ages.
+# A young median picture has every bystander in it, so trust in it rises from none to full between these ages.
 TRUST_FROM_S, TRUST_AT_S = 15.0, 45.0
 LUMA_CELL_PX = cell_px(0)
 
@@ -48,7 +48,7 @@ class PersonModel(NamedTuple):
 class Places(NamedTuple):
     keys: np.ndarray  # int64 position on the lattice, or -1
     last_used: np.ndarray  # int64 frame number
-    boxes: Doubles
+    boxes: Boxes
     street_mean: Floats  # (places, pool)
     street_variance: Floats
     mistakes: Floats  # (places, SELECTORS, CHOICES): the weighted share of street samples taken for a person
@@ -65,7 +65,7 @@ class Grid:
         self.places = Places(
             keys=np.full(MOST_PLACES, -1, np.int64),
             last_used=np.zeros(MOST_PLACES, np.int64),
-            boxes=np.zeros((MOST_PLACES, 3)),
+            boxes=np.zeros(MOST_PLACES, BOX),
             street_mean=np.zeros(pool, f32),
             street_variance=np.zeros(pool, f32),
             mistakes=np.zeros((*selectors, CHOICES), f32),
@@ -75,31 +75,31 @@ class Grid:
             vote=np.zeros(selectors, f32),
         )
         self._frame = self._turn = 0
-        self._owed = 0.0
+        self._updates_due = 0.0
         self._budget = MOST_UPDATES
 
-    def opinions(self, boxes: Doubles, luma: Bytes, median: Bytes) -> Doubles:
+    def opinions(self, boxes: Boxes, luma: Bytes, median: Bytes) -> Doubles:
         """For each box, from -1 where its place sees the street to 1 where it sees a person."""
         self._frame += 1
         opinions, self._budget = _opinions(self._person, self.places, boxes, luma, median, self._frame)
         return opinions
 
-    def rescore(self, detections: Doubles, luma: Bytes, median: Bytes, watched_s: float) -> None:
+    def rescore(self, detections: Detections, luma: Bytes, median: Bytes, watched_s: float) -> None:
         if len(detections):
             trust = min(max((watched_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0), 1)
             worth = trust * STREET_WORTH + PERSON_WORTH
-            detections[:, CONFIDENCE] += np.interp(self.opinions(detections, luma, median), OPINIONS, worth)
+            detections["confidence"] += np.interp(self.opinions(detections, luma, median), OPINIONS, worth)
 
     def learn(self, elapsed_s: float, median: Bytes) -> None:
         """Show the median picture to the next few places in turn."""
-        self._owed = min(self._owed + elapsed_s * UPDATES_PER_S, MOST_UPDATES)
-        if count := min(int(self._owed), self._budget):
+        self._updates_due = min(self._updates_due + elapsed_s * UPDATES_PER_S, MOST_UPDATES)
+        if count := min(int(self._updates_due), self._budget):
             self._turn = _learn_in_turn(self._person, self.places, median, self._turn, count)
-            self._owed -= count
+            self._updates_due -= count
 
 
 @kernel
-def normalised_sums(luma: Bytes, box: Doubles) -> Floats:
+def normalised_sums(luma: Bytes, box: Record) -> Floats:
     """The integral image of a box's patch, brought to unit spread."""
     patch = np.empty((WINDOW_ROWS, WINDOW_COLUMNS), np.uint8)
     cut_patch(luma, LUMA_CELL_PX, box, patch)
@@ -133,7 +133,7 @@ def _haar(sums: Floats, rectangles: Ints, feature: int) -> np.float32:
 
 
 @kernel
-def pool_values(rectangles: Ints, luma: Bytes, box: Doubles) -> Floats:
+def pool_values(rectangles: Ints, luma: Bytes, box: Record) -> Floats:
     sums = normalised_sums(luma, box)
     values = np.empty(len(rectangles), f32)
     for feature in range(len(values)):
@@ -192,15 +192,16 @@ def _learn_in_turn(person: PersonModel, places: Places, median: Bytes, turn: int
 
 @kernel
 def _opinions(
-    person: PersonModel, places: Places, boxes: Doubles, luma: Bytes, median: Bytes, frame: int
+    person: PersonModel, places: Places, boxes: Boxes, luma: Bytes, median: Bytes, frame: int
 ) -> tuple[Doubles, int]:
     opinions = np.zeros(len(boxes))
     keys, last_used, rectangles = places.keys, places.last_used, person.rectangles
     budget = MOST_UPDATES
     for i in range(len(boxes)):
-        level = round(math.log(boxes[i, 2]) / math.log(HEIGHT_STEP))
+        box = boxes[i]
+        level = round(math.log(box.height) / math.log(HEIGHT_STEP))
         height = HEIGHT_STEP**level
-        column, row = round(boxes[i, 0] / (PLACE_STEP * height)), round(boxes[i, 1] / (PLACE_STEP * height))
+        column, row = round(box.x / (PLACE_STEP * height)), round(box.y / (PLACE_STEP * height))
         key = (level & 0xFFFF) << 32 | (row & 0xFFFF) << 16 | column & 0xFFFF
         place = 0
         for other in range(MOST_PLACES):
@@ -214,8 +215,7 @@ def _opinions(
                 continue
             budget -= 1
             keys[place] = key
-            places.boxes[place, 0], places.boxes[place, 1] = column * PLACE_STEP * height, row * PLACE_STEP * height
-            places.boxes[place, 2] = height
+            set_box(places.boxes[place], Box(column * PLACE_STEP * height, row * PLACE_STEP * height, height))
             _learn(person, places, place, median, f32(1))
         last_used[place] = frame
         sums = normalised_sums(luma, places.boxes[place])

@@ -1,5 +1,7 @@
 """The approximate-median picture of the empty street (Sternig et al. 4.2), and how a frame differs from it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from footfall.base.arrays import Bytes
@@ -14,6 +16,11 @@ CLEAR_DIFFERENCE = 64  # past this, more contrast is no more evidence of a perso
 CLEAR_EDGE = 48
 
 
+def median_of(pictures: Sequence[Bytes]) -> Bytes:
+    """The exact median of each pixel, for recordings. Of an even number, it is the higher of the middle two."""
+    return np.sort(np.stack(pictures, axis=-1), kind="stable")[..., len(pictures) // 2].copy()
+
+
 class MedianPicture:
     """Each pixel steps towards the frame, so it settles where half the frames are above it and half below."""
 
@@ -22,14 +29,14 @@ class MedianPicture:
         self._signed = np.zeros(planes.shape[1:], np.int16)
 
     def compare(self, planes: Bytes) -> float:
-        """Fill the difference and new-edge planes. Returns how much brighter the frame is, which they leave out."""
+        """Fill the difference and new-edge planes. Returns the frame's exposure gain, which both leave out."""
         gain = exposure_gain(planes[Y], self.picture[Y])
         _subtract(planes, self.picture, gain, self._signed)
         _new_edges(planes[Y], self._signed, planes[NEW_EDGE])
         return gain / UNIT_GAIN
 
     def learn(self, planes: Bytes, levels: int, held: Bytes) -> None:
-        """Learn the frame last compared, less its gain: that is left to build up until the picture is relit."""
+        """Learn the frame last compared, without its gain. A change of exposure is left to `relight`."""
         _step_towards(self.picture, planes, self._signed, levels, held)
 
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Doubles
+from footfall.base.arrays import Bytes, Record
 from footfall.kernels.jit import kernel
 from footfall.vision.pyramid import FEET_ROW, PERSON_ROWS, WINDOW_COLUMNS, WINDOW_ROWS
 
 
 @kernel
-def cut_patch(plane: Bytes, cell_px: int, box: Doubles, patch: Bytes) -> None:
+def cut_patch(plane: Bytes, cell_px: int, box: Record, patch: Bytes) -> None:
     """Fill `patch` with the window around a box. Each pixel is the mean of four samples, and the border repeats."""
-    unit = box[2] / PERSON_ROWS / cell_px
-    left, top = box[0] / cell_px - WINDOW_COLUMNS / 2 * unit, box[1] / cell_px - FEET_ROW * unit
+    unit = box.height / PERSON_ROWS / cell_px
+    left, top = box.x / cell_px - WINDOW_COLUMNS / 2 * unit, box.y / cell_px - FEET_ROW * unit
     across, down = WINDOW_COLUMNS * unit / patch.shape[1], WINDOW_ROWS * unit / patch.shape[0]
     columns = np.empty(2 * patch.shape[1], np.uintp)
     for i in range(len(columns)):

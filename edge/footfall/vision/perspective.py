@@ -10,11 +10,13 @@ from footfall.base.arrays import Bools, Doubles
 from footfall.base.frame import Size
 from footfall.kernels.jit import kernel
 from footfall.site.geometry import Person
+from footfall.vision.boxes import BOX, Boxes, coordinates
 
 TOLERANCE = 1.3  # how much taller or shorter than the plane a window may be; wider costs time and false boxes
 # In heights. A lower spread of stature steadies boxes more, and stretches children.
 HEAD_NOISE, FEET_NOISE, STATURE_SPREAD = 0.04, 0.05, 0.06
-LEVEL_CAMERA = 0.03  # of the picture's width: people spread less widely than this tell nothing of a sideways tilt
+LEVEL_CAMERA = 0.03  # of the picture's width; if people are spread less widely, the camera is taken to be level
+LEAST_DEPTH = 0.05  # of the picture's height; stated people must be this far apart to give a slope
 
 
 class Perspective(NamedTuple):
@@ -32,39 +34,42 @@ class Perspective(NamedTuple):
         expected, margin = self.height_px(x, y), self.doubt * np.abs(np.asarray(y) - self.known_y)
         return ((expected - margin) / self.tolerance <= height_px) & ((expected + margin) * self.tolerance >= height_px)
 
-    def settle(self, boxes: Doubles) -> None:
-        """Move each box's head and feet part of the way to the height expected there.
+    def settled(self, boxes: Boxes) -> Boxes:
+        """A copy, with each box's head and feet moved part of the way to the height expected there.
 
-        Feet are often hidden, and how far they stand from the camera is what tells one person from the next.
+        Feet are often hidden, and the tracker needs their distance from the camera to tell neighbours apart.
         """
-        _settle(boxes, self.across, self.down, self.origin_px, self.known_y, self.doubt)
+        return _settled(boxes, self)
 
 
 @kernel
-def _settle(boxes: Doubles, across: float, down: float, origin_px: float, known_y: float, doubt: float) -> None:
-    for i in range(len(boxes)):
-        x, y, height = boxes[i, 0], boxes[i, 1], boxes[i, 2]
-        shortfall = across * x + down * y + origin_px - height
-        stature_variance = STATURE_SPREAD**2 + (doubt * (y - known_y) / height) ** 2
-        pull = shortfall / (HEAD_NOISE**2 + ((1 - down) * FEET_NOISE) ** 2 + stature_variance)
-        lower_feet, higher_head = pull * (1 - down) * FEET_NOISE**2, pull * HEAD_NOISE**2
-        boxes[i, 1], boxes[i, 2] = y + lower_feet, max(height + lower_feet + higher_head, height / 2)
+def _settled(boxes: Boxes, plane: Perspective) -> Boxes:
+    result = boxes.copy()
+    for i in range(len(result)):
+        box = result[i]
+        shortfall = plane.across * box.x + plane.down * box.y + plane.origin_px - box.height
+        stature_variance = STATURE_SPREAD**2 + (plane.doubt * (box.y - plane.known_y) / box.height) ** 2
+        pull = shortfall / (HEAD_NOISE**2 + ((1 - plane.down) * FEET_NOISE) ** 2 + stature_variance)
+        lower_feet, higher_head = pull * (1 - plane.down) * FEET_NOISE**2, pull * HEAD_NOISE**2
+        box.y, box.height = box.y + lower_feet, max(box.height + lower_feet + higher_head, box.height / 2)
+    return result
 
 
-def fit_plane(boxes: Doubles, weights: Doubles, size: Size) -> Perspective:
+def fit_plane(boxes: Boxes, weights: Doubles, size: Size) -> Perspective:
     """Weighted least squares, which leans towards no slope in a direction in which the boxes are not spread."""
-    centre = np.average(boxes, axis=0, weights=weights)
-    offsets = boxes - centre
+    points = np.column_stack(coordinates(boxes))
+    x, y, height = centre = np.average(points, axis=0, weights=weights)
+    offsets = points - centre
     # Solved by hand, since one call to BLAS or LAPACK would keep megabytes of them in memory.
     (xx, xy, xh), (_, yy, yh) = np.average(offsets[:, :2, None] * offsets[:, None, :], axis=0, weights=weights)
     xx, yy = xx + (LEVEL_CAMERA * size.width) ** 2, yy + 1
     across, down = np.array([xh * yy - yh * xy, yh * xx - xh * xy]) / (xx * yy - xy**2)
-    return Perspective(float(across), float(down), float(centre[2] - across * centre[0] - down * centre[1]))
+    return Perspective(float(across), float(down), float(height - across * x - down * y))
 
 
 def stated_perspective(people: Sequence[Person], size: Size) -> Perspective | None:
     """None if the people are too few, or too nearly at one distance, to show how height changes."""
-    boxes = np.array([(p.x * size.width, p.y * size.height, p.height * size.height) for p in people])
-    if len(boxes) < 2 or np.ptp(boxes[:, 1]) < 0.05 * size.height:
+    boxes = np.array([(p.x * size.width, p.y * size.height, p.height * size.height) for p in people], BOX)
+    if len(boxes) < 2 or np.ptp(boxes["y"]) < LEAST_DEPTH * size.height:
         return None
     return fit_plane(boxes, np.ones(len(boxes)), size)

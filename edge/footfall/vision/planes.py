@@ -15,11 +15,11 @@ def cell_px(octave: int) -> int:
     return 2 << octave
 
 
-def allocate(size: Size) -> list[Bytes]:
-    return [
+def allocate(size: Size) -> tuple[Bytes, ...]:
+    return tuple(
         np.zeros((PLANES, size.height // cell_px(octave), size.width // cell_px(octave)), np.uint8)
         for octave in range(OCTAVES)
-    ]
+    )
 
 
 @kernel

@@ -1,16 +1,17 @@
 """The windows in which a person is looked for, computed once for a picture size and a perspective (Seitner 3.4.1).
 
-As in the thesis, features are scaled and not the picture, but only within an octave: gradients do not survive
-more scaling than that.
+As in the thesis, features are scaled and not the picture, but only within an octave, since gradients change
+too much with more scaling than that.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Doubles, Ints, Record
+from footfall.base.arrays import Ints, Record
 from footfall.base.frame import Size
 from footfall.kernels.jit import inlined, kernel
+from footfall.vision.boxes import BOX, Box, Boxes, set_box
 from footfall.vision.channels import PAD_SIDE, PAD_TOP, octave_rows
 from footfall.vision.perspective import Perspective
 from footfall.vision.planes import OCTAVES, cell_px
@@ -49,7 +50,7 @@ class Pyramid(NamedTuple):
     def window_count(self) -> int:
         return int(self.runs[:, 3].sum())
 
-    def boxes(self, windows: Ints) -> Doubles:
+    def boxes(self, windows: Ints) -> Boxes:
         return _boxes(self.levels, windows)
 
 
@@ -84,13 +85,13 @@ def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid
 
 
 @inlined
-def box_of(level: Record, column: int, row: int) -> tuple[float, float, float]:
-    return level["x_px"] + column * level["cell_px"], level["y_px"] + row * level["cell_px"], level["height_px"]
+def box_of(level: Record, column: int, row: int) -> Box:
+    return Box(level.x_px + column * level.cell_px, level.y_px + row * level.cell_px, level.height_px)
 
 
 @kernel
-def _boxes(levels: np.ndarray, windows: Ints) -> Doubles:
-    boxes = np.empty((len(windows), 3))
+def _boxes(levels: np.ndarray, windows: Ints) -> Boxes:
+    boxes = np.empty(len(windows), BOX)
     for i in range(len(windows)):
-        boxes[i, 0], boxes[i, 1], boxes[i, 2] = box_of(levels[windows[i, 0]], windows[i, 1], windows[i, 2])
+        set_box(boxes[i], box_of(levels[windows[i, 0]], windows[i, 1], windows[i, 2]))
     return boxes

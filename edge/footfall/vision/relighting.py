@@ -1,4 +1,4 @@
-"""Carries the median picture over a change of light that touches all of it, such as a switch to infrared."""
+"""Adjusts the median picture to a change of light over the whole view, such as a switch to infrared."""
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from footfall.vision.planes import U, V, Y
 STRIDE = 4  # of the sample that the change is measured on
 BAND = 8  # grey levels of the picture that share one point of the tone curve
 LEAST_IN_BAND = 12  # samples
-NEAR = 7  # levels, within which a pixel is explained
-LEAST_EXPLAINED = 0.55  # lower follows the light behind more people, and might take a bus for it
+NEAR = 7  # a pixel is explained if the relit picture is within this many levels of the frame
+LEAST_EXPLAINED = 0.55  # lower works in denser crowds, and might take a bus for a change of light
 LEAST_IMPROVEMENT = 0.1
-LEAST_CONTRAST_KEPT = 0.15  # anything flat explains the street, by making the street flat
+LEAST_CONTRAST_KEPT = 0.15  # a flat curve would match anything plain that fills the picture, such as a bus
 GREY = 128
 
 

@@ -1,22 +1,22 @@
-"""What the empty street looks like, and the planes that set each frame against it."""
+"""What the empty street looks like, and the planes that compare each frame with it."""
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Doubles
+from footfall.base.arrays import Bytes
 from footfall.base.frame import Frame
 from footfall.kernels.jit import kernel
 from footfall.vision.background import MOVING, Background
-from footfall.vision.boxes import cells_of
+from footfall.vision.boxes import Boxes, cells_of
 from footfall.vision.median import MedianPicture
-from footfall.vision.planes import DIFFERENCE, FOREGROUND, U, allocate, double, halve
+from footfall.vision.planes import DIFFERENCE, FOREGROUND, U, Y, allocate, double, halve
 from footfall.vision.relighting import relight
 
 LEVELS_PER_S = 4.0  # faster clears a ghost sooner, and swallows slow crowds
-YOUNG_LEVELS = 60.0  # at first the rate is this over the age, since the first frame may have people in it
+YOUNG_LEVELS = 60.0  # at first the rate is this divided by the age, since the first frame may have people in it
 SETTLED_AGE_S = YOUNG_LEVELS / LEVELS_PER_S
 SMALL_GAIN, WIDE_CHANGE = 0.1, 0.3  # past this change of exposure, or share of foreground, the light may have changed
 RELIGHT_EVERY_S = 0.25  # an attempt costs a quarter of a frame
-STRANGE_VIEW, STRANGE_FOR_S = 0.7, 2.0  # so much foreground for so long is another view, to be learned afresh
+STRANGE_VIEW, STRANGE_FOR_S = 0.7, 2.0  # this share of foreground, for this long, starts the learning afresh
 
 
 class Street:
@@ -27,10 +27,12 @@ class Street:
         self._load(empty)
         self.median = MedianPicture(self.planes[0])
         self.background = Background(self.planes[1])
+        self.luma, self.median_luma = self.planes[0][Y], self.median.picture[Y]
+        self.foreground = self.planes[1][FOREGROUND]
         self.held = np.zeros((1, *self.planes[0].shape[1:]), np.uint8)
         self._held_halved = np.zeros((1, *self.planes[1].shape[1:]), np.uint8)
         self.age_s = age_s  # for how long this view has been watched
-        self._owed_levels = self._owed_s = self._strange_s = self._foreground_share = 0.0
+        self._levels_due = self._unlearned_s = self._strange_s = self._foreground_share = 0.0
         self._relit_s = -np.inf
 
     def look(self, frame: Frame) -> None:
@@ -46,28 +48,28 @@ class Street:
                 self.background.set_means(halved)
                 self._compare()
 
-    def learn(self, elapsed_s: float, people: Doubles) -> None:
-        """Learn the frame last looked at, except under these boxes. It works only when a whole level is owed."""
+    def learn(self, elapsed_s: float, people: Boxes) -> None:
+        """Learn the frame last looked at, except under these boxes. Nothing is done until a whole grey level is due."""
         self._strange_s = self._strange_s + elapsed_s if self._foreground_share > STRANGE_VIEW else 0.0
         if self._strange_s > STRANGE_FOR_S:
             self.age_s = self._strange_s = 0.0
         self.age_s += elapsed_s
-        self._owed_s += elapsed_s
-        self._owed_levels += elapsed_s * max(LEVELS_PER_S, YOUNG_LEVELS / (self.age_s + 0.5))
-        levels = min(int(self._owed_levels), 255)
+        self._unlearned_s += elapsed_s
+        self._levels_due += elapsed_s * max(LEVELS_PER_S, YOUNG_LEVELS / (self.age_s + 0.5))
+        levels = min(int(self._levels_due), 255)
         if not levels:
             return
         _hold(people, self.held[0])
         halve(self.held, self._held_halved)
         self.median.learn(self.planes[0], levels, self.held[0])
-        self.background.learn(self.planes[1], self._owed_s, levels, self._held_halved[0])
-        self._owed_levels %= 1
-        self._owed_s = 0.0
+        self.background.learn(self.planes[1], self._unlearned_s, levels, self._held_halved[0])
+        self._levels_due %= 1
+        self._unlearned_s = 0.0
 
     def _compare(self) -> float:
         gain = self.median.compare(self.planes[0])
         self.background.segment(self.planes[1], gain)
-        self._foreground_share = _spread(*self.planes)
+        self._foreground_share = _fill_octaves(self.planes)
         return gain
 
     def _load(self, frame: Frame) -> None:
@@ -78,8 +80,9 @@ class Street:
 
 
 @kernel
-def _spread(finest: Bytes, second: Bytes, third: Bytes, fourth: Bytes) -> float:
+def _fill_octaves(octaves: tuple[Bytes, ...]) -> float:
     """Bring the planes of the two models to the other octaves. Returns the share of the picture that is foreground."""
+    finest, second, third, fourth = octaves
     halve(finest[DIFFERENCE:FOREGROUND], second[DIFFERENCE:FOREGROUND])
     double(second[FOREGROUND], finest[FOREGROUND])
     halve(second, third)
@@ -88,7 +91,7 @@ def _spread(finest: Bytes, second: Bytes, third: Bytes, fourth: Bytes) -> float:
 
 
 @kernel
-def _hold(people: Doubles, held: Bytes) -> None:
+def _hold(people: Boxes, held: Bytes) -> None:
     held[:] = 0
     for box in people:
         left, top, right, bottom = cells_of(box, 2, held.shape[0], held.shape[1])

@@ -1,7 +1,7 @@
 """Whether the camera still sees the street that it was set up for, judged from a thumbnail each second.
 
 A view is known by the directions of its edges, which light, colour and contrast change little. A few views are
-remembered, so that the street by night or under snow joins the street by day once it has matched it in part.
+remembered. The street by night or under snow is added to them once it has partly matched one of them.
 """
 
 from typing import Literal
@@ -28,9 +28,8 @@ SETTLING_LOOKS = 5
 TOLERATED_PX = 2  # of the thumbnail, about 3% of the picture: a swaying pole
 LEAST_MATCH = 0.2  # higher raises false alarms when the light changes, and lower misses a turn to another street
 SHIFT_ADVANTAGE = 1.3  # how much better a shifted view must match than the view in place
-FAMILIAR_MATCH = 0.6  # a view that matches less than this, but well enough, is remembered too
-WORTH_REMEMBERING = 0.3
-STEADY_S = 30.0  # for this long, since a view that is turning matches in part on its way
+WORTH_REMEMBERING, FAMILIAR_MATCH = 0.3, 0.6  # a view whose match lies between these is remembered too
+STEADY_S = 30.0  # it must stay there this long, since a camera that is being turned also matches partly for a while
 REMEMBER_PERIOD_S = 600.0  # shorter follows dusk more closely, and writes more
 MOST_VIEWS = 8
 
@@ -57,7 +56,7 @@ class ViewWatch:
     def look(self, luma: Bytes, time_s: float) -> None:
         half = cv2.resize(luma, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_LINEAR)
         thumbnail = cv2.resize(half, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-        # Without its broad shading, which is the light's doing, and is all that fog or a smeared lens leaves.
+        # Broad shading is removed. It depends on the light, and it is all that remains in fog or behind a smeared lens.
         detail = thumbnail - cv2.GaussianBlur(thumbnail.astype(np.float32), (0, 0), SHADING_PX)
         across, down = cv2.Sobel(detail, -1, 1, 0), cv2.Sobel(detail, -1, 0, 1)
         gradient: Edges = (across + 1j * down).astype(np.complex64, copy=False) / 8
@@ -114,7 +113,7 @@ class ViewWatch:
             return False
         self._views.insert(0, self._views.pop(best_view))
         if time_s >= self._remember_due_s:
-            # Put back in line with the view that it matched, or a camera that slips slowly would be followed.
+            # It is aligned with the view that it matched. Otherwise a camera that slips slowly would go unnoticed.
             self._remember(np.roll(self._edges, (-best_shift[0], -best_shift[1]), axis=(0, 1)), time_s)
         return True
 
@@ -134,7 +133,7 @@ def _unpack(view: bytes) -> Edges:
 
 
 def _spectrum(edges: Edges) -> Edges:
-    """Without its mean and of unit length, so that the product of two gives their correlation at every shift."""
+    """It has no mean and unit length, so that the product of two gives their correlation at every shift."""
     spectrum = np.fft.fft2(edges).astype(np.complex64)
     spectrum[0, 0] = 0
     return spectrum / max(float(np.linalg.norm(spectrum)), 1e-6)

@@ -1,4 +1,4 @@
-"""Sets counted crossings against those that the labelled tracks make by the same rule."""
+"""Compares counted crossings with those that the labelled tracks make by the same rule."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
 from footfall.counting.lines import LineCounter
 from footfall.site.geometry import Line
+from footfall.tracking.paths import POINT
 from footfall.tracking.tracker import Paths
 from footfall.vision.boxes import from_rectangles
 from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE
@@ -30,9 +31,9 @@ def true_crossings(people: Doubles, times_s: Doubles, lines: Sequence[Line], siz
     people = people[np.lexsort((people[:, FRAME], people[:, IDENTITY]))]
     for number, track in enumerate(np.split(people, np.flatnonzero(np.diff(people[:, IDENTITY])) + 1), 1):
         frames = track[:, FRAME].astype(int) - 1
-        points = np.column_stack(
-            [np.full(len(track), number), frames, times_s[frames], from_rectangles(track[:, RECTANGLE])]
-        )
+        points = np.empty(len(track), POINT)
+        points["track"], points["frame"], points["time_s"] = number, frames, times_s[frames]
+        points[["x", "y", "height"]] = from_rectangles(track[:, RECTANGLE])
         crossings += LineCounter(lines, size).count(Paths(points, np.array([number])))
     return crossings
 

@@ -10,7 +10,7 @@ from footfall_tools.evaluation.trial import ClipResult
 
 
 def recall_precision(results: list[ClipResult]) -> tuple[Doubles, Doubles]:
-    """Both as the least confidence falls, over all the clips together."""
+    """Recall and precision at each threshold of confidence, from the highest down, over all the clips together."""
     order = np.argsort(-np.concatenate([result.confidences for result in results]), kind="stable")
     found = np.concatenate([result.correct for result in results])[order].cumsum()
     return found / max(sum(result.tracks.people for result in results), 1), found / np.arange(1, len(found) + 1)

@@ -1,4 +1,4 @@
-"""Sets boxes against the labels, frame by frame, by MOTChallenge's rules."""
+"""Matches boxes to the labels, frame by frame, by MOTChallenge's rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from footfall.base.arrays import Bools, Doubles
 from footfall.tracking.assignment import assign
 from footfall.vision.boxes import from_rectangles, overlaps
-from footfall_tools.clips import CLASS, FRAME, IDENTITY, RECTANGLE, Clip
+from footfall_tools.clips import CLASS, CONFIDENCE, FRAME, IDENTITY, RECTANGLE, Clip
 
 LEAST_OVERLAP = 0.5  # after both boxes are given the same shape, since data sets disagree on a stride's width
 # MOTChallenge's vehicles and occluders. A box on one of these is a mistake; on any other ignored region, it is excused.
@@ -32,7 +32,7 @@ class TrackScores(NamedTuple):
 
 
 def pair_up(clip: Clip, found: Doubles, frames: Iterable[int]) -> Iterator[Pairing]:
-    """`found` has the columns frame, anything, left, top, width, height."""
+    """`found` has the leading columns of gt.txt, at least up to the height."""
     labels, boxes = _by_frame(clip.rows), _by_frame(found)
     pedestrians = clip.pedestrians
     for frame in frames:
@@ -45,24 +45,26 @@ def pair_up(clip: Clip, found: Doubles, frames: Iterable[int]) -> Iterator[Pairi
 
 
 def score_tracks(pairings: Iterable[Pairing], identified: bool) -> TrackScores:
-    tally = motmetrics.MOTAccumulator(auto_id=True)
+    accumulator = motmetrics.MOTAccumulator(auto_id=True)
     for people, found, shared in pairings:
         identities = people[:, IDENTITY] if identified else np.arange(len(people))
-        tally.update(identities, found[:, IDENTITY], np.where(shared >= LEAST_OVERLAP, 1 - shared, np.nan))
+        accumulator.update(identities, found[:, IDENTITY], np.where(shared >= LEAST_OVERLAP, 1 - shared, np.nan))
     names = ["num_objects", "num_misses", "num_false_positives", *(["mota", "idf1"] if identified else [])]
-    values = list(map(motmetrics.metrics.create().compute(tally, metrics=names, return_dataframe=False).get, names))
+    values = list(
+        map(motmetrics.metrics.create().compute(accumulator, metrics=names, return_dataframe=False).get, names)
+    )
     mota, idf1 = (100 * float(value) for value in values[3:]) if identified else (None, None)
     return TrackScores(int(values[0]), int(values[1]), int(values[2]), mota, idf1)
 
 
 def judge_detections(pairings: Iterable[Pairing]) -> tuple[Doubles, Bools]:
-    """Each detection's confidence, taken from its second column, and whether it is the best one on a person."""
+    """Each detection's confidence, and whether it is the best one on a person."""
     confidences, correct = [], []
     for _, found, shared in pairings:
         free = np.ones(len(shared), bool)
-        for index in np.argsort(-found[:, 1]):
+        for index in np.argsort(-found[:, CONFIDENCE]):
             candidates = shared[:, index] * free
-            confidences.append(found[index, 1])
+            confidences.append(found[index, CONFIDENCE])
             correct.append(candidates.max(initial=0) >= LEAST_OVERLAP)
             if correct[-1]:
                 free[candidates.argmax()] = False

@@ -16,7 +16,6 @@ from footfall.recording.count import count_video
 from footfall.site import load_site
 from footfall.site.detector import Stages
 from footfall.vision.boxes import rectangles
-from footfall.vision.merging import CONFIDENCE
 from footfall_tools.clips import FRAME, IDENTITY, Clip
 from footfall_tools.evaluation.crossings import LineScore, score_lines, true_crossings
 from footfall_tools.evaluation.matching import TrackScores, judge_detections, pair_up, score_tracks
@@ -56,14 +55,16 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
     site = load_site(site_file if site_file.exists() else None)
     site = msgspec.structs.replace(site, detector=msgspec.structs.replace(site.detector, **tried.switches))
     times_s: list[float] = []
-    detections = [np.empty((0, 6))]
+    # Rows as in gt.txt, up to the confidence, with rectangles in fractions of the picture.
+    detections = [np.empty((0, 7))]
 
     def watch(frame: Frame, pipeline: Pipeline) -> None:
         times_s.append(frame.time_s)
         if len(times_s) in clip.labelled:
             found = pipeline.detections
-            numbers = np.full(len(found), len(times_s))
-            detections.append(np.column_stack([numbers, found[:, CONFIDENCE], rectangles(found) / (frame.size * 2)]))
+            frame_and_id = np.full((len(found), 2), (len(times_s), -1))
+            sides = rectangles(found) / (frame.size * 2)
+            detections.append(np.column_stack([frame_and_id, sides, found["confidence"]]))
 
     boxes, crossings, summary = count_video(clip.video, site, tried.model, survey=survey, watch=watch)
     if summary.damage:
@@ -84,5 +85,5 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
     if identified and len(frames) == len(times_s):
         lines = score_lines(crossings, true_crossings(people, np.array(times_s), site.lines, summary.size), site.lines)
     tracks = score_tracks(pair_up(clip, np.array(boxes, float).reshape(-1, 6), frames), identified and len(people) > 0)
-    judged = judge_detections(pair_up(clip, np.vstack(detections) * (1, 1, *summary.size * 2), frames))
+    judged = judge_detections(pair_up(clip, np.vstack(detections) * (1, 1, *summary.size * 2, 1), frames))
     return ClipResult(clip.folder.resolve().name, summary.stats.cpu_ms_per_frame, tracks, lines, *judged)

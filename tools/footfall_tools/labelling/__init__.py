@@ -1,1 +1,1 @@
-"""Labels footage with a neural detector, so that nobody has to."""
+"""Labels footage with a neural detector, in place of labelling by hand."""

@@ -15,6 +15,8 @@ from rich.progress import Progress
 from footfall.base.arrays import Bytes
 from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
+from footfall.vision.median import median_of
+from footfall_tools.clips import numbered_pictures
 from footfall_tools.labelling.sheet import contact_sheet
 from footfall_tools.labelling.sorting import Found, Kind, Label, sort_boxes
 
@@ -38,7 +40,7 @@ def label_video(
     numbers, pictures, scale = _sample(video, most_frames)
     folder.parent.mkdir(parents=True, exist_ok=True)
     teacher = load_teacher(teacher_name)
-    street = np.median(pictures[:: math.ceil(len(pictures) / MEDIAN_FRAMES)], axis=0).astype(np.uint8)
+    street = median_of(pictures[:: math.ceil(len(pictures) / MEDIAN_FRAMES)])
     frames = [
         (number, picture, sort_boxes(teacher(picture), picture, street))
         for number, picture in progress.track(list(zip(numbers, pictures, strict=True)), description="Labelling")
@@ -68,9 +70,8 @@ def _sample(path: Path, most_frames: int) -> tuple[range, list[Bytes], float]:
     with Video(path) as video:
         scale = min(1.0, LONGEST_SIDE_PX / max(video.size))
         pictures = [
-            np.asarray(cv2.resize(picture.bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
-            for number, picture in enumerate(video.pictures(), 1)
-            if number in numbers
+            np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
+            for _, picture in numbered_pictures(video, numbers)
         ]
     return numbers, pictures, scale
 

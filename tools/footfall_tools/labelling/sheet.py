@@ -18,7 +18,7 @@ COLOURS = {
 
 
 def contact_sheet(frames: Sequence[tuple[int, Bytes, list[Label]]]) -> Bytes:
-    """From frames' numbers, pictures and labels."""
+    """Each frame is its number, its picture and its labels."""
     shown = np.linspace(0, len(frames) - 1, min(len(frames), MOST_TILES)).round().astype(int)
     tiles = [_tile(*frames[index]) for index in shown]
     tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % COLUMNS)

@@ -8,18 +8,18 @@ import numpy as np
 
 from footfall.base.arrays import Bytes, Doubles
 
-LEAST_SCORE = 0.3  # from here up a box is at least left alone; lower hides more of the street from training
+LEAST_SCORE = 0.3  # a weaker box counts as street; lower hides more of the street from training
 SURE_SCORE = 0.85  # lower teaches more people, and more mistakes
 CHANGED_LEVELS, LEAST_CHANGED_SHARE = 20, 0.1
 SAME_PATTERN = 0.9  # a correlation, which a change of light does not lower
-RIDER_SHARE = 0.25  # of a person's box that lies in a bicycle's
+RIDER_SHARE = 0.25  # a person rides if this share of their box lies within a bicycle's
 
 
 class Found(NamedTuple):
     """Rows of left, top, width, height and score, in the picture's pixels."""
 
     people: Doubles
-    mounts: Doubles
+    cycles: Doubles
 
 
 class Kind(Enum):
@@ -40,7 +40,7 @@ def sort_boxes(found: Found, picture: Bytes, street: Bytes) -> list[Label]:
     for rectangle, score in ((row[:4], row[4]) for row in found.people if min(row[2:4]) >= 1):
         if _never_moves(rectangle, picture, street):
             kind = Kind.STILL
-        elif any(_rides(rectangle, mount) for mount in found.mounts):
+        elif any(_rides(rectangle, cycle) for cycle in found.cycles):
             kind = Kind.RIDER
         else:
             kind = Kind.PEDESTRIAN if score >= SURE_SCORE else Kind.DOUBTFUL
@@ -58,7 +58,7 @@ def _never_moves(rectangle: Doubles, picture: Bytes, street: Bytes) -> bool:
     return bool((first * second).sum() > SAME_PATTERN * np.sqrt((first**2).sum() * (second**2).sum()))
 
 
-def _rides(person: Doubles, mount: Doubles) -> bool:
-    shared = np.minimum(person[:2] + person[2:], mount[:2] + mount[2:4]) - np.maximum(person[:2], mount[:2])
-    feet_above_wheels = person[1] + person[3] <= mount[1] + mount[3]
+def _rides(person: Doubles, cycle: Doubles) -> bool:
+    shared = np.minimum(person[:2] + person[2:], cycle[:2] + cycle[2:4]) - np.maximum(person[:2], cycle[:2])
+    feet_above_wheels = person[1] + person[3] <= cycle[1] + cycle[3]
     return bool(feet_above_wheels and np.maximum(shared, 0).prod() > RIDER_SHARE * person[2:].prod())

@@ -11,7 +11,7 @@ from footfall_tools.labelling.sorting import LEAST_SCORE, Found
 
 SHORT_SIDE_PX, LONG_SIDE_PX = 576, 1024  # larger finds smaller people, and costs time by area
 PEOPLE = ("person", "pedestrian")
-MOUNTS = ("bicycle", "motorcycle", "motorbike")
+CYCLES = ("bicycle", "motorcycle", "motorbike")
 
 
 class Teacher:
@@ -23,12 +23,12 @@ class Teacher:
         except (OSError, ValueError) as error:
             raise FootfallError(f"cannot load the teacher {name}: {str(error).splitlines()[0]}") from None
         names = self._model.config.id2label
-        self._people, self._mounts = (
-            [number for number, label in names.items() if label.lower() in kind] for kind in (PEOPLE, MOUNTS)
+        self._people, self._cycles = (
+            [number for number, label in names.items() if label.lower() in kind] for kind in (PEOPLE, CYCLES)
         )
         if not self._people:
             raise FootfallError(f"the teacher {name} has no class named person or pedestrian")
-        # A model whose size is a height and a width takes no other.
+        # A model that states its input as a fixed height and width accepts no other size.
         resizable = self._processor.size.get("shortest_edge")
         self._size = {"size": {"shortest_edge": SHORT_SIDE_PX, "longest_edge": LONG_SIDE_PX}} if resizable else {}
 
@@ -39,4 +39,4 @@ class Teacher:
         found = self._processor.post_process_object_detection(outputs, LEAST_SCORE, [bgr.shape[:2]])[0]
         corners, labels = found["boxes"].numpy().astype(float), found["labels"].numpy()
         rows = np.column_stack([corners[:, :2], corners[:, 2:] - corners[:, :2], found["scores"].numpy()])
-        return Found(rows[np.isin(labels, self._people)], rows[np.isin(labels, self._mounts)])
+        return Found(rows[np.isin(labels, self._people)], rows[np.isin(labels, self._cycles)])

@@ -4,12 +4,12 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import cv2
 import msgspec
 import numpy as np
 from rich.progress import Progress
 
 from footfall.base.errors import FootfallError
+from footfall.camera.decoder import configure_opencv
 from footfall.model.structure import MOST_TREES, Model
 from footfall.vision.features import Features
 from footfall_tools.training.gradient_boost import CodedTrees
@@ -40,7 +40,7 @@ def adapt(base: Model, clips: Path, name: str, progress: Progress, recipe: Recip
         recipe = msgspec.convert(msgspec.to_builtins(recipe) | {"name": name}, Recipe)
     except ValueError:
         raise FootfallError(f"a model cannot be named {name!r}: give --output letters, digits, '.' and '-'") from None
-    cv2.setNumThreads(1)
+    configure_opencv()
     street = OwnStreet(load_library(recipe.data, clips))
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         adapter = Adapter(base, recipe, Sampler(street.make_scene, recipe.seed, threads), threads, progress)

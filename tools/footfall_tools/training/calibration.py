@@ -9,8 +9,8 @@ from footfall_tools.training.gradient_boost import CodedTrees, leaves_reached
 
 LEAST_SCORE = -0.5  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
 CLEAR_SCORE = 0.8  # early exits protect the windows that reach this; a person has several, and needs only the best
-UNFINISHED_LOSS = 0.04
-EARLY_LOSS = 0.35  # the exponent of the schedule of losses; lower spends them in the first trees, which is faster
+UNFINISHED_LOSS = 0.04  # the share of people that the whole sum may reject while the cascade is still growing
+EARLY_LOSS = 0.35  # the exponent of the schedule of losses; lower rejects more in the first trees, which is faster
 
 
 def running_sums(trees: CodedTrees, codes: Bytes) -> Floats:

@@ -13,7 +13,7 @@ from footfall.base.arrays import Bools, Bytes, Doubles
 from footfall.kernels.jit import kernel
 from footfall.vision.cascade import Exits
 from footfall_tools.training.gradient_boost import CodedTrees
-from footfall_tools.training.recipe import Stages
+from footfall_tools.training.recipe import StagedCascade
 
 POSITIVE_COST = 2 / 3  # omega_P of 3.18
 VOTE_UNIT = 2.0**-12  # votes are multiples of this, so that their sums are exact in any order
@@ -27,13 +27,13 @@ class Stump(NamedTuple):
 
 
 class Stage(NamedTuple):
-    stumps: list[Stump]  # the weightiest first (3.24)
+    stumps: list[Stump]  # the largest vote first (3.24)
     threshold: float
     detection_rate: float
     false_positive_rate: float
 
 
-def train_stage(codes: Bytes, is_person: Bools, settings: Stages) -> Stage:
+def train_stage(codes: Bytes, is_person: Bools, settings: StagedCascade) -> Stage:
     stumps: list[Stump] = []
     votes: list[Doubles] = []
     total = np.zeros(len(is_person))

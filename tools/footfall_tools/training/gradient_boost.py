@@ -11,8 +11,8 @@ from footfall.base.arrays import Bytes, Doubles, Floats, Ints
 from footfall.kernels.jit import kernel
 
 FEATURE_SHARE = 0.25  # that one tree may choose from; higher is slower, and fits the training set more tightly
-FIRST_TREES = 12  # of a round; these see every feature, since most windows pay for them
-SAMPLES_PER_TREE = 40_000  # drawn by how wrong they are
+FIRST_TREES = 12  # of a round; these see every feature, since most windows are scored by them
+SAMPLES_PER_TREE = 40_000  # the larger a sample's error, the likelier it is to be drawn
 LEAF_DAMPING = 5.0  # added to each leaf's weight, which holds back leaves with few samples
 LARGEST_STEP = 2.5
 PARTS = 2  # the features are searched in this many parts at once
@@ -46,7 +46,7 @@ class Grower(NamedTuple):
             return self._boost(slopes, trees, total)
         for feature, code, leaves in zip(*earlier, strict=True):
             total += leaves[leaves_reached(self.codes, feature, code)]
-        # New negatives shift the balance of the classes, which a constant mends at less cost than trees.
+        # New negatives shift the balance of the classes, which a constant corrects more cheaply than trees.
         shift = 0.0
         for _ in range(8):
             pull, weight = slopes(total + shift)

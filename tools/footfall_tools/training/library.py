@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,9 @@ import numpy as np
 
 from footfall.base.arrays import Bytes, Doubles
 from footfall.base.errors import FootfallError
-from footfall_tools.clips import FRAME, RECTANGLE, Clip, find_clips
+from footfall.camera.video import Video
+from footfall.vision.median import median_of
+from footfall_tools.clips import FRAME, RECTANGLE, Clip, find_clips, numbered_pictures
 from footfall_tools.training.cutouts import Cutout, cut_by_difference, cut_by_mask
 from footfall_tools.training.recipe import Data
 
@@ -134,25 +135,17 @@ def _read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
 
 
 def _clip_pictures(clip: Clip, most_frames: int) -> list[Picture]:
-    video = cv2.VideoCapture(str(clip.video))
-    labelled = range(
-        clip.labelled.start, min(clip.labelled.stop, int(video.get(cv2.CAP_PROP_FRAME_COUNT)) + 1), clip.labelled.step
-    )
-    wanted = labelled[:: len(labelled) // most_frames + 1]
     pictures = []
-    for number in count(1):
-        if not video.grab():
-            break
-        if number in wanted:
-            here, image = clip.rows[:, FRAME] == number, np.asarray(video.retrieve()[1], np.uint8)
+    with Video(clip.video) as video:
+        labelled = range(clip.labelled.start, min(clip.labelled.stop, video.stated_frames + 1), clip.labelled.step)
+        for number, image in numbered_pictures(video, labelled[:: len(labelled) // most_frames + 1]):
+            here = clip.rows[:, FRAME] == number
             people, ignored = (clip.rows[here & kind, RECTANGLE] for kind in (clip.pedestrians, ~clip.pedestrians))
             pictures.append(_shrunk(Picture(image, people, ignored)))
     if not pictures:
         raise FootfallError(f"No labelled frame could be read from {clip.video}.")
     for group in np.array_split(np.arange(len(pictures)), max(1, round(len(pictures) / MEDIAN_FRAMES))):
-        street = np.sort(np.stack([pictures[i].image for i in group], axis=-1), kind="stable")[
-            ..., len(group) // 2
-        ].copy()
+        street = median_of([pictures[i].image for i in group])
         for i in group:
             pictures[i] = pictures[i]._replace(street=street)
     return pictures

@@ -9,16 +9,16 @@ from numpy.random import Generator
 from footfall.base.arrays import Bools, Doubles
 from footfall.base.errors import FootfallError
 from footfall.base.frame import LONG_SIDE_PX, Size, working_size
-from footfall.vision.boxes import ASPECT, from_rectangles
+from footfall.vision.boxes import ASPECT, Box, coordinates, from_rectangles
 from footfall.vision.perspective import fit_plane
 from footfall_tools.training.library import Library, Picture
 from footfall_tools.training.pasting import crowd, pick
 from footfall_tools.training.scenes import Scene, filmed, reframed
 
-LEAST_PEOPLE = 20  # seen whole, to tell the perspective from
+LEAST_PEOPLE = 20  # who are seen from head to foot; fewer give no perspective
 CROWD_SHARE = 0.6
 ZOOM = 0.12  # as a logarithm, either way
-FITTED_SHARE = 0.85  # the rest are children, and mistakes
+FITTED_SHARE = 0.85  # of the boxes, to which the perspective is fitted; the rest are children and mistakes
 PART_HEIGHT, PART_WIDTH = 0.75, 0.2  # in heights: a hidden person's box that is smaller holds only a part of them
 LEAST_IN_PICTURE = 0.3  # of a person's width
 LOOKING_DOWN = 0.5  # with a gentler slope of height, people at quite different rows hide one another
@@ -29,37 +29,39 @@ class Ground:
 
     def __init__(self, pictures: list[Picture]) -> None:
         self.size = Size(*pictures[0].image.shape[1::-1])
-        boxes = np.vstack([from_rectangles(picture.people[~_feet_hidden(picture.people)]) for picture in pictures])
-        self.seen = boxes = boxes[(boxes[:, 1] < self.size.height - 3) & (boxes[:, 1] - boxes[:, 2] > 2)]
+        boxes = from_rectangles(np.vstack([picture.people[~_feet_hidden(picture.people)] for picture in pictures]))
+        self.seen = boxes = boxes[(boxes["y"] < self.size.height - 3) & (boxes["y"] - boxes["height"] > 2)]
+        x, y, height = coordinates(boxes)
         for _ in range(4 if len(boxes) >= LEAST_PEOPLE else 0):
             self.plane = fit_plane(self.seen, np.ones(len(self.seen)), self.size)
-            error = np.abs(np.log(boxes[:, 2] / np.maximum(self.plane.height_px(*boxes[:, :2].T), 1)))
+            error = np.abs(np.log(height / np.maximum(self.plane.height_px(x, y), 1)))
             self.seen = boxes[error <= np.quantile(error, FITTED_SHARE)]
         self.known = len(boxes) >= LEAST_PEOPLE
 
     def without_parts(self, picture: Picture) -> Picture:
-        """A teacher boxes what it sees of someone, and the cascade must learn only whole people."""
-        (x, y, height), people = from_rectangles(picture.people).T, picture.people
-        usual = np.maximum(self.plane.height_px(x, y), self.seen[:, 2].min())
+        """Ignore boxes on part of a person. A teacher boxes what it sees, but the cascade must learn whole people."""
+        (x, y, height), people = coordinates(from_rectangles(picture.people)), picture.people
+        usual = np.maximum(self.plane.height_px(x, y), self.seen["height"].min())
         part = _feet_hidden(people) & ((height < PART_HEIGHT * usual) | (people[:, 2] < PART_WIDTH * height))
         return picture._replace(people=people[~part], ignored=np.vstack([picture.ignored, people[part]]))
 
-    def places(self, picture: Picture, random: Generator) -> Doubles:
-        """For a few more people, the farthest first. None is behind someone real, since pasting puts them on top."""
-        places: list[tuple[float, float, float]] = []
-        real_x, real_y, real_height = from_rectangles(picture.people).T
+    def places(self, picture: Picture, random: Generator) -> list[Box]:
+        """Feet and heights for pasted people, farthest first. None is behind someone real, as they are drawn on top."""
+        places: list[Box] = []
+        real_x, real_y, real_height = coordinates(from_rectangles(picture.people))
         for x, y, height in random.choice(self.seen, random.integers(2, 7)):
             x += random.normal(0, 0.6) * height
             if places and random.random() < 0.5:  # beside the last
-                x = places[-1][0] + random.normal(0, 0.25) * places[-1][2]
+                last = places[-1]
+                x = last.x + random.normal(0, 0.25) * last.height
                 if self.plane.down < LOOKING_DOWN:
-                    y = places[-1][1] + random.normal(0, 0.2) * places[-1][2]
+                    y = last.y + random.normal(0, 0.2) * last.height
             y += random.normal(0, 0.05) * height
             height = max(float(self.plane.height_px(x, y)), 20) * random.uniform(0.92, 1.08)
             beside = np.abs(real_x - x) < ASPECT / 2 * (height + real_height)
             if not (beside & (real_y > y) & (real_y - real_height < y)).any():
-                places.append((x, y, height))
-        return np.array(sorted(places, key=lambda place: place[1])).reshape(-1, 3)
+                places.append(Box(x, y, height))
+        return sorted(places, key=lambda place: place.y)
 
 
 class OwnStreet:
@@ -86,12 +88,12 @@ class OwnStreet:
 
 
 def _feet_hidden(people: Doubles) -> Bools:
-    (x, y, _), (left, top, width, height) = from_rectangles(people).T[..., None], people.T
+    (x, y, _), (left, top, width, height) = coordinates(from_rectangles(people)[:, None]), people.T
     return ((x > left) & (x < left + width) & (y > top) & (y < top + height)).any(axis=1)
 
 
 def _cut_at_the_sides(picture: Picture) -> Picture:
-    """As the teacher's boxes are, so that pasted and real people teach the same."""
+    """Cut boxes at the picture's sides, as the teacher does, so that pasted and real people are labelled alike."""
     people = picture.people.copy()
     left, right = np.clip([people[:, 0], people[:, 0] + people[:, 2]], 0, picture.image.shape[1])
     shown = right - left > LEAST_IN_PICTURE * people[:, 2]

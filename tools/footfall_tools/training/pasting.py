@@ -8,21 +8,22 @@ import numpy as np
 from numpy.random import Generator
 
 from footfall.base.arrays import Bytes, Doubles, Floats
+from footfall.vision.boxes import Box
 from footfall_tools.training.cutouts import Cutout
 from footfall_tools.training.library import Picture
 
 Item = TypeVar("Item")
 
 LEAST_VISIBLE = 0.5  # a person more hidden than this is ignored; lower teaches the cascade to guess
-MOST_LABELLED = 200  # with those pasted, they are numbered in a byte; any more are ignored
-UNSEEN = 0.2  # and one more hidden than this is not there at all
+MOST_LABELLED = 200  # any more are ignored, since labelled and pasted people together are numbered in a byte
+UNSEEN = 0.2  # a person of whom less than this is visible gets no label at all
 
 
 def pick(items: Sequence[Item], random: Generator) -> Item:
     return items[int(random.integers(len(items)))]
 
 
-def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator, places: Doubles | None = None) -> Picture:
+def crowd(picture: Picture, cutouts: list[list[Cutout]], random: Generator, places: list[Box] | None = None) -> Picture:
     """Add people at `places`, or in groups on a ground of random tilt, and then things that they pass behind."""
     image = picture.image.copy()
     rows, columns = image.shape[:2]
@@ -80,7 +81,7 @@ def add_traffic(image: Bytes, textures: list[Picture], random: Generator) -> Byt
     return image
 
 
-def _places(columns: int, rows: int, random: Generator) -> Doubles:
+def _places(columns: int, rows: int, random: Generator) -> list[Box]:
     """Feet and heights, the farthest first."""
     middle_px = np.exp(random.uniform(np.log(45), np.log(230)))
     slope = random.choice([random.uniform(0.05, 0.3), random.uniform(0.5, 1.3)])
@@ -91,9 +92,9 @@ def _places(columns: int, rows: int, random: Generator) -> Doubles:
         x = random.uniform(0, columns)
         for _ in range(random.choice([1, 1, 2, 2, 3, 4])):
             nearer = random.normal(0, 0.14) * height
-            places.append((x, y + nearer, max(height + slope * nearer, 34) * random.uniform(0.92, 1.08)))
+            places.append(Box(x, y + nearer, max(height + slope * nearer, 34) * random.uniform(0.92, 1.08)))
             x += random.uniform(0.12, 0.42) * height
-    return np.array(sorted(places, key=lambda place: place[1]))
+    return sorted(places, key=lambda place: place.y)
 
 
 def _posed(cutout: Cutout, height_px: float, light: float, random: Generator) -> tuple[np.ndarray, Floats]:

@@ -5,7 +5,6 @@ from numpy.random import Generator
 
 from footfall.base.arrays import Floats
 from footfall.vision.grid import CHOICES, SELECTORS, PersonModel, pool_values
-from footfall.vision.planes import Y
 from footfall.vision.verification import Segmenter
 from footfall_tools.training.pool import haar_rectangles
 from footfall_tools.training.samples import Sampler, View
@@ -17,14 +16,13 @@ def learn_priors(sampler: Sampler, scenes: int, random: Generator) -> tuple[Pers
     rectangles = np.array([haar_rectangles(random, least_cells=2) for _ in range(GRID_FEATURES)])
 
     def describe(view: View) -> list[tuple[np.ndarray, np.ndarray]]:
-        planes, segmenter = view.street.planes[0], Segmenter()
-        return [(pool_values(rectangles, planes[Y], box), segmenter.figure(planes[Y], box)) for box in view.people]
+        luma, segmenter = view.street.luma, Segmenter()
+        return [(pool_values(rectangles, luma, box), segmenter.figure(luma, box)) for box in view.people]
 
     values, figures = map(
         np.array, zip(*(person for people in sampler.each(describe, scenes) for person in people), strict=True)
     )
     choices = np.array([random.choice(GRID_FEATURES, CHOICES, replace=False) for _ in range(SELECTORS)], np.int32)
     shape = figures.mean(axis=0)
-    return PersonModel(rectangles, values.mean(axis=0), values.std(axis=0) + np.float32(1e-3), choices), (
-        shape / max(shape.max(), 1e-6)
-    ).astype(np.float32)
+    person = PersonModel(rectangles, values.mean(axis=0), values.std(axis=0) + np.float32(1e-3), choices)
+    return person, (shape / max(shape.max(), 1e-6)).astype(np.float32)

@@ -31,19 +31,14 @@ class Data(Section, frozen=True):
 class GradientBoost(Section, frozen=True, tag_field="method", tag="gradient"):
     """One soft cascade of trees on all channels."""
 
-    rounds: Annotated[tuple[TreeCount, ...], Meta(min_length=1, max_length=10)] = (
-        8,
-        16,
-        32,
-        50,
-        54,
-    )  # trees added in each
+    # The number of trees that each round adds.
+    rounds: Annotated[tuple[TreeCount, ...], Meta(min_length=1, max_length=10)] = (8, 16, 32, 50, 54)
     depth: Depth = 4
     learning_rate: Share = 0.27  # in the last round
-    kept_share: Share = 0.94  # of the windows on people that the whole sum accepts, those that no early exit loses
+    kept_share: Share = 0.94  # the share of accepted windows on people that early rejection must keep
 
 
-class Stages(Section, frozen=True, tag_field="method", tag="stages"):
+class StagedCascade(Section, frozen=True, tag_field="method", tag="stages"):
     """The thesis's cascade: stages of single Haar-like features on brightness (Seitner 3.3)."""
 
     stages: Annotated[int, Meta(ge=1, le=30)] = 13
@@ -65,13 +60,13 @@ class Recipe(Section, frozen=True):
     features: Annotated[int, Meta(ge=10, le=MOST_FEATURES)] = 3000
     positives: Samples = 60_000
     negatives: Samples = 30_000  # in each round or stage
-    most_scenes: Samples = 4000  # searched for them
-    cascade: GradientBoost | Stages = GradientBoost()
+    most_scenes: Samples = 4000  # the most that are searched for negatives
+    cascade: GradientBoost | StagedCascade = GradientBoost()
     corrections: Corrections = Corrections()
 
     def __post_init__(self) -> None:
         cascade = self.cascade
-        trees = cascade.stages * cascade.most_classifiers if isinstance(cascade, Stages) else sum(cascade.rounds)
+        trees = cascade.stages * cascade.most_classifiers if isinstance(cascade, StagedCascade) else sum(cascade.rounds)
         if trees > MOST_TREES:
             raise ValueError(f"the cascade could have {trees} trees, and the limit is {MOST_TREES}")
 

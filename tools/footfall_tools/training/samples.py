@@ -11,13 +11,12 @@ from numpy.random import Generator
 
 from footfall.base.arrays import Bools, Bytes, Doubles, Floats, Ints
 from footfall.base.frame import Size
-from footfall.vision.boxes import from_rectangles, overlaps
+from footfall.vision.boxes import Boxes, coordinates, from_rectangles, overlaps
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import Candidates, Clipper
 from footfall.vision.cubes import NO_CUBES
 from footfall.vision.features import measure
-from footfall.vision.planes import FOREGROUND
 from footfall.vision.pyramid import MOST_CUT_ABOVE, MOST_CUT_BELOW, Pyramid, build_pyramid
 from footfall.vision.street import Street
 from footfall_tools.training.scenes import Scene
@@ -49,7 +48,7 @@ class View:
         self.channels.wanted[:] = 1
         self.channels.compute(scene.frame.luma, self.street.planes)
         boxes = from_rectangles(scene.people)
-        (x, y, height), (width_px, height_px) = boxes.T, scene.frame.size
+        (x, y, height), (width_px, height_px) = coordinates(boxes), scene.frame.size
         inside = (
             (x > 0) & (x < width_px) & (y > (1 - MOST_CUT_ABOVE) * height) & (y < height_px + MOST_CUT_BELOW * height)
         )
@@ -73,17 +72,16 @@ class View:
                 chosen.append(index)
                 owners.append(person)
         boxes, people = self._all_boxes[chosen], self.people[owners]
-        corrections = np.column_stack(
-            [(people[:, :2] - boxes[:, :2]) / boxes[:, 2:], np.log(people[:, 2] / boxes[:, 2])]
-        )
+        across, down = ((people[axis] - boxes[axis]) / boxes["height"] for axis in ("x", "y"))
+        corrections = np.column_stack([across, down, np.log(people["height"] / boxes["height"])])
         return self._all_windows[chosen], corrections
 
     def false_positives(self, cascade: Cascade | None) -> Ints:
-        """Windows on nobody that the cascade passes; half are its worst mistakes."""
+        """Windows on nobody that the cascade passes. The higher a window's score, the likelier it is to be chosen."""
         windows = self._all_windows
         if self.random.random() > UNCLIPPED_SHARE:
             clipper = Clipper(self.pyramid, most_windows=len(windows))
-            windows = clipper.clip(self.street.planes[1][FOREGROUND], NO_CUBES, self.channels.wanted).windows
+            windows = clipper.clip(self.street.foreground, NO_CUBES, self.channels.wanted).windows
         if len(self.people) and self.random.random() < PLAUSIBLE_SHARE:
             windows = windows[self._plausible(self.pyramid.boxes(windows))]
         if cascade:
@@ -98,16 +96,16 @@ class View:
         ]
         return windows[self._on_nobody(self.pyramid.boxes(windows))][:MOST_NEGATIVES_PER_SCENE]
 
-    def _plausible(self, boxes: Doubles) -> Bools:
-        """Stands in for the perspective: about as tall as the person whose feet are most nearly level."""
-        height = self.people[np.abs(boxes[:, 1:2] - self.people[:, 1]).argmin(axis=1), 2]
-        return np.abs(np.log(boxes[:, 2] / height)) < np.log(PLAUSIBLE_RANGE)
+    def _plausible(self, boxes: Boxes) -> Bools:
+        """Whether each box is about as tall as the person at the nearest row. This imitates a known perspective."""
+        height = self.people["height"][np.abs(boxes["y"][:, None] - self.people["y"]).argmin(axis=1)]
+        return np.abs(np.log(boxes["height"] / height)) < np.log(PLAUSIBLE_RANGE)
 
-    def _on_nobody(self, boxes: Doubles) -> Bools:
+    def _on_nobody(self, boxes: Boxes) -> Bools:
         people, ignored = self.scene.people, self.scene.ignored
         clear = overlaps(boxes, from_rectangles(people)).max(axis=1, initial=0) < NEGATIVE_OVERLAP
         clear &= overlaps(boxes, from_rectangles(ignored)).max(axis=1, initial=0) < IGNORED_OVERLAP
-        x, y, height = boxes.T[..., None]
+        x, y, height = coordinates(boxes[:, None])
         left, top, width, tall = ignored.T
         within = (
             (np.minimum(y, top + tall) - np.maximum(y - height, top) > IGNORED_INSIDE * height)
@@ -118,7 +116,7 @@ class View:
 
 
 @lru_cache(maxsize=32)
-def _lattice(size: Size) -> tuple[Pyramid, Ints, Doubles]:
+def _lattice(size: Size) -> tuple[Pyramid, Ints, Boxes]:
     pyramid = build_pyramid(size)
     windows = np.repeat(pyramid.runs[:, :3], pyramid.runs[:, 3], axis=0)
     places = np.arange(len(windows)) - np.repeat(np.cumsum(pyramid.runs[:, 3]) - pyramid.runs[:, 3], pyramid.runs[:, 3])
@@ -153,7 +151,7 @@ class Sampler:
         self._passes = count()
 
     def each(self, take: Callable[[View], Result], scenes: int, exhaustive: bool = False) -> Iterator[Result]:
-        """What `take` makes of so many scenes that no earlier pass has seen."""
+        """Apply `take` to this number of new scenes. No earlier call has seen any of them."""
         this_pass = next(self._passes)
 
         def work(number: int) -> Result:

@@ -70,7 +70,11 @@ def _from_backdrop(library: Library, random: Generator) -> Picture:
 
 
 def _from_still(library: Library, random: Generator) -> Picture:
-    """A still has no empty street. It gets a guess at one, a wrong one as in a crowd, or itself as for a bystander."""
+    """A still has no empty street, so it is given one of three kinds.
+
+    They are the still with its people painted over; an unrelated picture, which imitates a crowd; and the still itself,
+    which imitates people who have never moved.
+    """
     picture = pick(library.stills, random)
     height_px = np.exp(random.uniform(np.log(42), np.log(170)))
     picture = reframed(picture, min(height_px / np.median(picture.people[:, 3]), 2.0), random)
@@ -123,7 +127,7 @@ def reframed(picture: Picture, scale: float, random: Generator, largest: np.ndar
 
 
 def filmed(picture: Picture, random: Generator) -> tuple[Frame, Frame]:
-    """Both pictures through one imagined camera, with its own tone, colour, focus, noise and shake."""
+    """Film the picture and its street with one simulated camera, with its own tone, colour, focus, noise and shake."""
     assert picture.street is not None
     levels = np.arange(256.0)
     brightness = np.clip((levels - 16) / 219, 0, 1) ** np.exp(random.normal(0, 0.2))

@@ -12,6 +12,7 @@ from rich.progress import Progress
 
 from footfall.base.arrays import Bytes
 from footfall.base.errors import FootfallError
+from footfall.camera.decoder import configure_opencv
 from footfall.model.structure import Model
 from footfall.vision.cascade import Cascade, Detector, Exits, Trees
 from footfall.vision.features import Features, scale_features
@@ -21,7 +22,7 @@ from footfall_tools.training.gradient_boost import CodedTrees, Grower
 from footfall_tools.training.library import load_library
 from footfall_tools.training.pool import channel_pool, haar_pool
 from footfall_tools.training.priors import learn_priors
-from footfall_tools.training.recipe import GradientBoost, Recipe, Stages
+from footfall_tools.training.recipe import GradientBoost, Recipe, StagedCascade
 from footfall_tools.training.samples import NEAR_OVERLAP, POSITIVE_OVERLAP, Quantiser, Sampler, View
 from footfall_tools.training.scenes import make_scene
 
@@ -29,12 +30,12 @@ CALIBRATION_SHARE = 0.12  # of the positives, kept from boosting
 CORRECTION_RATE = 0.35
 SCENES_FOR_STATISTICS = 300
 LEAST_SAMPLES = 10
-STAGE_PASSING_SCORE = 3.25  # what a window that passes every stage counts for: a track needs two to start
+STAGE_PASSING_SCORE = 3.25  # the score of a window that passes every stage; starting a track takes two such hits
 NO_CORRECTIONS = CodedTrees(np.empty((0, 1), np.int32), np.empty((0, 1), np.int32), np.empty((0, 2, 3), np.float32))
 
 
 def train(recipe: Recipe, root: Path, progress: Progress) -> Model:
-    cv2.setNumThreads(1)
+    configure_opencv()
     reading = progress.add_task("Reading the data", total=None)
     library = load_library(recipe.data, root)
     progress.remove_task(reading)
@@ -62,20 +63,20 @@ class Trainer:
         positives, _ = self._on_people("People", POSITIVE_OVERLAP, self._recipe.positives)
         trees, exits = (
             self._stages(positives, settings)
-            if isinstance(settings, Stages)
+            if isinstance(settings, StagedCascade)
             else self._soft_cascade(positives, settings)
         )
         detector = self._detector(trees, exits, self._corrections())
         return Model(self._recipe.name, detector, *learn_priors(self._sampler, self._few_scenes, self._random))
 
     def _draw_pool(self) -> Features:
-        draw = haar_pool if isinstance(self._recipe.cascade, Stages) else channel_pool
+        draw = haar_pool if isinstance(self._recipe.cascade, StagedCascade) else channel_pool
         return draw(self._recipe.features, self._random)
 
     def _soft_cascade(
         self, positives: Bytes, settings: GradientBoost, trees: CodedTrees | None = None
     ) -> tuple[CodedTrees, Exits]:
-        """Each round adds trees, for the mistakes of those before it. Early rounds take long steps, to reject soon."""
+        """Each round adds trees, for the mistakes of those before it. Early rounds take long steps, to reject early."""
         kept_back, positives = np.split(positives, [max(1, round(CALIBRATION_SHARE * len(positives)))])
         samples, cascade = [positives], None
         if trees:
@@ -97,7 +98,7 @@ class Trainer:
         assert trees is not None
         return trees, exits
 
-    def _stages(self, positives: Bytes, settings: Stages) -> tuple[CodedTrees, Exits]:
+    def _stages(self, positives: Bytes, settings: StagedCascade) -> tuple[CodedTrees, Exits]:
         """Each stage learns from all the positives, and from negatives that those before it pass (Seitner 3.3.3)."""
         stages: list[Stage] = []
         cascade = None
