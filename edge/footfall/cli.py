@@ -3,14 +3,12 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import footfall
 from footfall.base.errors import FootfallError
-
-if TYPE_CHECKING:
-    from footfall.site import Site
 
 app = typer.Typer(
     help="Count pedestrians with a fixed camera.",
@@ -45,7 +43,7 @@ def count(
     from footfall.recording.command import count_and_report
     from footfall.recording.outputs import Outputs
 
-    site = _load_site(config)
+    site = footfall.load_site(config)
     for notice in site.notices():
         print(notice, file=sys.stderr)
     model = model or site.model.path
@@ -59,7 +57,7 @@ def run(config: Annotated[Path, file_option("The site file.")]) -> None:
     """Count from the site's camera and publish over MQTT, until stopped."""
     from footfall.service import run as service
 
-    service.run(_load_site(config))
+    service.run(footfall.load_site(config))
 
 
 @app.command()
@@ -93,7 +91,7 @@ def confirm_view(
     """Tell the running service that the camera points where it should, and that the lines fit what it sees."""
     from footfall.service import control
 
-    control.ask_when_ready(_load_site(config).device.state_dir, control.ConfirmView(unmoved))
+    control.ask_when_ready(footfall.load_site(config).device.state_dir, control.ConfirmView(unmoved))
     print("The service has added this view." if unmoved else "The service is learning the view and perspective afresh.")
 
 
@@ -106,7 +104,7 @@ def record(
     """Record the camera, to tune a model for this street. The footage shows people: see the page on privacy."""
     from footfall.recording.footage import record_site
 
-    print(record_site(_load_site(config), video, 60 * minutes))
+    print(record_site(footfall.load_site(config), video, 60 * minutes))
 
 
 @app.command()
@@ -120,7 +118,7 @@ def geometry(
     """Print the scene, lines and zones in force, and where they came from."""
     from footfall.service import geometry_command
 
-    site = _load_site(config)
+    site = footfall.load_site(config)
     if use_site_file:
         geometry_command.use_site_file(site)
     print(geometry_command.show_geometry(site, revision), end="")
@@ -129,16 +127,9 @@ def geometry(
 @app.command()
 def warm_up() -> None:
     """Compile the kernels for this processor, so that later starts are quick and small."""
-    from footfall.model.bundle import load_model
     from footfall.service import run as service
 
-    service.prepare_kernels(load_model())
-
-
-def _load_site(path: Path | None) -> "Site":
-    from footfall.site import load_site
-
-    return load_site(path)
+    service.prepare_kernels(footfall.load_model())
 
 
 def run_app(command_line: typer.Typer) -> None:

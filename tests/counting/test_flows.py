@@ -2,7 +2,7 @@ import random
 
 from footfall.counting.activity import Activity, ZoneUse
 from footfall.site.geometry import Geometry, Line
-from support.strolls import stroll, watch
+from support.strolls import count_strolls, stroll
 
 GATES = Geometry(lines=tuple(Line(name, (x, 0), (x, 1)) for name, x in (("west", 0.3), ("middle", 0.5), ("east", 0.7))))
 
@@ -15,7 +15,7 @@ def test_each_person_goes_from_the_first_line_they_cross_to_the_last():
         stroll((0, 100, 300), (3, 260, 300)),  # one line only
         stroll((0, 100, 420), (6, 380, 420), (7, 380, 420), (13, 100, 420)),  # there and back
     ]
-    assert watch(GATES, people, 20)[0].flows == {"west": {"east": 2}, "east": {"middle": 1}}
+    assert count_strolls(GATES, people, 20)[0].flows == {"west": {"east": 2}, "east": {"middle": 1}}
 
 
 def test_activities_add_and_subtract_exactly():

@@ -7,7 +7,7 @@ from footfall.counting.ground import fit_ground
 from footfall.site.geometry import Distance, Geometry, Scene
 from footfall.vision.boxes import BOX
 from footfall.vision.perspective import Perspective, fit_plane
-from support.strolls import SIZE, watch
+from support.strolls import SIZE, count_strolls
 
 
 class Pinhole:
@@ -39,7 +39,9 @@ class Pinhole:
         def bystander(_):
             return self.box(-0.25 * self.ahead_m, 0.8 * self.ahead_m)
 
-        return watch(Geometry(scene), [walker, bystander], 5, jitter_px=1, perspective=self.perspective())[0].speed_m_s
+        return count_strolls(Geometry(scene), [walker, bystander], 5, jitter_px=1, perspective=self.perspective())[
+            0
+        ].speed_m_s
 
 
 @pytest.mark.parametrize(("height_m", "tilt_deg", "view_deg"), [(3, 12, 64), (6, 17, 36), (5, 25, 90), (8, 30, 50)])

@@ -10,7 +10,7 @@ from footfall.site.geometry import Geometry, Zone
 from footfall.tracking.paths import POINT
 from footfall.tracking.tracker import Paths
 from footfall.vision.boxes import DETECTION
-from support.strolls import SIZE, stroll, watch
+from support.strolls import SIZE, count_strolls, stroll
 
 
 def zone(*corners_px, name="stop"):
@@ -22,7 +22,7 @@ def box(left, top, right, bottom, name="stop"):
 
 
 def use_of(area, people, seconds, **options):
-    activity, occupancy = watch(Geometry(zones=(area,)), people, seconds, **options)
+    activity, occupancy = count_strolls(Geometry(zones=(area,)), people, seconds, **options)
     return activity.zones["stop"], [now["stop"] for now in occupancy]
 
 
@@ -131,7 +131,7 @@ def test_a_visit_goes_on_while_another_zone_is_drawn():
             counters.redraw(Geometry(zones=(box(300, 280, 340, 320, "bench"), STOP)))
 
     waiter = stroll((0, 140, 300), (3, 320, 300), (20, 320, 300), (24, 560, 300))
-    zones = watch(Geometry(zones=(STOP,)), [waiter], 26, each_frame=draw)[0].zones
+    zones = count_strolls(Geometry(zones=(STOP,)), [waiter], 26, each_frame=draw)[0].zones
     assert (zones["stop"].entered, zones["stop"].mean_dwell_s) == (1, pytest.approx(21, abs=0.2))
     assert (zones["bench"].entered, zones["bench"].mean_dwell_s) == (1, pytest.approx(10.6, abs=0.5))
 

@@ -20,7 +20,7 @@ from support.appliance import (
     TOWN,
     Appliance,
     Day,
-    Walkers,
+    ScriptedPipeline,
     every,
     lasting,
     live_through,
@@ -106,8 +106,8 @@ def test_without_a_broker_counts_are_logged(tmp_path, caplog):
 def test_a_restart_keeps_totals_seq_and_perspective_and_shows_the_downtime(tmp_path, broker, listener):
     site = write_site(tmp_path, broker.url, interval_s=60)
     live_through(site, Day(lasting(30.25)), every(10))
-    walkers = every(10)
-    live_through(site, Day(lasting(30.25), wall_s=NOON_S + 7200, boot="second"), walkers)
+    pipeline = every(10)
+    live_through(site, Day(lasting(30.25), wall_s=NOON_S + 7200, boot="second"), pipeline)
 
     records = delivered(listener, 2)
     assert spans(records) == [("12:00:00", "12:00:30"), ("12:00:30", "14:00:00"), ("14:00:00", "14:00:30")]
@@ -116,7 +116,7 @@ def test_a_restart_keeps_totals_seq_and_perspective_and_shows_the_downtime(tmp_p
         (2, 0, 3),
         (3, 1, 6),
     ]
-    assert walkers.started_with == [LEARNED]
+    assert pipeline.started_with == [LEARNED]
 
 
 def test_moving_a_line_raises_the_revision_and_renaming_its_directions_does_not(tmp_path, broker, listener):
@@ -266,10 +266,10 @@ def test_a_turned_camera_stays_turned_through_a_restart_until_its_view_is_confir
         wait_for_writer(tmp_path)
         yield from day.showing(120.5, other_street)
 
-    walkers = every(10)
-    live_through(site, Day(script, wall_s=NOON_S + 60, boot="second"), walkers)
+    pipeline = every(10)
+    live_through(site, Day(script, wall_s=NOON_S + 60, boot="second"), pipeline)
     assert [record["observed"] for record in delivered(listener, 2)][1:] == [0, 1, 1]
-    assert walkers.started_with == [LEARNED, []]
+    assert pipeline.started_with == [LEARNED, []]
 
 
 def test_two_services_cannot_share_a_state_folder(tmp_path):
@@ -295,7 +295,7 @@ def test_a_hundred_thousand_people_leave_nothing_behind(tmp_path, broker):
             held.append(sys.getallocatedblocks())
 
     site = write_site(tmp_path, broker.url, interval_s=60, mqtt="crossings = true\ntracks = false")
-    live_through(site, Day(script), Walkers(lambda _: ["in", "out"] * 10))
+    live_through(site, Day(script), ScriptedPipeline(lambda _: ["in", "out"] * 10))
     assert min(held[5:]) - min(held[:3]) < 2000
     with Subscriber(broker.port) as listener:
         status = eventually(lambda: listener.last("status"))

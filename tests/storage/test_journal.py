@@ -18,7 +18,7 @@ from support.records import drain
 
 
 class Run:
-    """One life of the service, without its threads."""
+    """One run of the service, without its threads."""
 
     def __init__(self, folder, start_s=0, board="board", lines=("middle",)):
         self.folder = folder

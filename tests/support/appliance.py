@@ -65,7 +65,7 @@ def write_site(folder, url=None, *, interval_s=1, mqtt="", more="", state="state
     return path
 
 
-class Walkers:
+class ScriptedPipeline:
     """Replaces the pipeline. `directions(time_s)` says who crosses in each frame."""
 
     def __init__(self, directions):
@@ -101,7 +101,7 @@ class Walkers:
         return LEARNED if self._tracks else []
 
 
-class Strollers(Walkers):
+class BusyScriptedPipeline(ScriptedPipeline):
     """Someone is always walking, so every record has a speed, as on a busy street."""
 
     def take_activity(self):
@@ -139,11 +139,11 @@ class Day(Source):
 
 def every(period_s):
     """Someone goes in half a second into each period."""
-    return Walkers(lambda time_s: ["in"] * (time_s % period_s == 0.5))
+    return ScriptedPipeline(lambda time_s: ["in"] * (time_s % period_s == 0.5))
 
 
-def live_through(site_file, day, walkers=None):
-    serve(load_site(site_file), day, "scripted", walkers or Walkers(lambda _: []), Supervisor(), day)
+def live_through(site_file, day, pipeline=None):
+    serve(load_site(site_file), day, "scripted", pipeline or ScriptedPipeline(lambda _: []), Supervisor(), day)
 
 
 def lasting(seconds):
@@ -250,4 +250,5 @@ if __name__ == "__main__":
     supervisor = Supervisor()
     signal.signal(signal.SIGTERM, lambda *_: supervisor.stop())
     camera = LoggingCamera(sys.argv[2], float(sys.argv[3]), *map(int, sys.argv[4:]))
-    serve(load_site(Path(sys.argv[1])), camera, "scripted", Strollers(camera.directions), supervisor, SyncedClock())
+    pipeline = BusyScriptedPipeline(camera.directions)
+    serve(load_site(Path(sys.argv[1])), camera, "scripted", pipeline, supervisor, SyncedClock())

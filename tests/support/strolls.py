@@ -24,7 +24,7 @@ def stroll(*stops, unseen=(0, 0)):
     return box_at
 
 
-def watch(geometry, people, seconds, *, fps=10, jitter_px=0.0, perspective=None, each_frame=None):
+def count_strolls(geometry, people, seconds, *, fps=10, jitter_px=0.0, perspective=None, each_frame=None):
     """Returns the activity, and the occupancy at each second."""
     tracker, counters, rng = Tracker(SIZE), Counters((), SIZE), np.random.default_rng(5)
     counters.redraw(geometry)

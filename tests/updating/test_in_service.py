@@ -11,13 +11,13 @@ from footfall.site.writer import with_geometry
 from footfall.storage.models import ModelStore, NamedModel, TrialTally
 from footfall.storage.outbox import Outbox
 from footfall.storage.revisions import Revisions
-from support.appliance import DEVICE, Day, Walkers, lasting, live_through, write_site
+from support.appliance import DEVICE, Day, ScriptedPipeline, lasting, live_through, write_site
 from support.bundles import as_bytes, good
 from support.pushing import KEY, LEFT, MIDDLE, trusting
 from support.records import drain
 
 
-class Refittable(Walkers):
+class UpdatablePipeline(ScriptedPipeline):
     def __init__(self):
         super().__init__(lambda _: [])
         self.models, self.lines = [], []
@@ -41,8 +41,8 @@ def test_a_model_that_is_promoted_while_the_service_starts_is_named_in_its_recor
     models.offer(as_bytes(good()), False, Answer("", 1, "shadow"))
     tally = TrialTally(frames=20, people=10, old=20, new=20, shared=20)
     models.record_trial(tally, tally.comparison(50), None)
-    live_through(write_site(tmp_path, more=trusting(KEY, people=10)), Day(lasting(3)), walkers := Refittable())
-    assert walkers.models == ["tuned"]
+    live_through(write_site(tmp_path, more=trusting(KEY, people=10)), Day(lasting(3)), pipeline := UpdatablePipeline())
+    assert pipeline.models == ["tuned"]
     assert {record["model"] for record in stored(tmp_path)} == {"tuned"}
 
 
@@ -55,10 +55,10 @@ def test_use_site_file_takes_the_file_as_it_is_and_not_as_it_was_at_the_start(tm
         yield from day.showing(1)
         site_file.write_text(with_geometry(site_file.read_text(), both))
         use_site_file(load_site(site_file))
-        while len(walkers.lines) < 2:
+        while len(pipeline.lines) < 2:
             yield None
 
-    live_through(site_file, Day(script), walkers := Refittable())
-    assert walkers.lines == [(LEFT,), both.lines]
+    live_through(site_file, Day(script), pipeline := UpdatablePipeline())
+    assert pipeline.lines == [(LEFT,), both.lines]
     revisions = Revisions(tmp_path / "state", both)
     assert (str(revisions.current), revisions.conflict, revisions.unstored) == ("revision 3 (site file)", None, False)

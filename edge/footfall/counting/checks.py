@@ -1,4 +1,4 @@
-"""Check counts: what an installer counted at a line, beside what the device counted in the same time."""
+"""Check counts: what an installer counted at a line, compared with what the device counted in the same time."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -9,7 +9,7 @@ from footfall.counting.crossings import Crossing
 from footfall.counting.flows import FlowCounter
 from footfall.counting.ground import fit_ground
 from footfall.counting.lines import LineCounter
-from footfall.counting.speed import Speedometer
+from footfall.counting.speed import SpeedCounter
 from footfall.counting.zones import ZoneCounter
 from footfall.site.geometry import Geometry, Line, Scene
 from footfall.tracking.tracker import Paths
@@ -22,7 +22,7 @@ class Counters:
         self._size, self._scene, self._drawn = size, Scene(), tuple(lines)
         self._lines = LineCounter(lines, size)
         self._flows = FlowCounter()
-        self._speed = Speedometer()
+        self._speed = SpeedCounter()
         self._fit_ground = lru_cache(maxsize=1)(fit_ground)
 
     def redraw(self, geometry: Geometry) -> None:

@@ -1,4 +1,4 @@
-"""From the picture to metres on flat ground.
+"""Converts places in the picture to metres on flat ground.
 
 How a person's height changes down the picture gives the camera's tilt and its height, for a given lens. Distances
 across the view then rest on the typical height alone, but distances along it grow with the focal length too.
@@ -21,14 +21,11 @@ EXACTNESS: dict[Basis, str] = {
 }
 
 USUAL_FIELD_OF_VIEW_DEG = 64.0  # between those of the Pi's camera modules 2 and 3
-# Relative doubts, by which a measured distance is shared out between the scale and the focal length.
-HEIGHT_DOUBT, LENS_DOUBT = 0.06, 0.5
+# Relative uncertainties. They decide how much a measured distance corrects the scale, and how much the focal length.
+HEIGHT_UNCERTAINTY, LENS_UNCERTAINTY = 0.06, 0.5
 TILTS = np.radians(np.arange(-30, 80, 0.5))
-NEAR_ROW, FARTHEST_ROW, FAR_HEIGHT = (
-    0.85,
-    0.15,
-    0.55,
-)  # the camera is fitted at a near row, and where people are smaller
+# The camera is fitted at two rows: a near one, and the one where people have FAR_HEIGHT of their height there.
+NEAR_ROW, FARTHEST_ROW, FAR_HEIGHT = 0.85, 0.15, 0.55
 
 
 class Ground(NamedTuple):
@@ -39,33 +36,31 @@ class Ground(NamedTuple):
     camera_height_m: float
 
     def places_m(self, x: Doubles, y: Doubles) -> Doubles:
-        """Across the view and along it, as two rows, for feet at these pixels. NaN above the horizon."""
+        """Return two rows, the metres across and along the view, for feet at these pixels. NaN is above the horizon."""
         x, y = x - self.size.width / 2, y - self.size.height / 2
-        across, down = (
-            x * math.cos(self.roll) - y * math.sin(self.roll),
-            x * math.sin(self.roll) + y * math.cos(self.roll),
-        )
+        across = x * math.cos(self.roll) - y * math.sin(self.roll)
+        down = x * math.sin(self.roll) + y * math.cos(self.roll)
         drop = down * math.cos(self.tilt) + self.focal_px * math.sin(self.tilt)
         ahead = self.focal_px * math.cos(self.tilt) - down * math.sin(self.tilt)
         return np.array([across, ahead]) * self.camera_height_m / np.where(drop > 0, drop, np.nan)
 
     def lengths_m(self, steps: Doubles) -> Doubles:
-        """For rows that start with the x and y of one end and then of the other."""
+        """Return the length of each step. A row starts with the x and y of one end, and then those of the other."""
         places = self.places_m(steps[:, 0:4:2], steps[:, 1:4:2])
         return np.hypot(*(places[..., 1] - places[..., 0]))
 
 
 def fit_ground(perspective: Perspective, scene: Scene, size: Size) -> Ground | None:
-    """None if people do not grow down the picture, as from straight above, or if the distance is not on the ground."""
+    """Return None if people do not grow down the picture, as from overhead, or the distance is off the ground."""
     focal_px = size.width / 2 / math.tan(math.radians(scene.field_of_view_deg or USUAL_FIELD_OF_VIEW_DEG) / 2)
     if scene.distance is None:
-        return _camera(perspective, size, focal_px, scene.typical_height_m)
+        return _fit_camera(perspective, size, focal_px, scene.typical_height_m)
     fits = []
     for stretch in [0.0] if scene.field_of_view_deg else np.linspace(-1.2, 1.2, 25):
-        ground = _camera(perspective, size, focal_px * math.exp(stretch), scene.typical_height_m)
+        ground = _fit_camera(perspective, size, focal_px * math.exp(stretch), scene.typical_height_m)
         if ground and (scale := _scale(ground, scene.distance)) > 0:
-            surprise = (stretch / LENS_DOUBT) ** 2 + (math.log(scale) / HEIGHT_DOUBT) ** 2
-            fits.append((surprise, ground._replace(camera_height_m=scale * ground.camera_height_m)))
+            cost = (stretch / LENS_UNCERTAINTY) ** 2 + (math.log(scale) / HEIGHT_UNCERTAINTY) ** 2
+            fits.append((cost, ground._replace(camera_height_m=scale * ground.camera_height_m)))
     return min(fits)[1] if fits else None
 
 
@@ -75,7 +70,7 @@ def _scale(ground: Ground, distance: Distance) -> float:
     )
 
 
-def _camera(perspective: Perspective, size: Size, focal_px: float, person_m: float) -> Ground | None:
+def _fit_camera(perspective: Perspective, size: Size, focal_px: float, person_m: float) -> Ground | None:
     """Each tilt makes a person at some row a certain share of the camera's height. At the true one, two rows agree."""
     middle_px = float(perspective.height_px(size.width / 2, size.height / 2))
     slope, near = math.hypot(perspective.across, perspective.down), (NEAR_ROW - 0.5) * size.height

@@ -22,20 +22,20 @@ END_MARGIN_PX = 0.5
 
 # Someone who is lost while inside the band, and found as a new track, still has the side that they came from.
 LONGEST_HANDOVER_S = 60.0
-HANDOVER_REACH = 0.4  # heights; longer finds those who were seen again only as they walked off, and joins strangers
+HANDOVER_REACH = 0.4  # in heights; longer finds people who reappear as they walk off, but also joins strangers
 
 # What is remembered of one track at one line. Offsets are across the line, and places along it.
 PASSAGE = np.dtype(
     [
-        ("side", np.float64),  # on which it was last beyond the band; 0 if it never has been
+        ("side", np.float64),  # the side on which it was last beyond the band; 0 if it never has been
         ("in_band", np.bool_),
         ("offset", np.float64),
         ("place", np.float64),
         ("time_s", np.float64),
         ("met_place", np.float64),  # where and when it last met the line
         ("met_time_s", np.float64),
-        ("succeeded", np.bool_),  # whether a new track has begun where this one was lost
-        ("forerunner", np.int64),  # the slot of the lost track that this one succeeds, or -1
+        ("continued", np.bool_),  # whether a new track has begun where this one was lost
+        ("predecessor", np.int64),  # the slot of the lost track that this one continues, or -1
     ],
     align=True,
 )
@@ -53,7 +53,7 @@ class LineCounter:
         self._passages = np.zeros((MOST_TRACKS, len(lines)), PASSAGE)
 
     def redrawn(self, lines: Sequence[Line]) -> "LineCounter":
-        """A counter for other lines, which knows who is on which side of those that have not moved."""
+        """Return a counter for other lines. For each line that has not moved, it knows who is on which side."""
         counter = LineCounter(lines, self._size)
         counter._ids = self._ids
         new, old = np.nonzero((counter._lines[:, None] == self._lines).all(axis=2))
@@ -76,7 +76,7 @@ def _room(position: float, heading: float, extent: int) -> float:
 
 @inlined
 def _side(line: Doubles, x: float, y: float, offset: float, band: float, width: int, height: int) -> int:
-    """1 or -1 beyond the band, and 0 inside it. To be on a line that lies along the edge is to be past it."""
+    """Return 1 or -1 beyond the band, and 0 inside it. A point on a line along the picture's edge is past it."""
     for side in (1, -1):
         beyond = side * offset
         room = beyond + min(_room(x, side * line[3], width), _room(y, -side * line[2], height))
@@ -87,7 +87,7 @@ def _side(line: Doubles, x: float, y: float, offset: float, band: float, width: 
 
 @inlined
 def _slot(ids: np.ndarray, seen_s: Doubles, track: int) -> int:
-    """A track's slot, or else the one that has been free longest."""
+    """Return the track's slot, or else the one that has been free longest."""
     free = 0
     for slot in range(len(ids)):
         if ids[slot] == track:
@@ -98,22 +98,22 @@ def _slot(ids: np.ndarray, seen_s: Doubles, track: int) -> int:
 
 
 @inlined
-def _forerunner(passages: np.ndarray, index: int, new: Record, height_px: float) -> int:
+def _claim_predecessor(passages: np.ndarray, index: int, new: Record, height_px: float) -> int:
     """Claim the nearest track that was lost inside the band, close to where this one begins."""
     found, reach = -1, HANDOVER_REACH * height_px
     for slot in range(len(passages)):
         old = passages[slot, index]
-        if old["in_band"] and not old["succeeded"] and 0 < new["time_s"] - old["time_s"] < LONGEST_HANDOVER_S:
+        if old["in_band"] and not old["continued"] and 0 < new["time_s"] - old["time_s"] < LONGEST_HANDOVER_S:
             apart = np.hypot(new["place"] - old["place"], new["offset"] - old["offset"])
             found, reach = (slot, apart) if apart < reach else (found, reach)
     if found >= 0:
-        passages[found, index]["succeeded"] = True
+        passages[found, index]["continued"] = True
     return found
 
 
 @inlined
 def _move(passage: Record, offset: float, place: float, time_s: float, new: bool) -> None:
-    passage["succeeded"] = False
+    passage["continued"] = False
     if new:
         passage["side"], passage["met_place"], passage["met_time_s"] = 0, place, time_s
     elif offset * passage["offset"] <= 0 and offset != passage["offset"]:
@@ -141,18 +141,14 @@ def _follow(
             _move(passage, offset, (x - line[0]) * line[2] + (y - line[1]) * line[3], time_s, new)
             side = _side(line, x, y, offset, DEAD_BAND * height_px, width, height)
             if new:
-                passage["forerunner"] = _forerunner(passages, index, passage, height_px)
-            if side and not passage["side"] and passage["forerunner"] >= 0:
-                old = passages[passage["forerunner"], index]
-                if old["succeeded"] and old["side"] == -side:  # it is still lost, and this one finishes its crossing
+                passage["predecessor"] = _claim_predecessor(passages, index, passage, height_px)
+            if side and not passage["side"] and passage["predecessor"] >= 0:
+                old = passages[passage["predecessor"], index]
+                if old["continued"] and old["side"] == -side:  # it is still lost, and this one finishes its crossing
                     passage["side"], old["side"] = old["side"], 0
             if side and passage["side"] == -side and -END_MARGIN_PX <= passage["met_place"] <= line[4] + END_MARGIN_PX:
-                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
-                    index,
-                    side,
-                    passage["met_time_s"],
-                    track,
-                )
+                row = found[count]
+                row[0], row[1], row[2], row[3] = index, side, passage["met_time_s"], track
                 count += 1
             passage["side"], passage["in_band"] = side or passage["side"], not side
     for track in ended:

@@ -33,7 +33,7 @@ class Outlines(NamedTuple):
             ends = np.roll(starts, -1, axis=0)
             is_open = ~((beyond != 0) & (beyond == np.roll(beyond, -1, axis=0))).any(axis=1)
             surface = abs((starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]).sum()) / 2
-            thickness = 2 * surface / np.hypot(*(ends - starts).T).sum()  # of a long strip, its width
+            thickness = 2 * surface / np.hypot(*(ends - starts).T).sum()  # for a long strip, this is its width
             area[:] = *starts.min(axis=0), *starts.max(axis=0), len(sides), len(sides) + len(starts), thickness
             sides = np.vstack([sides, np.column_stack([starts, ends, is_open])])
         return cls(areas, sides)
@@ -41,7 +41,7 @@ class Outlines(NamedTuple):
 
 @kernel
 def depth_px(areas: Doubles, sides: Doubles, area: int, x: float, y: float, reach_px: float) -> float:
-    """How far inside the area a place is; negative outside, and only exact there within `reach_px`."""
+    """Return how far inside the area a place is. Outside it is negative, and exact only within `reach_px`."""
     if not (
         areas[area, LEFT] - reach_px <= x <= areas[area, RIGHT] + reach_px
         and areas[area, TOP] - reach_px <= y <= areas[area, BOTTOM] + reach_px

@@ -10,10 +10,10 @@ from footfall.tracking.paths import Points
 STRETCH_S = 1.0  # longer is steadier, and cuts corners
 SLOWEST_M_S, FASTEST_M_S = 0.3, 4.0  # slower is standing, and faster is a jump between two people
 STARTS = 1024  # indexed by the id's remainder: two live tracks that share one only lose their stretches
-MOST_STRETCHES = 2048  # that wait to be taken
+MOST_STRETCHES = 2048  # no more than this many wait for `take`
 
 
-class Speedometer:
+class SpeedCounter:
     def __init__(self) -> None:
         self._starts = np.zeros((STARTS, 4))  # id, time, x, y
         self._stretches = np.zeros((MOST_STRETCHES, 5))  # x and y of each end, and seconds
@@ -23,7 +23,7 @@ class Speedometer:
         self._count = _cut(points, self._starts, self._stretches, self._count)
 
     def take(self, ground: Ground | None) -> tuple[int, int]:
-        """Millimetres and milliseconds of walking since the last call."""
+        """Return the millimetres and milliseconds of walking since the last call."""
         stretches, self._count = self._stretches[: self._count], 0
         if ground is None or not len(stretches):
             return 0, 0

@@ -2,7 +2,7 @@
 
 Someone enters when their feet go beyond a dead band inside the outline, and leaves when they go beyond it outside.
 Paths arrive late and with gaps filled, so occupancy is written into a ring of ticks, and a tick is added up only once
-no path can still reach it. A new track that starts where a silent one stopped carries on that person's visits.
+no path can still reach it. A new track that starts where a lost one stopped continues that person's visits.
 """
 
 from collections.abc import Sequence
@@ -25,14 +25,16 @@ from footfall.vision.boxes import BOX, set_box
 DEAD_BAND = 0.08  # of the person's height; wider ignores more dithering, and misses those who cut a corner
 THIN_SHARE = 0.25  # the band is at most this much of a zone's thickness
 LATE_TICKS = 3 * TICKS_PER_S  # allowed for a new track's first points to arrive; longer delays the sums
-# Between two tracks of one person. Longer keeps someone who has gone indoors longer, and joins them to a stranger.
+# The longest gap between two tracks of one person. Longer can join someone who has gone indoors to a stranger.
 WALKING_GAP_TICKS = round(Tuning().most_lost_s * TICKS_PER_S)
 STANDING_GAP_TICKS = 20 * TICKS_PER_S  # whoever had stopped when they were lost is most likely still there, hidden
-STANDING_SPEED, SPEED_MEMORY_S = 0.4, 0.5  # heights a second
-HEIR_REACH, HEIR_DRIFT, MOST_HEIR_REACH = 0.5, 0.25, 1.0  # heights from where a track stopped; more for each second
+STANDING_SPEED = 0.4  # in heights a second; someone slower is standing
+SPEED_MEMORY_S = 0.5  # a visitor's speed is averaged over about this long
+# A new track continues a visit if it starts this many heights from where another stopped. The reach grows with the gap.
+HANDOVER_REACH, HANDOVER_REACH_PER_S, MOST_HANDOVER_REACH = 0.5, 0.25, 1.0
 BRIEF_TICKS = TICKS_PER_S  # a shorter visit that ends by vanishing was a stray track
 EDGE_REACH = 0.25  # in heights: a track that ends this near the picture's edge has walked out
-BLIND_TICKS = 15  # the time between two frames that are further apart than this was not watched
+LONGEST_FRAME_GAP_TICKS = 15  # a longer time between two frames does not count as watched
 RING_TICKS = 256
 MOST_VISITORS = 2 * MOST_TRACKS
 
@@ -84,12 +86,12 @@ class ZoneCounter:
             self._step(Paths(np.empty(0, POINT), np.empty(0, np.int64)), 0.0, int(self._clock[NOW]), last=True)
 
     def occupancy(self) -> dict[str, int]:
-        """As of the latest points, which is sooner than the sums know it."""
+        """Return the people in each zone at the latest points. The sums lag behind this by some seconds."""
         inside = (self._since[:, : self._clock[SLOTS]] != OUTSIDE).sum(axis=1).tolist()
         return {zone.name: people for zone, people in zip(self._zones, inside, strict=True)}
 
     def take(self) -> dict[str, ZoneUse]:
-        """The sums since the last call."""
+        """Return the sums since the last call."""
         used, uses = self._sums[:, : PRESENT + self._clock[SLOTS] + 1], {}
         for zone, (entered, left, dwell_ticks, *holding) in zip(self._zones, used.tolist(), strict=True):
             while holding and not holding[-1]:
@@ -122,7 +124,7 @@ def _add_up(ring: Ints, clock: np.ndarray, watched: np.ndarray, sums: np.ndarray
 @kernel
 def _advance(ring: Ints, clock: np.ndarray, watched: np.ndarray, sums: np.ndarray, now: int) -> None:
     _add_up(ring, clock, watched, sums, now - RING_TICKS + 1)
-    for tick in range(clock[NOW] + 1 if now - clock[NOW] <= BLIND_TICKS else now, now + 1):
+    for tick in range(clock[NOW] + 1 if now - clock[NOW] <= LONGEST_FRAME_GAP_TICKS else now, now + 1):
         watched[tick % RING_TICKS] = True
     clock[NOW] = now
 
@@ -136,7 +138,7 @@ def _leave(since: np.ndarray, ring: Ints, clock: np.ndarray, zone: int, slot: in
 
 
 @kernel
-def _dismiss(visitors: np.ndarray, since: np.ndarray, ring: Ints, clock: np.ndarray, slot: int) -> None:
+def _end_visits(visitors: np.ndarray, since: np.ndarray, ring: Ints, clock: np.ndarray, slot: int) -> None:
     for zone in range(len(ring)):
         if since[zone, slot] != OUTSIDE:
             _leave(since, ring, clock, zone, slot, visitors[slot]["tick"])
@@ -157,19 +159,19 @@ def _heights_apart(visitor: Record, point: Record) -> float:
 
 
 @inlined
-def _patience(visitor: Record) -> int:
+def _longest_gap_ticks(visitor: Record) -> int:
     return STANDING_GAP_TICKS if visitor["speed"] < STANDING_SPEED else WALKING_GAP_TICKS
 
 
 @inlined
-def _admit(visitors: np.ndarray, clock: np.ndarray, point: Record, tick: int) -> int:
-    """The slot of the person whom a new track continues, else a free one, else -1."""
-    found, nearest = -1, MOST_HEIR_REACH
+def _slot_for_new_track(visitors: np.ndarray, clock: np.ndarray, point: Record, tick: int) -> int:
+    """Return the slot of the person whom a new track continues, or else a free slot, or else -1."""
+    found, nearest = -1, MOST_HANDOVER_REACH
     for slot in range(clock[SLOTS]):
         visitor = visitors[slot]
         apart, gap = _heights_apart(visitor, point), tick - visitor["tick"]
-        reach = min(HEIR_REACH + HEIR_DRIFT * gap / TICKS_PER_S, nearest)
-        if visitor["track"] and 0 <= gap <= _patience(visitor) and apart < reach:
+        reach = min(HANDOVER_REACH + HANDOVER_REACH_PER_S * gap / TICKS_PER_S, nearest)
+        if visitor["track"] and 0 <= gap <= _longest_gap_ticks(visitor) and apart < reach:
             found, nearest = slot, apart
     if found < 0:
         found = _slot_of(visitors, clock[SLOTS], 0)
@@ -191,7 +193,7 @@ def _follow(visits: Visits, outlines: Outlines, size: Size, paths: Paths, origin
     for point in points:
         tick = max(int((point["time_s"] - origin_s) * TICKS_PER_S + 0.5), 0)
         slot = _slot_of(visitors, clock[SLOTS], point["track"])
-        slot = _admit(visitors, clock, point, tick) if slot < 0 else slot
+        slot = _slot_for_new_track(visitors, clock, point, tick) if slot < 0 else slot
         if slot < 0:
             continue
         visitor = visitors[slot]
@@ -217,7 +219,7 @@ def _follow(visits: Visits, outlines: Outlines, size: Size, paths: Paths, origin
     for track in ended:
         slot = _slot_of(visitors, clock[SLOTS], track)
         if slot >= 0 and _walked_out(visitors[slot], width, height):
-            _dismiss(visitors, since, ring, clock, slot)
+            _end_visits(visitors, since, ring, clock, slot)
 
 
 @inlined
@@ -237,11 +239,11 @@ def _settle(visits: Visits, watched: np.ndarray, sums: np.ndarray, last: bool) -
     until = clock[NOW] + 1 if last else clock[NOW] - LATE_TICKS
     for slot in range(clock[SLOTS]):
         if visitors[slot]["track"]:
-            if clock[NOW] - visitors[slot]["tick"] > _patience(visitors[slot]) + LATE_TICKS:
+            if clock[NOW] - visitors[slot]["tick"] > _longest_gap_ticks(visitors[slot]) + LATE_TICKS:
                 _undo_brief_visits(since, ring, clock, slot, visitors[slot]["tick"])
-                _dismiss(visitors, since, ring, clock, slot)
+                _end_visits(visitors, since, ring, clock, slot)
             elif last:
-                _dismiss(visitors, since, ring, clock, slot)
+                _end_visits(visitors, since, ring, clock, slot)
             else:
                 until = min(until, visitors[slot]["tick"] - BRIEF_TICKS)
     _add_up(ring, clock, watched, sums, until)

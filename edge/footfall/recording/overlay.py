@@ -45,7 +45,7 @@ class Overlay:
         for area in self._ignored:
             self._draw_area(picture, area, "ignored", GREY)
         for index, zone in enumerate(self._zones):
-            inside = sum(depth_px(*self._outlines, index, x, y, 0.0) > 0 for x, y in feet)
+            inside = sum(depth_px(self._outlines.areas, self._outlines.sides, index, x, y, 0.0) > 0 for x, y in feet)
             self._draw_area(picture, zone, str(inside), GREEN)
         for line in self._lines:
             self._draw_line(picture, line, lit=time_s < self._lit_until_s.get(line.name, 0.0))

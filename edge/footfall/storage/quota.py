@@ -57,11 +57,8 @@ def _neighbours(database: sqlite3.Connection, span: int) -> Iterator[list[tuple[
     for number, record in _short_drafts(database, span):
         if group:
             first, last = group[0][1], group[-1][1]
-            follows = (record.epoch, record.seq, record.interval.in_force) == (
-                last.epoch,
-                last.seq_last + 1,
-                last.interval.in_force,
-            )
+            alike = record.epoch == last.epoch and record.interval.in_force == last.interval.in_force
+            follows = alike and record.seq == last.seq_last + 1
             too_many = record.seq_last - first.seq >= span or len(group) == BATCH
             if not follows or too_many or not _can_span(first.interval.start, record.interval.end):
                 yield group
