@@ -3,7 +3,9 @@ import shutil
 import pytest
 from sample import fetch_sample
 
+from footfall_tools.store.database import Database
 from support.brokers import Broker, Subscriber
+from support.databases import Postgres
 
 
 @pytest.fixture
@@ -31,3 +33,22 @@ def browser():
 @pytest.fixture(scope="session")
 def pets(tmp_path_factory):
     return fetch_sample(tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def address(request, tmp_path):
+    if request.param == "sqlite":
+        return str(tmp_path / "footfall.sqlite")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def database(address):
+    with Database(address, create=True) as database:
+        yield database
