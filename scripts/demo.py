@@ -62,7 +62,7 @@ def running(*command: str | Path, output: int | None = None) -> Iterator[subproc
 
 @contextmanager
 def broker(scratch: Path) -> Iterator[int]:
-    """Yields its port."""
+    """Run mosquitto, and yield its port."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     settings = scratch / "mosquitto.conf"
@@ -91,7 +91,7 @@ def subscription(port: int) -> Iterator[SimpleQueue[mqtt.MQTTMessage]]:
 
 
 def show(message: mqtt.MQTTMessage) -> None:
-    """Counts are shown whole, and the rest cut to one line."""
+    """Counts are shown in full, and other messages are cut to one line."""
     if message.topic.endswith("/counts"):
         console.print(Text.assemble((message.topic, "bold green"), " ", message.payload.decode()))
     else:
@@ -101,7 +101,7 @@ def show(message: mqtt.MQTTMessage) -> None:
 
 
 def arrivals(messages: SimpleQueue[mqtt.MQTTMessage], service: subprocess.Popen[str]) -> Iterator[mqtt.MQTTMessage]:
-    """Ends after the service does."""
+    """Yield each message until the service has ended."""
     while True:
         try:
             yield messages.get(timeout=0.5)

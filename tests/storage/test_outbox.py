@@ -13,7 +13,7 @@ from footfall.site.geometry import MOST_LINES
 from footfall.storage.outbox import MB, Outbox
 from footfall.storage.quota import make_room
 from footfall.storage.records import Record
-from footfall_tools.store.intake import read_record
+from footfall_tools.store.validation import read_record
 from support.appliance import DEVICE, NOON_S
 from support.brokers import seqs, summed
 from support.disks import fill, free, small_disk

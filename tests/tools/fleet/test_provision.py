@@ -11,14 +11,14 @@ from footfall.link.security import LinkFault
 from footfall.site import load_site
 from footfall.site.geometry import Geometry, Line
 from footfall_tools.fleet import access
+from footfall_tools.fleet.device_list import read_device_list
 from footfall_tools.fleet.keys import load_key
-from footfall_tools.fleet.roster import read_roster
 from support.brokers import Broker, eventually, free_port
 from support.secured import DEPLOYED, issue
 from support.workstation import tools
 
 SITE = 'Market "square" \\ =1+1, 市場'
-ROSTER = (
+DEVICE_LIST = (
     'id,site,source,geometry,replaces\npole-1,"Market ""square"" \\ =1+1, 市場",/dev/video0,market.toml,\npole-2,,,,\n'
 )
 
@@ -31,8 +31,8 @@ def provision(tmp_path, monkeypatch):
     issue(tmp_path, "broker")
     Path("market.toml").write_text('[[lines]]\nname = "gate"\nfrom = [0.2, 0]\nto = [0.2, 1]\n')
 
-    def provision(roster=ROSTER):
-        Path("devices.csv").write_text(roster, "utf-8")
+    def provision(device_list=DEVICE_LIST):
+        Path("devices.csv").write_text(device_list, "utf-8")
         return tools("provision", "devices.csv", "--url", f"mqtts://127.0.0.1:{provision.port}", "--ca-file", "ca.crt")
 
     provision.port = free_port()
@@ -82,7 +82,7 @@ def test_running_it_again_keeps_passwords_and_what_was_added_by_hand(provision):
     site_file = Path("fleet/devices/pole-1/site.toml")
     site_file.write_text(site_file.read_text("utf-8") + "\n[counts]\ninterval_s = 900  # metered\n", "utf-8")
     before = {path: path.read_bytes() for path in Path("fleet/devices").glob("*/*")}
-    provision(ROSTER + "pole-3\n")
+    provision(DEVICE_LIST + "pole-3\n")
     assert {path: path.read_bytes() for path in before} == before
     assert "user pole-3\n" in Path("fleet/broker/footfall.acl").read_text()
 
@@ -92,13 +92,13 @@ def test_a_replacement_takes_the_geometry_last_in_force_and_its_predecessor_is_s
 ):
     provision()
     with pytest.raises(FootfallError, match="cannot reach the broker"):
-        provision(ROSTER + "pole-9,,,,pole-1\n")
+        provision(DEVICE_LIST + "pole-9,,,,pole-1\n")
     assert not Path("fleet/devices/pole-9").exists()
     moved = Geometry(lines=(Line("gate", (0.3, 0), (0.3, 1)),))
     geometry = GeometryInForce(device="pole-1", site=SITE, revision=4, source="push", geometry=moved)
     with provisioned_broker(tmp_path, provision.port):
         publish_as("pole-1", "footfall/pole-1/geometry", msgspec.json.encode(geometry), monkeypatch)
-        assert "revision 4" in provision(ROSTER + "pole-9,,,,pole-1\n")
+        assert "revision 4" in provision(DEVICE_LIST + "pole-9,,,,pole-1\n")
     site = load_site(Path("fleet/devices/pole-9/site.toml"))
     assert (site.device.id, site.device.site, site.camera.source, site.geometry) == (
         "pole-9",
@@ -114,14 +114,14 @@ def test_a_replacement_takes_the_geometry_last_in_force_and_its_predecessor_is_s
 
 def test_the_acl_in_deploy_has_the_same_rules():
     deployed = [line for line in (DEPLOYED / "footfall.acl").read_text().splitlines() if line and line[0] != "#"]
-    staff = list(filter(None, access.acl_file([]).splitlines()))
-    assert deployed == [f"pattern {rule}" for rule in access.DEVICE_RULES] + staff
+    roles = list(filter(None, access.acl_file([]).splitlines()))
+    assert deployed == [f"pattern {rule}" for rule in access.DEVICE_RULES] + roles
 
 
 def test_a_list_from_a_spreadsheet_is_read(tmp_path):
     path = tmp_path / "devices.csv"
     path.write_bytes('\ufeffOur devices\r\n\r\n Site ;ID;Cost;\r\n"Côte; nord"; 007 ;\r\n;;\r\n'.encode())
-    assert [(member.id, member.site) for member in read_roster(path)] == [("007", "Côte; nord")]
+    assert [(member.id, member.site) for member in read_device_list(path)] == [("007", "Côte; nord")]
 
 
 @pytest.mark.parametrize(
@@ -144,5 +144,5 @@ def test_a_list_from_a_spreadsheet_is_read(tmp_path):
 def test_a_mistake_in_the_list_is_named(tmp_path, text, message):
     (tmp_path / "devices.csv").write_text(text)
     with pytest.raises(FootfallError, match=message) as error:
-        read_roster(tmp_path / "devices.csv")
+        read_device_list(tmp_path / "devices.csv")
     assert "secret" not in str(error.value)

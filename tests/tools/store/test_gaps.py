@@ -1,6 +1,6 @@
 import random
 
-from footfall_tools.store.gaps import FIRST_RETRY_S, hasten, sweep
+from footfall_tools.store.gaps import FIRST_RETRY_S, retry_soon, sweep
 from support.databases import query, record, store
 
 STREAM = ("pole-7", "e1")
@@ -27,7 +27,7 @@ def test_a_silent_device_is_asked_less_and_less_often_until_it_returns(database)
     asked(database, 0, newest=1)
     times = [now_s for now_s in range(1, 200) if asked(database, now_s)]
     assert times == [1, 1 + FIRST_RETRY_S, 1 + 4 * FIRST_RETRY_S, 1 + 13 * FIRST_RETRY_S]
-    hasten(database, ["pole-7"], 200)
+    retry_soon(database, ["pole-7"], 200)
     assert asked(database, 201) == [(1, 1)]
 
 

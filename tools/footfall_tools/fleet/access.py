@@ -1,4 +1,4 @@
-"""Who may do what at the broker, as mosquitto's files."""
+"""Writes mosquitto's ACL and password file."""
 
 import base64
 import hashlib
@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 
 COLLECTOR, OPERATOR, HOME_ASSISTANT = "footfall.collector", "footfall.operator", "footfall.homeassistant"
-HASH_ROUNDS = 101  # mosquitto's own; the passwords are random, so more would add nothing
+HASH_ROUNDS = 101  # mosquitto's default; the passwords are random, so more would add nothing
 
 PUBLISHED = (
     "availability",
@@ -27,7 +27,7 @@ DEVICE_RULES = (
     "readwrite footfall/%u/update/+/set",
     "write homeassistant/device/%u/config",
 )
-STAFF_RULES = {
+ROLE_RULES = {
     COLLECTOR: ("read footfall/#", "write footfall/+/counts/resend"),
     OPERATOR: ("read footfall/#", "write footfall/+/update/+/set"),
     HOME_ASSISTANT: ("read footfall/#", "readwrite homeassistant/#"),
@@ -35,8 +35,8 @@ STAFF_RULES = {
 
 
 def acl_file(devices: Iterable[str]) -> str:
-    """An entry for each device, so that one that is taken off the list can do nothing."""
-    users = STAFF_RULES | {device: tuple(rule.replace("%u", device) for rule in DEVICE_RULES) for device in devices}
+    """Each device gets its own entry, so a device that is taken off the list loses all access."""
+    users = ROLE_RULES | {device: tuple(rule.replace("%u", device) for rule in DEVICE_RULES) for device in devices}
     return "\n".join(f"user {user}\n" + "".join(f"topic {rule}\n" for rule in rules) for user, rules in users.items())
 
 

@@ -15,12 +15,12 @@ from footfall.base.errors import FootfallError
 from footfall_tools.options import DEFAULT_DATABASE, Broker, DatabaseAddress, broker_settings
 
 if TYPE_CHECKING:
-    from footfall_tools.fleet.watch import Device
+    from footfall_tools.fleet.monitor import Device
 
 app = typer.Typer()
 
-Roster = Annotated[Path | None, typer.Option("--devices", metavar="CSV", help="The devices in this list.")]
-PILOT_WAIT_S = 3600
+DeviceList = Annotated[Path | None, typer.Option("--devices", metavar="CSV", help="The devices in this list.")]
+FIRST_DEVICES_WAIT_S = 3600
 UNLIMITED_COLUMNS = 1000
 
 
@@ -46,20 +46,20 @@ def provision(
     """Write each device's site file and password, and the broker's ACL and password file."""
     from footfall.site import load_site
     from footfall.site.mqtt import MqttSettings
+    from footfall_tools.fleet.device_list import read_device_list
     from footfall_tools.fleet.provision import Provisioner
-    from footfall_tools.fleet.roster import read_roster
 
-    members = read_roster(devices)
+    entries = read_device_list(devices)
     try:
         broker = MqttSettings(url, ca_file=ca_file)
     except ValueError as error:
         raise FootfallError(str(error)) from None
     if not keys.exists() or not (public_keys := load_site(keys).updates.public_keys):
         raise FootfallError(f"there are no public keys in {keys}: run `footfall-tools keygen`, or give --keys")
-    known = cache(partial(_look, str(output / "operator/broker.toml")))
+    known = cache(partial(_read_devices, str(output / "operator/broker.toml")))
     provisioner = Provisioner(output, broker, public_keys, lambda name: known()[name].geometry)
-    provisioner.provide(members)
-    serving = sum(not member.retired for member in members)
+    provisioner.write_files(entries)
+    serving = sum(not entry.retired for entry in entries)
     print(*provisioner.notices, f"Wrote the files to {output}. Devices in service: {serving}.", sep="\n")
 
 
@@ -70,7 +70,7 @@ def push(
     key: Annotated[Path, typer.Option(envvar="FOOTFALL_KEY", help="The private key.")] = Path("keys/signing.key"),
     device: Annotated[list[str] | None, typer.Option(help="A device's id. May be repeated.")] = None,
     site: Annotated[list[str] | None, typer.Option(help="The devices at this site. May be repeated.")] = None,
-    roster: Roster = None,
+    device_list: DeviceList = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every device that the broker knows.")] = False,
     first: Annotated[int, typer.Option(min=0, help="Try this many first, and stop unless they all take it.")] = 0,
     wait: Annotated[
@@ -81,39 +81,39 @@ def push(
     rollback: Annotated[str | None, typer.Option(metavar="MODEL", help="Withdraw the model with this name.")] = None,
 ) -> None:
     """Sign a model or geometry, send it to devices, and show their answers."""
+    from footfall_tools.fleet.device_list import in_service
     from footfall_tools.fleet.keys import load_key
-    from footfall_tools.fleet.push import Parcel, Push, choose_devices, pack
-    from footfall_tools.fleet.roster import in_service
-    from footfall_tools.fleet.watch import Watch, connect
+    from footfall_tools.fleet.monitor import FleetMonitor, connect
+    from footfall_tools.fleet.push import Push, Update, choose_devices, read_update
 
     if (file is None) == (rollback is None):
         raise FootfallError("give either a file to push or --rollback")
-    if not (device or site or roster or everyone):
+    if not (device or site or device_list or everyone):
         raise FootfallError("say where to: give --device, --site, --devices or --all")
-    parcel = pack(file, force, replace) if file else Parcel("model", str(rollback).encode(), "roll back")
-    signing_key, listed = load_key(key), in_service(roster) if roster else []
+    update = read_update(file, force, replace) if file else Update("model", str(rollback).encode(), "roll back")
+    signing_key, listed = load_key(key), in_service(device_list) if device_list else []
     with connect(broker_settings(broker)) as connection:
-        watch = Watch(connection)
-        chosen = choose_devices(watch.devices, [*(device or ()), *(watch.devices if everyone else ())], site or ())
+        monitor = FleetMonitor(connection)
+        chosen = choose_devices(monitor.devices, [*(device or ()), *(monitor.devices if everyone else ())], site or ())
         if not (targets := list(dict.fromkeys([*chosen, *listed]))):
             raise FootfallError("the broker knows no device")
-        wait_s = PILOT_WAIT_S * bool(first) if wait is None else wait
-        Push(watch, parcel, signing_key, partial(print, flush=True)).roll_out(targets, first, wait_s)
+        wait_s = FIRST_DEVICES_WAIT_S * bool(first) if wait is None else wait
+        Push(monitor, update, signing_key, partial(print, flush=True)).roll_out(targets, first, wait_s)
 
 
 @app.command()
 def fleet(
     broker: Broker,
-    roster: Roster = None,
+    device_list: DeviceList = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Exit with 1 if any is offline, stale or blind.")] = False,
     stale_after: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="A status comes every 300.")] = 900,
 ) -> None:
     """Show how each device is."""
     from footfall_tools.fleet import overview
-    from footfall_tools.fleet.roster import in_service
+    from footfall_tools.fleet.device_list import in_service
 
-    listed, devices = in_service(roster) if roster else None, _look(broker)
+    listed, devices = in_service(device_list) if device_list else None, _read_devices(broker)
     summaries = overview.summarise({name: devices[name] for name in listed or devices}, time.time(), stale_after)
     if as_json:
         print(overview.as_json(summaries))
@@ -149,8 +149,8 @@ def collect(
     print(f"Stored {collector.stored} new records.")
 
 
-def _look(broker: str) -> dict[str, "Device"]:
-    from footfall_tools.fleet.watch import Watch, connect
+def _read_devices(broker: str) -> dict[str, "Device"]:
+    from footfall_tools.fleet.monitor import FleetMonitor, connect
 
     with connect(broker_settings(broker)) as connection:
-        return Watch(connection).devices
+        return FleetMonitor(connection).devices

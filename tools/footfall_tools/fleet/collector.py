@@ -18,18 +18,18 @@ from footfall.link.security import LinkFault
 from footfall.link.uplink import explain_refusal
 from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.access import COLLECTOR
-from footfall_tools.store import gaps, intake
+from footfall_tools.store import gaps, validation
 from footfall_tools.store.batch import Batch, expire
 from footfall_tools.store.database import Database, DatabaseFault
 
 log = logging.getLogger(__name__)
 
 
-BATCH = 1000  # larger makes fewer commits, and holds rows longer against the other collectors
-GATHER_S, QUIET_S, POLL_S = 0.5, 0.02, 0.25
+BATCH_MESSAGES = 1000  # more means fewer commits, but rows stay locked against other collectors for longer
+LONGEST_BATCH_S, QUIET_S, POLL_S = 0.5, 0.02, 0.25
 KEEP_SESSION_S = 7 * 86_400
 SWEEP_PERIOD_S = 0.5
-BUSY_SWEEP_PERIOD_S = 120.0  # while messages queue at the broker, most gaps are only that queue
+BUSY_SWEEP_PERIOD_S = 120.0  # while messages queue at the broker, most missing records are in that queue
 EXPIRY_PERIOD_S = 600.0
 RETRY_S = 2.0
 
@@ -40,18 +40,18 @@ class Collector:
         self.stored = 0
         self._settings, self._address, self._keep_tracks_days = settings, address, keep_tracks_days
         self._prefix = f"$share/{group}/" if group else ""
-        if group:  # no session, since a broker goes on dealing messages to a member that is away
-            self._session = Session(f"{COLLECTOR}.{secrets.token_hex(6)}", 0, 2 * BATCH)
+        if group:  # no session, because the broker would keep queueing messages for a member that is away
+            self._session = Session(f"{COLLECTOR}.{secrets.token_hex(6)}", 0, 2 * BATCH_MESSAGES)
         else:
             name = hashlib.sha256(f"{socket.gethostname()} {address}".encode()).hexdigest()[:12]
-            self._session = Session(f"{COLLECTOR}.{name}", KEEP_SESSION_S, 2 * BATCH)
+            self._session = Session(f"{COLLECTOR}.{name}", KEEP_SESSION_S, 2 * BATCH_MESSAGES)
         self._newest: dict[tuple[str, str], int] = {}
-        self._returned: set[str] = set()
-        self._complaints = TokenBucket(20, 1 / 60)
-        self._has_worked = False
+        self._reconnected: set[str] = set()
+        self._warnings = TokenBucket(20, 1 / 60)
+        self._has_subscribed = False
 
     def run(self) -> None:
-        """Until stopped. A fault at the start is raised, since it is likely a mistake; a later one is waited out."""
+        """Collect until stopped. A fault at the start is likely a mistake, so it is raised. Later ones are retried."""
         while not self.stopping.is_set():
             try:
                 with (
@@ -60,22 +60,22 @@ class Collector:
                 ):
                     self._serve(connection, database)
             except (LinkFault, DatabaseFault) as fault:
-                if not self._has_worked:
+                if not self._has_subscribed:
                     raise
-                self._complain("Trying again: %s", fault)
+                self._warn("Trying again: %s", fault)
                 self.stopping.wait(RETRY_S)
 
     def _serve(self, connection: Connection, database: Database) -> None:
         self._subscribe(connection)
         swept_s, expiry_due_s = time.monotonic(), 0.0
         while not self.stopping.is_set():
-            messages = _gather(connection)
+            messages = _receive_batch(connection)
             if messages:
                 self._store(messages, database)
             for message in messages:
                 connection.acknowledge(message)
             now_s = time.monotonic()
-            if now_s - swept_s >= (SWEEP_PERIOD_S if len(messages) < BATCH / 4 else BUSY_SWEEP_PERIOD_S):
+            if now_s - swept_s >= (SWEEP_PERIOD_S if len(messages) < BATCH_MESSAGES / 4 else BUSY_SWEEP_PERIOD_S):
                 self._ask_for_gaps(connection, database)
                 swept_s = time.monotonic()
             if now_s >= expiry_due_s:
@@ -84,7 +84,7 @@ class Collector:
         self._ask_for_gaps(connection, database)
 
     def _subscribe(self, connection: Connection) -> None:
-        """Retained messages come only to a plain subscription, so every member of a group hears those."""
+        """A shared subscription gets no retained messages, so every member subscribes to those topics itself."""
         refusals: list[str | None] = []
         for name in ("counts", "tracks"):
             connection.subscribe(self._prefix + topic("+", name), refusals.append)
@@ -94,7 +94,7 @@ class Collector:
             connection.poll(POLL_S)
         if refusal := next(filter(None, refusals), None):
             raise LinkFault(f"the broker refused a subscription ({refusal}): check its ACL, and that it allows --group")
-        self._has_worked = True
+        self._has_subscribed = True
         log.info("Collecting from %s.", self._settings.address)
 
     def _store(self, messages: list[MQTTMessage], database: Database) -> None:
@@ -105,40 +105,40 @@ class Collector:
                 batch.add(name, payload)
             elif payload == b"online" and not message.retain:
                 with suppress(ValueError):
-                    self._returned.add(intake.split_topic(name)[0])
+                    self._reconnected.add(validation.split_topic(name)[0])
         self.stored += batch.store(database)
         for key, seq in batch.newest.items():
             self._newest[key] = max(seq, self._newest.get(key, 0))
         for _, name, reason, _ in batch.set_aside:
-            self._complain("Set aside a message on %.100r: %.200r", name, reason)
+            self._warn("Set aside a message on %.100r: %.200r", name, reason)
 
     def _ask_for_gaps(self, connection: Connection, database: Database) -> None:
-        if self._returned:
-            gaps.hasten(database, self._returned, time.time())
+        if self._reconnected:
+            gaps.retry_soon(database, self._reconnected, time.time())
         requests = gaps.sweep(database, self._newest, time.time())
-        self._newest, self._returned = {}, set()
+        self._newest, self._reconnected = {}, set()
         for device, resend in requests:
-            connection.publish(topic(device, "counts/resend"), msgspec.json.encode(resend), self._answered)
+            connection.publish(topic(device, "counts/resend"), msgspec.json.encode(resend), self._warn_if_refused)
 
-    def _answered(self, refusal: str | None) -> None:
+    def _warn_if_refused(self, refusal: str | None) -> None:
         if refusal:
-            self._complain("%s", explain_refusal(topic("+", "counts/resend"), refusal))
+            self._warn("%s", explain_refusal(topic("+", "counts/resend"), refusal))
 
-    def _complain(self, text: str, *values: object) -> None:
-        if self._complaints.spend():
+    def _warn(self, text: str, *values: object) -> None:
+        if self._warnings.spend():
             log.warning(text, *values)
 
 
-def _gather(connection: Connection) -> list[MQTTMessage]:
-    """What arrives until there is a batch, or a pause."""
+def _receive_batch(connection: Connection) -> list[MQTTMessage]:
+    """Receive messages until there is a full batch or a pause."""
     connection.poll(POLL_S)
     heard_s = started_s = time.monotonic()
-    while 0 < (count := len(connection.received)) < BATCH:
+    while 0 < (count := len(connection.received)) < BATCH_MESSAGES:
         connection.poll(QUIET_S)
         now_s = time.monotonic()
         if len(connection.received) > count:
             heard_s = now_s
-        if now_s - heard_s >= QUIET_S or now_s - started_s >= GATHER_S:
+        if now_s - heard_s >= QUIET_S or now_s - started_s >= LONGEST_BATCH_S:
             break
     messages, connection.received = connection.received, []
     return messages

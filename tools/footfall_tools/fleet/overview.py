@@ -1,4 +1,4 @@
-"""How each device is, for a person or for a monitor."""
+"""Summarises each device's condition, as a table or as JSON."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,8 +8,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from footfall.link.messages import Status, UpdateState
-from footfall_tools.fleet.watch import Device, printable
-from footfall_tools.store.intake import read_span
+from footfall_tools.fleet.monitor import Device, printable
+from footfall_tools.store.validation import read_span
 
 HEADINGS = ("device", "site", "link", "heard", "version", "model", "geometry", "camera", "clock", "backlog")
 
@@ -18,7 +18,7 @@ class Summary(msgspec.Struct, kw_only=True):
     device: str
     online: bool
     age_s: int | None  # of its status
-    faults: list[str]  # what `--check` fails for
+    faults: list[str]  # any of these makes `--check` fail
     status: Status | None
     updates: UpdateState | None
 
@@ -46,7 +46,7 @@ def as_table(summaries: list[Summary]) -> Table:
 
 
 def remarks(summary: Summary) -> list[str]:
-    """Its faults, its own problems, and any update that is under way or went wrong."""
+    """The device's faults, the problems that it reports, and any update that is unfinished or failed."""
     found = [*summary.faults, *(summary.status.problems.values() if summary.status else ())]
     if updates := summary.updates:
         for kind, answer in (("model", updates.model), ("geometry", updates.site)):

@@ -18,15 +18,15 @@ from footfall.site.geometry import Geometry
 from footfall.site.mqtt import MqttSettings
 from footfall.site.writer import with_geometry
 from footfall_tools.fleet import access
+from footfall_tools.fleet.device_list import ListedDevice
 from footfall_tools.fleet.push import read_geometry
-from footfall_tools.fleet.roster import Member
 
 SITE_FILE, CA_FILE, CREDENTIAL = "site.toml", "ca.crt", "footfall.mqtt-password"
-STAFF_FOLDERS = {access.COLLECTOR: "collector", access.OPERATOR: "operator", access.HOME_ASSISTANT: "homeassistant"}
+ROLE_FOLDERS = {access.COLLECTOR: "collector", access.OPERATOR: "operator", access.HOME_ASSISTANT: "homeassistant"}
 
 
 class Provisioner:
-    """Nothing is written until everything has been worked out."""
+    """Prepares every file in memory first, so that a mistake in the list leaves the folder unchanged."""
 
     def __init__(
         self,
@@ -42,14 +42,14 @@ class Provisioner:
         self._passwords: dict[str, str] = {}
         self._authority = broker.ca_file.read_bytes() if broker.ca_file else None
 
-    def provide(self, members: list[Member]) -> None:
-        for user, name in STAFF_FOLDERS.items():
+    def write_files(self, entries: list[ListedDevice]) -> None:
+        for user, name in ROLE_FOLDERS.items():
             section = self._credentials(user, self._folder / name) | {"username": user, "password_file": CREDENTIAL}
             self._files[self._folder / name / "broker.toml"] = tomlkit.dumps({"mqtt": section}).encode()
-        listed = {member.id: member for member in members}
-        serving = [member for member in members if not member.retired]
-        for member in serving:
-            self._add_device(member, listed)
+        listed = {entry.id: entry for entry in entries}
+        serving = [entry for entry in entries if not entry.retired]
+        for entry in serving:
+            self._add_device(entry, listed)
         self._files[self._folder / "broker/footfall.acl"] = access.acl_file(one.id for one in serving).encode()
         self._files[self._folder / "broker/footfall.passwords"] = access.password_file(self._passwords).encode()
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -58,20 +58,20 @@ class Provisioner:
             if not path.exists() or path.read_bytes() != content:
                 write_durably(path, content, 0o600)
 
-    def _add_device(self, member: Member, listed: dict[str, Member]) -> None:
-        path = self._site_file(member.id)
-        site, text = member.site, _read_site_file(path)
-        geometry = read_geometry(member.geometry) if member.geometry else None
-        if member.replaces and not text:
-            text, inherited_site, geometry = self._inherit(member, listed, geometry)
+    def _add_device(self, entry: ListedDevice, listed: dict[str, ListedDevice]) -> None:
+        path = self._site_file(entry.id)
+        site, text = entry.site, _read_site_file(path)
+        geometry = read_geometry(entry.geometry) if entry.geometry else None
+        if entry.replaces and not text:
+            text, inherited_site, geometry = self._inherit(entry, listed, geometry)
             if site and site != inherited_site:
-                raise FootfallError(f"{member.id} replaces a device at {inherited_site!r}, so it cannot be at {site!r}")
+                raise FootfallError(f"{entry.id} replaces a device at {inherited_site!r}, so it cannot be at {site!r}")
             site = inherited_site
         document: Any = tomlkit.parse(with_geometry(text, geometry) if geometry else text)
         sections: dict[str, dict[str, Any]] = {
-            "device": {"id": member.id, "site": site},
-            "camera": {"source": member.source},
-            "mqtt": self._credentials(member.id, path.parent) | {"password_credential": CREDENTIAL},
+            "device": {"id": entry.id, "site": site},
+            "camera": {"source": entry.source},
+            "mqtt": self._credentials(entry.id, path.parent) | {"password_credential": CREDENTIAL},
             "updates": {"public_keys": list(self._public_keys)},
         }
         for section, values in sections.items():
@@ -83,16 +83,16 @@ class Provisioner:
         self._files[path] = document.as_string().encode()
 
     def _inherit(
-        self, member: Member, listed: dict[str, Member], given: Geometry | None
+        self, entry: ListedDevice, listed: dict[str, ListedDevice], given: Geometry | None
     ) -> tuple[str, str, Geometry | None]:
         """The predecessor's site file, site and geometry. The geometry may have changed since the file was made."""
-        earlier, path = member.replaces, self._site_file(member.replaces)
+        earlier, path = entry.replaces, self._site_file(entry.replaces)
         if not path.exists():
             advice = ": provision it first" if earlier in listed else ""
-            raise FootfallError(f"{member.id} replaces {earlier}, which has no site file in {self._folder}{advice}")
+            raise FootfallError(f"{entry.id} replaces {earlier}, which has no site file in {self._folder}{advice}")
         site, last = load_site(path).device.site, None if given else self._last_geometry(earlier)
-        origin = f"revision {last.revision}, as the broker has it" if last else f"that of {member.geometry or path}"
-        self.notices.append(f"{member.id} takes over {site!r} from {earlier}. Its geometry is {origin}.")
+        origin = f"revision {last.revision}, as the broker has it" if last else f"that of {entry.geometry or path}"
+        self.notices.append(f"{entry.id} takes over {site!r} from {earlier}. Its geometry is {origin}.")
         return _read_site_file(path), last.site if last else site, last.geometry if last else given
 
     def _credentials(self, user: str, folder: Path) -> dict[str, str]:

@@ -15,18 +15,18 @@ from footfall.link.messages import topic
 from footfall.link.uplink import explain_refusal
 from footfall.site import load_site
 from footfall.site.geometry import DEFAULT_LINES, Geometry
-from footfall_tools.fleet.watch import Device, Watch, printable
+from footfall_tools.fleet.monitor import Device, FleetMonitor, printable
 
-ANSWER_S = 30.0  # for a device that is online
+ANSWER_S = 30.0  # how long a device that is online has to answer
 POLL_S = 0.2
-WINDOW = 5  # updates on their way to the broker
+MOST_IN_FLIGHT = 5  # updates on their way to the broker
 ENVELOPE_BYTES = 1000
 MOST_AHEAD_MS = 100 * 365 * 86_400_000
 
 Stage = Literal["sent", "queued", "shadow", "done", "failed"]
 
 
-class Parcel(NamedTuple):
+class Update(NamedTuple):
     kind: Kind
     body: bytes
     action: Literal["offer", "force", "roll back"] = "offer"
@@ -40,12 +40,12 @@ def read_geometry(path: Path) -> Geometry:
     return site.geometry
 
 
-def pack(path: Path, force: bool, replace: bool) -> Parcel:
-    """A model, or the scene, lines and zones of a site file. Either is checked as the device will check it."""
+def read_update(path: Path, force: bool, replace: bool) -> Update:
+    """Read a model, or the scene, lines and zones of a site file, and check it as the device will."""
     if path.suffix.lower() == ".toml":
         if force:
             raise FootfallError("--force is for a model; for geometry, see --replace")
-        return Parcel("site", msgspec.json.encode(read_geometry(path)), replace=replace)
+        return Update("site", msgspec.json.encode(read_geometry(path)), replace=replace)
     from footfall.model.bundle import load_model
 
     if replace:
@@ -53,11 +53,11 @@ def pack(path: Path, force: bool, replace: bool) -> Parcel:
     load_model(path)
     if path.stat().st_size > LARGEST_UPDATE_BYTES - ENVELOPE_BYTES:
         raise FootfallError(f"{path} is too large to push: the limit is {LARGEST_UPDATE_BYTES - ENVELOPE_BYTES} bytes")
-    return Parcel("model", path.read_bytes(), "force" if force else "offer")
+    return Update("model", path.read_bytes(), "force" if force else "offer")
 
 
 def choose_devices(known: Mapping[str, Device], names: Sequence[str], sites: Sequence[str]) -> list[str]:
-    """A name that the broker does not know is likely a slip, and an update to it would wait for ever."""
+    """A name that the broker does not know is refused. It is likely a typo, and its update would wait for ever."""
     if unknown := [name for name in names if name not in known]:
         raise FootfallError(
             f"the broker knows no device {unknown[0]!r}: for one that has never connected, use --devices"
@@ -71,24 +71,26 @@ def choose_devices(known: Mapping[str, Device], names: Sequence[str], sites: Seq
 
 
 class Push:
-    def __init__(self, watch: Watch, parcel: Parcel, key: SigningKey, tell: Callable[[str], None]) -> None:
+    def __init__(self, monitor: FleetMonitor, update: Update, key: SigningKey, report: Callable[[str], None]) -> None:
         self.stages: dict[str, Stage] = {}
-        self._watch, self._parcel, self._key, self._tell = watch, parcel, key, tell
-        self._updates: dict[str, str] = {}
-        self._told: dict[str, str] = {}
+        self._monitor, self._update, self._key, self._report = monitor, update, key, report
+        self._fingerprints: dict[str, str] = {}
+        self._reported: dict[str, str] = {}
 
     def roll_out(self, devices: Sequence[str], first: int, wait_s: float) -> None:
         """Raises FootfallError if any device fails. The `first` few must all take it before the rest are sent it."""
         if first:
-            pilots = [name for name in devices if self._watch.devices[name].online][:first]
-            if len(pilots) < min(first, len(devices)):
-                raise FootfallError(f"only {len(pilots)} of the devices are online, and --first asks for {first}")
-            self._send_and_follow(pilots, wait_s, until_failure=True)
-            if unfinished := [name for name in pilots if self.stages[name] != "done"]:
+            first_devices = [name for name in devices if self._monitor.devices[name].online][:first]
+            if len(first_devices) < min(first, len(devices)):
+                raise FootfallError(
+                    f"only {len(first_devices)} of the devices are online, and --first asks for {first}"
+                )
+            self._send_and_follow(first_devices, wait_s, until_failure=True)
+            if unfinished := [name for name in first_devices if self.stages[name] != "done"]:
                 advice = "" if "failed" in self.stages.values() else ". Run this again to go on waiting"
                 raise FootfallError(
                     f"the roll-out is stopped: {', '.join(unfinished)} did not put it in force, "
-                    f"and the other {len(devices) - len(pilots)} were sent nothing{advice}"
+                    f"and the other {len(devices) - len(first_devices)} were sent nothing{advice}"
                 )
         self._send_and_follow([name for name in devices if name not in self.stages], 0 if first else wait_s)
         if failed := [name for name, stage in self.stages.items() if stage in ("failed", "sent")]:
@@ -97,51 +99,51 @@ class Push:
             )
 
     def _send_and_follow(self, devices: Sequence[str], wait_s: float, until_failure: bool = False) -> None:
-        watch = self._watch
+        monitor = self._monitor
         for name, order in [(name, self._order(name)) for name in devices]:
-            payload, address = sign(order, self._parcel.body, self._key), topic(name, set_topic(order.kind))
-            self._updates[name] = fingerprint(payload)
-            watch.connection.publish(address, payload, partial(_raise_refusal, address), retain=True)
-            while watch.connection.in_flight >= WINDOW:
-                watch.poll(POLL_S)
-        while watch.connection.in_flight:
-            watch.poll(POLL_S)
+            payload, address = sign(order, self._update.body, self._key), topic(name, set_topic(order.kind))
+            self._fingerprints[name] = fingerprint(payload)
+            monitor.connection.publish(address, payload, partial(_raise_refusal, address), retain=True)
+            while monitor.connection.in_flight >= MOST_IN_FLIGHT:
+                monitor.poll(POLL_S)
+        while monitor.connection.in_flight:
+            monitor.poll(POLL_S)
         sent_s = time.monotonic()
         while True:
-            stages, waited_s = {self._look_at(name) for name in devices}, time.monotonic() - sent_s
-            patience_s = max(wait_s, ANSWER_S) if "sent" in stages else wait_s if stages - {"done", "failed"} else 0
-            if waited_s >= patience_s or (until_failure and "failed" in stages):
+            stages, waited_s = {self._read_stage(name) for name in devices}, time.monotonic() - sent_s
+            timeout_s = max(wait_s, ANSWER_S) if "sent" in stages else wait_s if stages - {"done", "failed"} else 0
+            if waited_s >= timeout_s or (until_failure and "failed" in stages):
                 return
             while time.monotonic() < sent_s + waited_s + POLL_S:
-                watch.poll(POLL_S)
+                monitor.poll(POLL_S)
 
     def _order(self, name: str) -> Order:
-        """The counter is the time, so that it rises from any workstation, or else one above the device's."""
-        device, parcel, now_ms = self._watch.devices[name], self._parcel, round(1000 * time.time())
-        last = getattr(device.updates, parcel.kind, None)
-        if last and last.counter > now_ms + MOST_AHEAD_MS:  # anyone at the broker could claim it, to use counters up
+        """The counter is the time, so it rises whichever workstation pushes. It is at least one above the device's."""
+        device, update, now_ms = self._monitor.devices[name], self._update, round(1000 * time.time())
+        last = getattr(device.updates, update.kind, None)
+        if last and last.counter > now_ms + MOST_AHEAD_MS:  # a forged state could use up the counters
             raise FootfallError(
                 f"{name} reports a counter that no push can have given it: check who can publish for it"
             )
-        replaces = device.geometry.revision if parcel.replace and device.geometry else None
-        return Order(name, parcel.kind, max(now_ms, last.counter + 1 if last else 0), parcel.action, replaces)
+        replaces = device.geometry.revision if update.replace and device.geometry else None
+        return Order(name, update.kind, max(now_ms, last.counter + 1 if last else 0), update.action, replaces)
 
-    def _look_at(self, name: str) -> Stage:
-        device, update = self._watch.devices[name], self._updates[name]
-        answer, refusal = (getattr(device.updates, field, None) for field in (self._parcel.kind, "refused"))
+    def _read_stage(self, name: str) -> Stage:
+        device, sent = self._monitor.devices[name], self._fingerprints[name]
+        answer, refusal = (getattr(device.updates, field, None) for field in (self._update.kind, "refused"))
         stage: Stage
-        if answer and answer.update == update:
+        if answer and answer.update == sent:
             stage = "failed" if answer.state == "rejected" else "done"
-            if answer.state == "shadow":  # a forced model leaves it at the next frame
-                stage = "sent" if self._parcel.action == "force" else "shadow"
+            if answer.state == "shadow":  # a forced model is promoted at the next frame
+                stage = "sent" if self._update.action == "force" else "shadow"
             text = str(answer)
-        elif refusal and refusal.update == update:
+        elif refusal and refusal.update == sent:
             stage, text = "failed", f"refused: {refusal.reason}"
         else:
             stage, text = ("sent", "sent") if device.online else ("queued", "offline: it will get this when it returns")
-        if self._told.get(name) != text:
-            self._tell(f"{name}: {printable(text)}")
-        self.stages[name], self._told[name] = stage, text
+        if self._reported.get(name) != text:
+            self._report(f"{name}: {printable(text)}")
+        self.stages[name], self._reported[name] = stage, text
         return stage
 
 

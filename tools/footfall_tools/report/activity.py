@@ -35,11 +35,11 @@ class ZoneFigures(NamedTuple):
 class SiteActivity(NamedTuple):
     zones: dict[str, ZoneFigures]
     flows: dict[str, dict[str, int]]
-    speeds: list[tuple]  # mean, seconds and basis: speeds on different scales are not mixed
+    speeds: list[tuple]  # the mean, the seconds and the basis; there is one for each basis
     tracks: int
     maps: list[HeatMap]
     geometry: Geometry | None  # the newest
-    checks: list[CheckCount]  # whenever they were made
+    checks: list[CheckCount]  # all of them, even from outside the period
 
 
 def read_activity(database: Database, site: str, period: Period) -> SiteActivity:

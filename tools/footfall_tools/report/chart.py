@@ -1,4 +1,4 @@
-"""A chart of flows over a period, in quarters of an hour across, with its gaps and its changes."""
+"""A chart of flows over a period, with its gaps and changes. One unit across is a quarter of an hour."""
 
 import math
 

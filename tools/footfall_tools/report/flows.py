@@ -15,8 +15,8 @@ from footfall_tools.report.period import Bins, Period
 from footfall_tools.store.database import Database, Row
 from footfall_tools.store.schema import QUARTER_S
 
-OVERLAP_S = 1.02 * QUARTER_S  # more than this was observed twice
-LEAST_OBSERVED_S = 900.0  # behind a cell of the typical week; less would make a rate out of a few passers-by
+OVERLAP_S = 1.02 * QUARTER_S  # a quarter with more observed time than this was observed twice
+LEAST_OBSERVED_S = 900.0  # for a cell of the typical week; less would base a rate on a few passers-by
 
 QUARTERS = """SELECT line, start_s, inward, outward, observed_s, spread, unsynced, first_s, device, model, revision
     FROM quarters WHERE site = $1 AND start_s >= $2 AND start_s < $3"""
@@ -75,7 +75,7 @@ class SiteFlows(NamedTuple):
 
 
 def site_names(database: Database) -> list[str]:
-    """Steps along the index from one site to the next, and reads nothing between them."""
+    """The query jumps along the index from one site to the next, so it does not scan the table."""
     with database.transaction():
         rows = database.run("""WITH RECURSIVE found (site) AS (
             SELECT min(site) FROM quarters UNION ALL
@@ -112,7 +112,7 @@ def read_site(database: Database, site: str, period: Period) -> SiteFlows:
 
 
 def _changes(rows: list[Row], period: Period) -> Iterator[Change]:
-    """Two devices that count at one site at once are each followed on their own."""
+    """Changes are found for each device separately, because two may count at one site at once."""
     setups: dict[str, Row] = {}
     for row in rows:
         device, model, revision = setup = row[SETUP]

@@ -28,7 +28,7 @@ def write_page(file: TextIO, database: Database, names: list[str], period: Perio
 
 
 def _share(share: float) -> str:
-    """Never rounded up to the whole, or down to nothing."""
+    """A percentage that is never rounded up to 100% or down to 0%."""
     return "<0.1%" if 0 < share < 0.001 else f"{math.floor(round(1000 * share, 6)) / 10:g}%"
 
 

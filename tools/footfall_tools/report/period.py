@@ -1,4 +1,4 @@
-"""The reader's hours and days, which are not all of one length."""
+"""Local hours and days, whose lengths vary when the clocks change."""
 
 from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ class Bins(NamedTuple):
     """Runs of quarters of an hour."""
 
     edges: NDArray[np.int64]  # each bin's first quarter, and then the number of quarters
-    starts: list[datetime]  # each bin's, and then the period's end
+    starts: list[datetime]  # each bin's start, and then the period's end
 
     @property
     def lengths_s(self) -> np.ndarray:

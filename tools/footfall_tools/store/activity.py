@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from footfall_tools.store.database import Database, Row
-from footfall_tools.store.intake import Record
 from footfall_tools.store.schema import QUARTER_S
+from footfall_tools.store.validation import Record
 
 PEAK = "peak"  # the one column that is not a sum
 TABLES = {  # the key after site and start_s, and the other columns
@@ -16,7 +16,7 @@ TABLES = {  # the key after site and start_s, and the other columns
 
 
 def add_activity(database: Database, records: Iterable[Record]) -> None:
-    """Each record must come here once."""
+    """A record that is passed twice is counted twice."""
     parts: dict[str, dict[Row, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         quarter = (record.counts.site, int(record.start_s // QUARTER_S) * QUARTER_S)

@@ -1,10 +1,10 @@
-"""Messages on their way into the database, which takes all of a batch or none."""
+"""Gathers messages, and stores them in one transaction."""
 
 import msgspec
 
 from footfall.link.messages import BY_TOPIC, Status, Track
 from footfall.site.device import DAY_S
-from footfall_tools.store import intake
+from footfall_tools.store import validation
 from footfall_tools.store.activity import add_activity
 from footfall_tools.store.database import Database, Row
 from footfall_tools.store.quarters import add_to_quarters
@@ -21,17 +21,17 @@ class Batch:
         self.newest: dict[tuple[str, str], int] = {}  # the highest seq known to have been sent, by device and epoch
         self.set_aside: list[Row] = []
         self._now_s = now_s
-        self._records: dict[Row, intake.Record] = {}
+        self._records: dict[Row, validation.Record] = {}
         self._tracks: dict[Row, Row] = {}
         self._latest: dict[Row, Row] = {}
 
     def add(self, topic: str, payload: bytes) -> None:
         try:
-            device, name = intake.split_topic(topic)
+            device, name = validation.split_topic(topic)
             if name == "counts":
-                self._add_record(intake.read_record(payload, device))
+                self._add_record(validation.read_record(payload, device))
             elif name == "tracks":
-                self._add_track(intake.read_message(payload, Track, device))
+                self._add_track(validation.read_message(payload, Track, device))
             elif payload:  # an empty one only clears what the broker retains
                 self._add_latest(device, name, payload)
         except ValueError as error:
@@ -53,35 +53,35 @@ class Batch:
             database.insert("set_aside", self.set_aside)
         return len(new)
 
-    def _add_record(self, record: intake.Record) -> None:
+    def _add_record(self, record: validation.Record) -> None:
         self._records.setdefault(record.key, record)
-        self._note(record.counts.device, record.counts.epoch, record.seq_last)
+        self._note_seq(record.counts.device, record.counts.epoch, record.seq_last)
 
     def _add_track(self, track: Track) -> None:
-        intake.check_names(track.site, track.run)
-        intake.check_numbers(track.id)
-        span, path = intake.read_span(track.start, track.end), msgspec.json.encode(track.path).decode()
+        validation.check_names(track.site, track.run)
+        validation.check_numbers(track.id)
+        span, path = validation.read_span(track.start, track.end), msgspec.json.encode(track.path).decode()
         self._tracks[track.device, track.run, track.id] = (track.site, *span, path, self._now_s)
 
     def _add_latest(self, device: str, name: str, payload: bytes) -> None:
         if name not in BY_TOPIC:
             raise ValueError("no device publishes on its topic")
-        message, text = intake.read_message(payload, BY_TOPIC[name], device), payload.decode()
+        message, text = validation.read_message(payload, BY_TOPIC[name], device), payload.decode()
         site = getattr(message, "site", "")
-        intake.check_names(site)
+        validation.check_names(site)
         if isinstance(message, Status) and not message.outbox.unsent:
-            intake.check_names(message.outbox.epoch)
-            intake.check_numbers(message.outbox.seq)
-            self._note(device, message.outbox.epoch, message.outbox.seq)
+            validation.check_names(message.outbox.epoch)
+            validation.check_numbers(message.outbox.seq)
+            self._note_seq(device, message.outbox.epoch, message.outbox.seq)
         self._latest[device, name] = (site, text, self._now_s)
 
-    def _note(self, device: str, epoch: str, seq: int) -> None:
+    def _note_seq(self, device: str, epoch: str, seq: int) -> None:
         self.newest[device, epoch] = max(seq, self.newest.get((device, epoch), 0))
 
 
 def expire(database: Database, now_s: float, keep_tracks_days: float) -> None:
-    """By the collector's clock, since a device's may be wrong."""
-    with database.transaction(alone=True):
+    """Delete old tracks and set-aside messages. Ages are by the collector's clock, since a device's may be wrong."""
+    with database.transaction(exclusive=True):
         database.run("DELETE FROM tracks WHERE received_s < $1", now_s - keep_tracks_days * DAY_S)
         surplus = database.run(f"SELECT received_s FROM set_aside ORDER BY 1 DESC LIMIT 1 OFFSET {MOST_SET_ASIDE}")
         until_s = max(now_s - KEEP_SET_ASIDE_DAYS * DAY_S, surplus[0][0] if surplus else 0)

@@ -16,11 +16,11 @@ Row = tuple[Any, ...]
 
 ROWS_PER_STATEMENT = 250
 TIMEOUT_S = 30
-UPKEEP_LOCK = 0x466F6F74  # any number that no other user of the database locks
+EXCLUSIVE_LOCK = 0x466F6F74  # any number that no other user of the database locks
 
 
 class DatabaseFault(FootfallError):
-    """Never holds a password."""
+    """Its message never contains a password."""
 
 
 class Database:
@@ -42,12 +42,12 @@ class Database:
             raise
 
     @contextmanager
-    def transaction(self, *, alone: bool = False) -> Iterator[None]:
-        """Of the transactions that ask to be `alone`, one runs at a time. After a fault, open the database again."""
+    def transaction(self, *, exclusive: bool = False) -> Iterator[None]:
+        """Only one exclusive transaction runs at a time. After a fault, open the database again."""
         try:
-            self.run("BEGIN IMMEDIATE" if alone and not self._postgres else "BEGIN")
-            if alone and self._postgres:
-                self.run(f"SELECT pg_advisory_xact_lock({UPKEEP_LOCK})")
+            self.run("BEGIN IMMEDIATE" if exclusive and not self._postgres else "BEGIN")
+            if exclusive and self._postgres:
+                self.run(f"SELECT pg_advisory_xact_lock({EXCLUSIVE_LOCK})")
             yield
             self.run("COMMIT")
         except self._errors as error:
@@ -58,7 +58,7 @@ class Database:
         return cursor.fetchall() if cursor.description else []
 
     def insert(self, table: str, rows: Sequence[Row], ending: str = "") -> list[Row]:
-        """Many rows to a statement. Writers that sort their rows by key cannot deadlock."""
+        """Insert many rows with each statement. Writers that sort their rows by key cannot deadlock."""
         returned = []
         for first in range(0, len(rows), ROWS_PER_STATEMENT):
             part = rows[first : first + ROWS_PER_STATEMENT]
@@ -91,7 +91,7 @@ class Database:
 
     def _check_format(self, create: bool) -> None:
         tables = "SELECT tablename FROM pg_tables WHERE schemaname = ANY(current_schemas(false))"
-        with self.transaction(alone=create):
+        with self.transaction(exclusive=create):
             if ("footfall",) not in self.run(tables if self._postgres else "SELECT name FROM sqlite_master"):
                 if not create:
                     raise FootfallError(f"{self._name} holds no counts: `footfall-tools collect` fills it")
@@ -117,6 +117,6 @@ def _open_sqlite(path: str, create: bool) -> sqlite3.Connection:
 
 @lru_cache(maxsize=1024)
 def _placeholders(rows: int, columns: int, numbered: bool) -> str:
-    """SQLite takes time by the square of the number of numbered parameters."""
+    """SQLite gets unnumbered parameters, because its time grows with the square of the count of numbered ones."""
     marks = [f"${number + 1}" if numbered else "?" for number in range(rows * columns)]
     return ",".join(f"({','.join(marks[first : first + columns])})" for first in range(0, len(marks), columns))

@@ -1,10 +1,11 @@
-"""Sums records by quarter of an hour, the step that every time zone's hours are made of."""
+"""Sums records by quarter of an hour, because every time zone's hours start on a quarter."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from footfall_tools.store.database import Database, Row
-from footfall_tools.store.intake import Record
 from footfall_tools.store.schema import QUARTER_S
+from footfall_tools.store.validation import Record
 
 ADD = """ON CONFLICT (site, start_s, line, device, model, revision) DO UPDATE SET
     first_s = CASE WHEN excluded.first_s < quarters.first_s THEN excluded.first_s ELSE quarters.first_s END,
@@ -13,23 +14,33 @@ ADD = """ON CONFLICT (site, start_s, line, device, model, revision) DO UPDATE SE
     spread = quarters.spread | excluded.spread, unsynced = quarters.unsynced | excluded.unsynced"""
 
 
+class Sums(NamedTuple):
+    """The columns of `quarters` that follow its key."""
+
+    first_s: float
+    inward: int
+    outward: int
+    observed_s: float
+    spread: int
+    unsynced: int
+
+    def joined(self, other: "Sums") -> "Sums":
+        sums = (self.inward + other.inward, self.outward + other.outward, self.observed_s + other.observed_s)
+        return Sums(min(self.first_s, other.first_s), *sums, self.spread | other.spread, self.unsynced | other.unsynced)
+
+
 def add_to_quarters(database: Database, records: Iterable[Record]) -> None:
-    """Each record must come here once. Time that nobody watched gets no row."""
-    sums: dict[Row, Row] = {}
+    """A record that is passed twice is counted twice. Time that was not observed gets no row."""
+    sums: dict[Row, Sums] = {}
     for record in records:
         if not record.blank:
             for key, part in _parts(record):
-                sums[key] = _joined(sums[key], part) if key in sums else part
+                sums[key] = sums[key].joined(part) if key in sums else part
     database.insert("quarters", [key + sums[key] for key in sorted(sums)], ADD)
 
 
-def _joined(one: Row, other: Row) -> Row:
-    sums = (one[1] + other[1], one[2] + other[2], one[3] + other[3])
-    return min(one[0], other[0]), *sums, one[4] | other[4], one[5] | other[5]
-
-
-def _parts(record: Record) -> Iterator[tuple[Row, Row]]:
-    """A record that reaches into several quarters is spread evenly, in whole people that add up to its own."""
+def _parts(record: Record) -> Iterator[tuple[Row, Sums]]:
+    """A record that reaches into several quarters is spread evenly, in whole people that add up to its counts."""
     counts, start_s = record.counts, record.start_s
     end_s = max(record.end_s, start_s + 0.001)
     quarters = range(int(start_s // QUARTER_S) * QUARTER_S, -int(-end_s // 1), QUARTER_S)
@@ -41,4 +52,4 @@ def _parts(record: Record) -> Iterator[tuple[Row, Row]]:
             inward = round(line.inward * after) - round(line.inward * before)
             outward = round(line.outward * after) - round(line.outward * before)
             key = (counts.site, quarter_s, name, counts.device, counts.model, counts.revision)
-            yield key, (float(from_s), inward, outward, counts.observed * (to_s - from_s), *flags)
+            yield key, Sums(float(from_s), inward, outward, counts.observed * (to_s - from_s), *flags)

@@ -65,6 +65,6 @@ GROUP BY site, start_s, line, direction
 
 
 def statements(postgres: bool) -> list[str]:
-    name = 'TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL"  # bytes compare faster than words
+    name = 'TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL"  # this collation is the fastest
     time = "to_timestamp(start_s)" if postgres else "strftime('%Y-%m-%dT%H:%M:%SZ', start_s, 'unixepoch')"
     return SCHEMA.format(format=FORMAT, name=name, time=time, quarter_s=QUARTER_S).split(";")

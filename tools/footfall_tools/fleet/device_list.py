@@ -1,4 +1,4 @@
-"""The list of a fleet's devices, as a spreadsheet saves it."""
+"""Reads the list of a fleet's devices from a CSV file."""
 
 import csv
 import difflib
@@ -15,8 +15,8 @@ LARGEST_FILE_MB = 5
 COLUMNS = ("id", "site", "source", "geometry", "replaces")
 
 
-class Member(NamedTuple):
-    """An empty field was left blank."""
+class ListedDevice(NamedTuple):
+    """One row of the list. A blank cell is an empty string, or None for `geometry`."""
 
     id: str
     site: str
@@ -26,46 +26,46 @@ class Member(NamedTuple):
     retired: bool = False
 
 
-def read_roster(path: Path) -> list[Member]:
+def read_device_list(path: Path) -> list[ListedDevice]:
     """A device that is replaced gives its site to its successor, and is marked as retired if it is still listed."""
-    members: dict[str, Member] = {}
+    entries: dict[str, ListedDevice] = {}
     for number, row in _rows(path):
         try:
-            member = _member(row, path.parent)
-            if member.id.lower() in members:  # each gets a folder, and some file systems ignore case
-                raise ValueError(f"the id {member.id} is listed twice")
+            entry = _read_entry(row, path.parent)
+            if entry.id.lower() in entries:  # each gets a folder, and some file systems ignore case
+                raise ValueError(f"the id {entry.id} is listed twice")
         except ValueError as error:
             raise FootfallError(f"{path}, line {number}: {error}") from None
-        members[member.id.lower()] = member
-    if not members:
+        entries[entry.id.lower()] = entry
+    if not entries:
         raise FootfallError(f"{path} lists no device")
-    return _with_succession({member.id: member for member in members.values()}, path)
+    return _in_order_of_replacement({entry.id: entry for entry in entries.values()}, path)
 
 
 def in_service(path: Path) -> list[str]:
-    return [member.id for member in read_roster(path) if not member.retired]
+    return [entry.id for entry in read_device_list(path) if not entry.retired]
 
 
-def _member(row: dict[str, str], folder: Path) -> Member:
+def _read_entry(row: dict[str, str], folder: Path) -> ListedDevice:
     device, site, source, geometry, replaces = (row.get(column, "") for column in COLUMNS)
     DeviceSettings(id=device, site=site)
     DeviceSettings(id=replaces or device)
     CameraSettings(source or "picamera")
-    return Member(device, site, source, folder / geometry if geometry else None, replaces)
+    return ListedDevice(device, site, source, folder / geometry if geometry else None, replaces)
 
 
-def _with_succession(members: dict[str, Member], path: Path) -> list[Member]:
+def _in_order_of_replacement(entries: dict[str, ListedDevice], path: Path) -> list[ListedDevice]:
     successors: dict[str, str] = {}
-    for member in members.values():
-        if member.replaces and successors.setdefault(member.replaces, member.id) != member.id:
-            raise FootfallError(f"{path}: {successors[member.replaces]} and {member.id} both replace {member.replaces}")
-    ordered: dict[str, Member] = {}  # each after the one that it replaces
-    for first in (member for member in members.values() if member.replaces not in members):
+    for entry in entries.values():
+        if entry.replaces and successors.setdefault(entry.replaces, entry.id) != entry.id:
+            raise FootfallError(f"{path}: {successors[entry.replaces]} and {entry.id} both replace {entry.replaces}")
+    ordered: dict[str, ListedDevice] = {}  # each after the one that it replaces
+    for first in (entry for entry in entries.values() if entry.replaces not in entries):
         name: str | None = first.id
         while name:
-            ordered[name] = members[name]._replace(retired=name in successors)
+            ordered[name] = entries[name]._replace(retired=name in successors)
             name = successors.get(name)
-    if circle := [name for name in members if name not in ordered]:
+    if circle := [name for name in entries if name not in ordered]:
         raise FootfallError(f"{path}: {circle[0]} replaces itself, or a device that replaces it")
     return list(ordered.values())
 

@@ -1,4 +1,4 @@
-"""What the broker retains of each device, kept up to date."""
+"""Follows the retained messages of every device."""
 
 import secrets
 import time
@@ -12,10 +12,10 @@ from footfall.link.security import LinkFault
 from footfall.site.geometry import CONTROL_CHARACTER
 from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.access import OPERATOR
-from footfall_tools.store.intake import read_message, split_topic
+from footfall_tools.store.validation import read_message, split_topic
 
 QUIET_S = 0.5  # MQTT does not say when the retained messages are all sent
-LONGEST_LOOK_S = 20.0
+LONGEST_WAIT_S = 20.0
 FIELDS = {"status": "status", "geometry": "geometry", "update/state": "updates"}
 
 
@@ -25,14 +25,14 @@ class Device:
     status: Status | None = None
     geometry: GeometryInForce | None = None
     updates: UpdateState | None = None
-    unreadable: dict[str, str] = field(default_factory=dict)  # why, by topic
+    unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by topic
 
 
 def connect(settings: MqttSettings) -> Connection:
     return Connection(settings, OPERATOR, Session(f"{OPERATOR}.{secrets.token_hex(6)}"))
 
 
-class Watch:
+class FleetMonitor:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.devices: dict[str, Device] = defaultdict(Device)
@@ -41,7 +41,7 @@ class Watch:
             connection.subscribe(topic("+", name), self._subscribed, qos=0)
             while connection.in_flight:  # one at a time, since a broker limits what it queues for a client
                 self.poll(QUIET_S)
-        deadline_s = time.monotonic() + LONGEST_LOOK_S
+        deadline_s = time.monotonic() + LONGEST_WAIT_S
         while time.monotonic() < min(self._retained_s + QUIET_S, deadline_s):
             self.poll(QUIET_S / 5)
 
@@ -53,14 +53,14 @@ class Watch:
                 self._retained_s = time.monotonic()
             if message.payload:
                 with suppress(ValueError):
-                    self._note(*split_topic(message.topic), bytes(message.payload))
+                    self._record(*split_topic(message.topic), bytes(message.payload))
 
     def _subscribed(self, refusal: str | None) -> None:
         if refusal:
             raise LinkFault(f"the broker refused a subscription ({refusal}): check its ACL")
         self._retained_s = time.monotonic()
 
-    def _note(self, name: str, subject: str, payload: bytes) -> None:
+    def _record(self, name: str, subject: str, payload: bytes) -> None:
         device = self.devices[name]
         if subject == "availability":
             device.online = payload == b"online"
@@ -73,5 +73,5 @@ class Watch:
 
 
 def printable(text: object) -> str:
-    """A device's words must not steer the terminal."""
+    """Replace control characters, so that a device's text cannot send commands to the terminal."""
     return CONTROL_CHARACTER.sub("?", str(text))

@@ -1,4 +1,7 @@
-"""Checks a device's message, so that nothing that passes can make the database refuse a batch."""
+"""Checks each message before it is stored, so that a bad one cannot make the database refuse a whole batch.
+
+Every check raises ValueError.
+"""
 
 from datetime import datetime
 from typing import NamedTuple, TypeVar
@@ -30,12 +33,12 @@ class Record(NamedTuple):
 
     @property
     def blank(self) -> bool:
-        """Whether it only says that the street was not watched."""
+        """Whether it has no observed time and no crossings."""
         return not self.counts.observed and not any(n.inward or n.outward for n in self.counts.lines.values())
 
 
 def split_topic(topic: str) -> tuple[str, str]:
-    """The device and the rest. Like everything here, it raises ValueError."""
+    """The device's id, and the part of the topic after it."""
     _, device, name = topic.split("/", 2)
     if not DEVICE_ID.fullmatch(device):
         raise ValueError("its topic does not hold a device's id")
