@@ -3,8 +3,10 @@ TEST_PACKAGES = mosquitto postgresql ffmpeg openssl python3-gi gir1.2-gst-rtsp-s
 	chromium gcc pkg-config python3-dev libsystemd-dev
 # What Raspberry Pi OS bookworm allows.
 OLDEST = numpy==1.24.2 opencv-python-headless==4.11.0.86
+# One target for each measuring script, such as check-time-report for time_report.py.
+CHECKS = $(subst _,-,$(patsubst tools/benchmarks/%.py,check-%,$(wildcard tools/benchmarks/*.py)))
 
-.PHONY: install demo test test-oldest test-packages lint schemas packages service clean
+.PHONY: install demo test test-oldest test-packages lint schemas packages service clean $(CHECKS)
 
 install: .venv/installed
 
@@ -34,8 +36,8 @@ packages: install
 service: install
 	@deploy/install
 
-check-faults check-soak check-costs check-fuzz check-fleet check-updates: check-%: .venv/testable
-	PYTHONPATH=tests:tools .venv/bin/python -m benchmarks.$* $(OPTIONS)
+$(CHECKS): check-%: .venv/testable
+	PYTHONPATH=tests:tools .venv/bin/python -m benchmarks.$(subst -,_,$*) $(OPTIONS)
 
 clean:
 	rm -rf .venv .venv-oldest build dist

@@ -1,5 +1,6 @@
 """Times a frame on a drawn street with more and more people in view, and over a change of light."""
 
+import argparse
 import time
 
 import numpy as np
@@ -13,7 +14,7 @@ from support.walkers import FPS, Walker, street_pictures
 
 SOURCE = Size(768, 576)
 PEOPLE = [Person(0.2, 0.2, 0.1), Person(0.8, 0.2, 0.1), Person(0.5, 1.0, 0.14)]
-FRAMES, SETTLED = 200, 60
+FRAMES, SETTLING_FRAMES = 200, 60
 
 
 def crowd(count, random):
@@ -32,10 +33,11 @@ def frame_times_ms(model, walkers, light=lambda number: 1):
         started_s = time.thread_time()
         pipeline.step(scaler.from_bgr(picture, 20 * (number > 0) + number / FPS))
         spent_ms.append(1000 * (time.thread_time() - started_s))
-    return np.array(spent_ms[SETTLED:]), pipeline.in_view
+    return np.array(spent_ms[SETTLING_FRAMES:]), pipeline.in_view
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     model, random = load_model(), np.random.default_rng(0)
     scaling.warm_up()
     warm_up(model)

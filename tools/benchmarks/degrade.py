@@ -1,10 +1,10 @@
 """Copies a labelled clip under hard conditions, without its perspective, for `footfall-tools evaluate`.
 
-Usage: degrade.py CLIP FOLDER. Needs ffmpeg.
+Needs ffmpeg.
 """
 
+import argparse
 import subprocess
-import sys
 from pathlib import Path
 
 import msgspec
@@ -32,10 +32,8 @@ FILTERS = {
 
 def degrade(source: Path, folder: Path, condition: str) -> None:
     clip = find_clips(source)[0]
-    rows, lines = (
-        clip.rows.copy(),
-        [(line.name, line.start, line.end) for line in load_site(source / "site.toml").lines],
-    )
+    rows = clip.rows.copy()
+    lines = [(line.name, line.start, line.end) for line in load_site(source / "site.toml").lines]
     if condition == "half-size":
         rows[:, RECTANGLE] /= 2
     elif condition == "half-rate":
@@ -43,7 +41,8 @@ def degrade(source: Path, folder: Path, condition: str) -> None:
         rows[:, FRAME] = (rows[:, FRAME] + 1) / 2
     elif condition == "mirrored":
         with Video(clip.video) as video:
-            rows[:, 2] = video.size.width - rows[:, 2] - rows[:, 4]
+            left, _, width, _ = rows[:, RECTANGLE].T
+            left[:] = video.size.width - left - width
         lines = [(name, (1 - end[0], end[1]), (1 - start[0], start[1])) for name, start, end in lines]
     folder.mkdir(parents=True, exist_ok=True)
     np.savetxt(folder / "gt.txt", rows, "%g", ",")
@@ -60,6 +59,14 @@ def degrade(source: Path, folder: Path, condition: str) -> None:
     )
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=Path, help="a folder with a video, its gt.txt and a site.toml")
+    parser.add_argument("folder", type=Path, help="gets one clip for each condition")
+    options = parser.parse_args()
+    for condition in FILTERS:
+        degrade(options.clip, options.folder / condition, condition)
+
+
 if __name__ == "__main__":
-    for name in FILTERS:
-        degrade(Path(sys.argv[1]), Path(sys.argv[2], name), name)
+    main()

@@ -1,6 +1,7 @@
 """Loops a labelled clip under changing light, and compares each loop's recall with the first one's."""
 
 import argparse
+import math
 from pathlib import Path
 
 import cv2
@@ -14,11 +15,11 @@ from footfall.site import load_site
 from footfall_tools.clips import find_clips
 from footfall_tools.evaluation.matching import pair_up, score_tracks
 
-LIGHT_PERIOD_FRAMES = 5_300  # shares no factor with the clip, so that each loop has other light
+LIGHT_PERIOD_FRAMES = 5_300  # not a multiple of the clip's length, so that each loop is lit differently
 
 
-def lit(frame, number, time_s):
-    """From 45% to 115% of the clip's brightness, with a changing tone curve and saturation."""
+def relight(frame, number, time_s):
+    """The frame at 45% to 115% of its brightness, with a changing tone curve and saturation."""
     phase, levels = 2 * np.pi * number / LIGHT_PERIOD_FRAMES, np.arange(256)
     tone = 16 + 219 * (0.8 + 0.35 * np.sin(phase + 0.61)) * np.clip((levels - 16) / 219, 0, 1) ** (
         1 + 0.2 * np.sin(0.7 * phase)
@@ -33,17 +34,15 @@ def lit(frame, number, time_s):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clip", type=Path)
+    parser.add_argument("clip", type=Path, help="a folder with a video, its gt.txt and a site.toml")
     parser.add_argument("--frames", type=int, default=100_000)
-    arguments = parser.parse_args()
-    clip, site = find_clips(arguments.clip)[0], load_site(arguments.clip / "site.toml")
+    options = parser.parse_args()
+    clip, site = find_clips(options.clip)[0], load_site(options.clip / "site.toml")
     with Video(clip.video) as video:
         frames = [Frame(frame.luma.copy(), frame.chroma.copy(), 0) for frame in video.frames()]
-    pipeline, loops = (
-        Pipeline(load_model(), video.working_size, site.lines, site.scene.people),
-        -(-arguments.frames // len(frames)),
-    )
-    outcomes = [pipeline.step(lit(frames[n % len(frames)], n, n / video.fps)) for n in range(loops * len(frames))]
+    pipeline = Pipeline(load_model(), video.working_size, site.lines, site.scene.people)
+    loops = math.ceil(options.frames / len(frames))
+    outcomes = [pipeline.step(relight(frames[n % len(frames)], n, n / video.fps)) for n in range(loops * len(frames))]
     points = np.concatenate([outcome.points for outcome in (*outcomes, pipeline.finish())])
     recalls = []
     for loop in range(loops):

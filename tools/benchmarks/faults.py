@@ -1,4 +1,4 @@
-"""Throws random faults at the service and a real broker, then checks that every count arrived. Needs root."""
+"""Causes random faults in the service and a real broker, then checks that every count arrived. Needs root."""
 
 import argparse
 import random
@@ -14,8 +14,8 @@ from support.disks import fill, free, small_disk
 MOST_AT_ONCE = 2
 
 
-def endure(folder, count, seed, longest_pause_s=2.0):
-    """Faults overlap: each lasts until it is drawn for repair. Returns a line on what happened."""
+def run_with_faults(folder, count, seed, longest_pause_s=2.0):
+    """Faults overlap, because each lasts until it is randomly chosen for repair. Returns a one-line summary."""
     rng = random.Random(seed)
     with (
         small_disk(folder / "disk") as disk,
@@ -46,7 +46,7 @@ def endure(folder, count, seed, longest_pause_s=2.0):
                     faults[active.pop(rng.randrange(len(active)))][1]()
                     time.sleep(rng.uniform(0, longest_pause_s))
                 if "disk full" in active:
-                    fill(disk)  # whatever the service has given up
+                    fill(disk)  # takes any space that the service has freed
         for name in active:
             faults[name][1]()
         appliance.kill()
@@ -67,7 +67,7 @@ def endure(folder, count, seed, longest_pause_s=2.0):
 
 
 def collect(appliance, listener):
-    """As a collector would: let the backlog drain, then ask for what is missing. Returns how many that was."""
+    """Let the backlog drain, then ask for the missing records, as a collector does. Returns how many were missing."""
     appliance.start(per_s=0)
     listener.messages[:] = [message for message in listener.messages if message[0].endswith("/counts")]
     started = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() + 1))
@@ -89,10 +89,14 @@ def collect(appliance, listener):
     return len(asked)
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        print(endure(Path(folder), options.faults, options.seed))
+        print(run_with_faults(Path(folder), options.faults, options.seed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,7 @@
 """Simulated devices deliver their backlogs through mosquitto and two collectors into PostgreSQL. One is killed midway.
 
 Each device has its own connection, keeps ten records in flight and answers requests to resend, as a real one does.
-They speak MQTT by hand, so that the simulation leaves the processor to what is measured.
+They build their own MQTT packets, because a client library would take processor time from the collectors.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from support.databases import Postgres, query, record, status
 
 CONNECT, PUBLISH, PUBACK, SUBSCRIBE = 0x10, 0x30, 0x40, 0x82
 DEPLOYED = Path(__file__).parents[2] / "deploy/mosquitto/footfall.conf"
-PATIENCE_S = 300
+TIMEOUT_S = 300
 
 
 def packet(kind, body):
@@ -41,7 +41,7 @@ def publication(number, topic, payload):
     return packet(PUBLISH | 2, text(topic) + number.to_bytes(2) + payload)
 
 
-class Device:
+class SimulatedDevice:
     def __init__(self, name, port, records):
         self.resent = 0
         self.packets = [
@@ -62,7 +62,7 @@ class Device:
 
     def receive(self):
         data = self._unread + self.link.recv(65536)
-        while len(data) > 1 and len(data) >= 2 + data[1]:  # all that it is sent is under 128 bytes
+        while len(data) > 1 and len(data) >= 2 + data[1]:  # packets to a device are under 128 bytes
             kind, body, data = data[0], data[2 : 2 + data[1]], data[2 + data[1] :]
             if kind == PUBACK:
                 self._in_flight -= 1
@@ -84,7 +84,7 @@ def deliver(folder, address, devices, records):
         command = [tools, "collect", "--broker", broker.url, "--database", address, "--group", "city"]
         collectors = [stack.enter_context(running(*command, stderr=PIPE)) for _ in range(2)]
         assert all(collector.stderr.readline().startswith(b"Collecting") for collector in collectors)
-        fleet = [Device(f"pole-{number}", broker.port, records) for number in range(devices)]
+        fleet = [SimulatedDevice(f"pole-{number}", broker.port, records) for number in range(devices)]
         ready = stack.enter_context(selectors.DefaultSelector())
         started_s = due_s = time.monotonic()
         for device in fleet:
@@ -92,7 +92,7 @@ def deliver(folder, address, devices, records):
             device.send()
         stored = 0
         while stored < devices * records:
-            assert time.monotonic() < started_s + PATIENCE_S, f"only {stored} records were stored"
+            assert time.monotonic() < started_s + TIMEOUT_S, f"only {stored} records were stored"
             for key, _ in ready.select(0.05):
                 key.data.receive()
             if time.monotonic() >= due_s:
@@ -107,7 +107,7 @@ def deliver(folder, address, devices, records):
         return elapsed_s, sum(device.resent for device in fleet)
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--devices", type=int, default=1000)
     parser.add_argument("--records", type=int, default=120)
@@ -119,3 +119,7 @@ if __name__ == "__main__":
     print(
         f"{total} records, each stored once, in {seconds:.1f} s: {total / seconds:.0f} a second. {resent} were resent."
     )
+
+
+if __name__ == "__main__":
+    main()

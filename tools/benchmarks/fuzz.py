@@ -1,10 +1,9 @@
-"""Usage: make check-fuzz [OPTIONS=MUTANTS]
+"""Mutates the bundled model, and runs each mutant that can be read through the pipeline, with numba checking bounds."""
 
-Runs every mutant that the bundle reader accepts through the whole pipeline, with numba checking bounds.
-"""
-
+import argparse
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
@@ -21,22 +20,18 @@ from support.bundles import accepted, good, mutant
 from support.walkers import Walker, street_pictures
 
 SIZE = Size(192, 144)
+WALKERS = (Walker(0.4, 0.6, 0.9, 0.6, (40, 40, 160)), Walker(0, 0.2, 1, 0.9, (9, 9, 9)))
 
 
+@cache
 def frames(walkers, count):
     return [Scaler(SIZE).from_bgr(bgr, n / 5) for n, bgr in enumerate(street_pictures(walkers, count, SIZE))]
 
 
-EMPTY, FRAMES = (
-    frames([], 1)[0],
-    frames([Walker(0.4, 0.6, 0.9, 0.6, (40, 40, 160)), Walker(0, 0.2, 1, 0.9, (9, 9, 9))], 10),
-)
-
-
 def run(model, clipping=True):
     pipeline = Pipeline(model, SIZE, DEFAULT_LINES, stages=Stages(clipping=clipping, verification=True))
-    pipeline.adopt(Survey(EMPTY))
-    return sum(len(pipeline.step(frame).points) for frame in FRAMES) + len(pipeline.finish().points)
+    pipeline.adopt(Survey(frames((), 1)[0]))
+    return sum(len(pipeline.step(frame).points) for frame in frames(WALKERS, 10)) + len(pipeline.finish().points)
 
 
 def check_that_bounds_are_checked():
@@ -49,9 +44,12 @@ def check_that_bounds_are_checked():
     sys.exit("An index that is out of range went unnoticed, so this run would prove nothing.")
 
 
-if __name__ == "__main__":
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mutants", type=int, nargs="?", default=5000)
+    options = parser.parse_args()
     check_that_bounds_are_checked()
-    mutants, passed, tracked, failed = int(sys.argv[1]) if sys.argv[1:] else 5000, 0, 0, 0
+    mutants, passed, tracked, failed = options.mutants, 0, 0, 0
     for seed in range(mutants):
         if model := accepted(mutant(np.random.default_rng(seed))):
             passed += 1
@@ -62,3 +60,7 @@ if __name__ == "__main__":
                 print(f"Seed {seed}: {error!r}", flush=True)
     print(f"{mutants} mutants: {passed} accepted, of which {tracked} tracked someone and {failed} failed.")
     sys.exit(bool(failed))
+
+
+if __name__ == "__main__":
+    main()

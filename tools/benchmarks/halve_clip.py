@@ -1,12 +1,11 @@
-"""Usage: halve_clip.py CLIP FOLDER
+"""Splits a labelled clip in two, to measure what tuning gains. Needs ffmpeg.
 
-For measuring what tuning is worth. Writes the first half of a labelled clip as FOLDER/first.mp4, without its labels,
-and the second half as the clip FOLDER/second. Needs ffmpeg.
+The first half is written without its labels as FOLDER/first.mp4, and the second half as the clip FOLDER/second.
 """
 
+import argparse
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,13 @@ import numpy as np
 from footfall.camera.video import Video
 from footfall_tools.clips import FRAME, find_clips
 
-if __name__ == "__main__":
-    clip, folder = find_clips(Path(sys.argv[1]))[0], Path(sys.argv[2])
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=Path, help="a folder with a video and its gt.txt")
+    parser.add_argument("folder", type=Path)
+    options = parser.parse_args()
+    clip, folder = find_clips(options.clip)[0], options.folder
     second = folder / "second"
     second.mkdir(parents=True)
     with Video(clip.video) as video:
@@ -28,3 +32,7 @@ if __name__ == "__main__":
     np.savetxt(second / "gt.txt", rows, "%g", ",")
     for site_file in clip.folder.glob("site.toml"):
         shutil.copyfile(site_file, second / site_file.name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Sets `footfall run`, with a real broker and its outbox, beside `footfall count --no-survey` on one video."""
+"""Compares `footfall run`, with a real broker and its outbox, against `footfall count --no-survey` on one video."""
 
 import argparse
 import json
@@ -12,13 +12,14 @@ from pathlib import Path
 from support.appliance import FOOTFALL, write_site
 from support.brokers import Broker, Subscriber
 
-# The command itself, with a note of the clocks around each frame's decoding and after its step.
+# Runs the real command, and records the time spent decoding and the time at which each frame's step ends.
 TIMED_RUN = """
-import os, re, sys, time
-os.environ["OPENBLAS_NUM_THREADS"], sys.modules["scipy"] = "1", None  # as the command does before it loads numba
+import os, time
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does before it loads numpy
 from footfall import cli
 from footfall import pipeline
 from footfall.camera import video
+from footfall.device.board import peak_memory_mb
 
 marks, decoding_s, step, pictures = [], [0.0], pipeline.Pipeline.step, video.Video.pictures
 
@@ -42,8 +43,7 @@ pipeline.Pipeline.step, video.Video.pictures = timed_step, timed_pictures
 try:
     cli.main()
 finally:
-    peak_kb = re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]
-    print(marks[0][0], 1000 * (marks[-1][1] - marks[0][1]) / (len(marks) - 1), int(peak_kb) / 1024)
+    print(marks[0][0], 1000 * (marks[-1][1] - marks[0][1]) / (len(marks) - 1), peak_memory_mb())
 """
 
 
@@ -51,10 +51,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path, help="a folder with video.mp4, and a site.toml whose lines are used")
     parser.add_argument("--speed", type=float, default=1000)
-    arguments = parser.parse_args()
-    video, text = (arguments.clip / "video.mp4").resolve(), (arguments.clip / "site.toml").read_text()
+    options = parser.parse_args()
+    video, text = (options.clip / "video.mp4").resolve(), (options.clip / "site.toml").read_text()
     with tempfile.TemporaryDirectory() as name, Broker(Path(name)) as broker, Subscriber(broker.port) as listener:
-        folder, more = Path(name), f"speed = {arguments.speed}\n{text[text.index('[[lines]]') :]}"
+        folder, more = Path(name), f"speed = {options.speed}\n{text[text.index('[[lines]]') :]}"
         site = write_site(folder, broker.url, interval_s=60, source=video, more=more, mqtt="crossings = true")
         outputs = ["--crossings", folder / "crossings.csv", "--stats", folder / "stats.json"]
         subprocess.run(
@@ -71,7 +71,7 @@ def main():
         recorded = sum(line["in"] + line["out"] for record in listener.records() for line in record["lines"].values())
     print(f"count: {counted.total()} crossings at {count_ms:.2f} ms a frame")
     print(f"run: {heard.total()} crossings, {recorded} in its records, at {run_ms:.2f} ms a frame")
-    print(f"run: first frame after {first_s - started_s:.1f} s, peak memory {peak_mb:.0f} MB")
+    print(f"run: first frame after {first_s - started_s:.1f} s, peak resident memory {peak_mb:.0f} MB")
     if counted != heard or recorded != counted.total():
         raise SystemExit("The crossings differ.")
 

@@ -1,9 +1,9 @@
-"""Central zones against MOTChallenge ground truth: score_zones.py VIDEO GT_FILE [SITE_FILE]
+"""Scores square zones in the middle of the picture against MOTChallenge labels.
 
-In the truth, a visit is any run of frames with the feet inside, with no dead band.
+A true visit is any run of frames in which the labelled feet are inside the zone, with no dead band.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ SIDES = (0.2, 0.3, 0.4, 0.5)  # of the picture's width and height
 SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
-def main(video: Path, truth_file: Path, site_file: Path | None = None) -> None:
+def score_zones(video: Path, truth_file: Path, site_file: Path | None) -> None:
     zones = tuple(Zone(str(side), tuple(map(tuple, (0.5 + side / 2 * SQUARE).tolist()))) for side in SIDES)
     summary = count_video(video, replace(load_site(site_file), zones=zones), load_model()).summary
     rows = read_labels(truth_file)
@@ -38,5 +38,14 @@ def main(video: Path, truth_file: Path, site_file: Path | None = None) -> None:
         print(f"{side:.0%}:", *(f"{name} {a:.3g} for {b:.3g} ({a / b - 1:+.1%})" for name, (a, b) in pairs.items()))
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("video", type=Path)
+    parser.add_argument("truth_file", type=Path, help="its gt.txt")
+    parser.add_argument("site_file", type=Path, nargs="?", help="a site file that gives the perspective")
+    options = parser.parse_args()
+    score_zones(options.video, options.truth_file, options.site_file)
+
+
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ import numpy as np
 from footfall.base.frame import Frame
 from footfall.base.moment import Moment
 from footfall.camera import CameraSettings, EndOfVideo, Source, open_source
+from footfall.device.board import anonymous_memory_mb, peak_memory_mb
 from footfall.device.systemd import Supervisor
 from footfall.model.bundle import load_model
 from footfall.pipeline import Pipeline
@@ -27,14 +27,12 @@ from support.brokers import Broker, Subscriber, eventually, seqs, summed
 
 PARTS = 20
 WARM_PARTS = 2
+MOST_ANONYMOUS_MB = 150
+MOST_GROWTH_MB = 2  # of anonymous memory; the kernel may drop library pages, which would hide a leak
+MOST_SLOWDOWN = 1.2
 
 
-def own_memory_mb():
-    """Without the libraries' pages, which the kernel may take back and so hide a leak."""
-    return int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]) / 1024
-
-
-class Loop(Source):
+class LoopedVideo(Source):
     """Plays forwards and backwards, so that nobody jumps. The frames are decoded once, to a file."""
 
     live = True
@@ -68,7 +66,7 @@ class Loop(Source):
         return self._frame._replace(time_s=self._done * self._period_s)
 
     def _sample(self, part):
-        self.samples.append((own_memory_mb(), time.process_time()))
+        self.samples.append((anonymous_memory_mb(), time.process_time()))
         if part:
             frame_ms = 1000 * (self.samples[-1][1] - self.samples[-2][1]) / (self._frames // PARTS)
             print(f"{self._done:9} frames  {self.samples[-1][0]:6.1f} MB  {frame_ms:.2f} ms of CPU a frame", flush=True)
@@ -83,20 +81,23 @@ class Loop(Source):
         pass
 
 
-class Witness(Pipeline):
+class CountingPipeline(Pipeline):
     counted = (0, 0)
 
-    def _note(self, outcome):
+    def _add_crossings(self, outcome):
         for crossing in outcome.crossings:
             inward = crossing.direction == "in"
-            Witness.counted = (Witness.counted[0] + inward, Witness.counted[1] + (not inward))
+            CountingPipeline.counted = (
+                CountingPipeline.counted[0] + inward,
+                CountingPipeline.counted[1] + (not inward),
+            )
         return outcome
 
     def step(self, frame):
-        return self._note(super().step(frame))
+        return self._add_crossings(super().step(frame))
 
     def finish(self):
-        return self._note(super().finish())
+        return self._add_crossings(super().finish())
 
 
 def soak(folder, video, frames):
@@ -105,21 +106,24 @@ def soak(folder, video, frames):
     service.prepare_kernels(model)
     with Broker(folder) as broker, tempfile.TemporaryFile() as file:
         site = load_site(write_site(folder, broker.url, interval_s=60, mqtt="crossings = true"))
-        source = Loop(video, file, frames, broker)
-        service.serve(site, source, model.name, lambda size, _: Witness(model, size, site.lines), Supervisor(), source)
-        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        source = LoopedVideo(video, file, frames, broker)
+        service.serve(
+            site, source, model.name, lambda size, _: CountingPipeline(model, size, site.lines), Supervisor(), source
+        )
+        peak_mb = peak_memory_mb()
         records = collect(folder / "site.toml", broker)
     memory, cpu_s = np.array(source.samples[WARM_PARTS:]).T
     grown_mb, (early, late) = memory.max() - memory[0], map(np.median, np.array_split(np.diff(cpu_s), 2))
-    print(f"peak {peak_mb:.1f} MB; grew {grown_mb:.1f} MB after warm-up; late frames cost {late / early:.2f} of early")
-    print(f"{len(records)} records; counted and received (in, out): {Witness.counted}, {summed(records)}")
+    print(f"peak memory: {memory.max():.1f} MB anonymous, {peak_mb:.1f} MB resident")
+    print(f"anonymous memory grew {grown_mb:.1f} MB after warm-up; late frames cost {late / early:.2f} of early")
+    print(f"{len(records)} records; counted and received (in, out): {CountingPipeline.counted}, {summed(records)}")
     assert seqs(records) == list(range(1, len(records) + 1))
-    assert summed(records) == Witness.counted
-    return peak_mb <= 200 and grown_mb < 2 and late / early < 1.2
+    assert summed(records) == CountingPipeline.counted
+    return memory.max() <= MOST_ANONYMOUS_MB and grown_mb < MOST_GROWTH_MB and late / early < MOST_SLOWDOWN
 
 
 def collect(site_file, broker):
-    """Nobody listened, since that would take this process's memory. Start the device again and ask for everything."""
+    """Restart the device and ask for every record. A subscriber during the run would have added to the memory."""
     with Subscriber(broker.port) as listener:
         newest = eventually(lambda: listener.last("status"))["outbox"]["seq"]
 
@@ -133,10 +137,14 @@ def collect(site_file, broker):
         return listener.records()
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", type=Path)
     parser.add_argument("--frames", type=int, default=1_000_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         sys.exit(not soak(Path(folder), options.video, options.frames))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,9 +1,9 @@
-"""What 16 lines and 16 zones add to a frame's CPU time: time_geometry.py VIDEO [SITE_FILE]
+"""Measures what 16 lines and 16 zones add to a frame's CPU time.
 
 Two pipelines take turns on each frame, so that a busy machine slows both alike.
 """
 
-import sys
+import argparse
 import time
 from pathlib import Path
 
@@ -16,10 +16,10 @@ from footfall.recording.survey import survey
 from footfall.site import load_site
 from footfall.site.geometry import Geometry, Line, Zone
 
-SHAPES, CORNERS, ROUNDS, TAKE_FRAMES = 16, 8, 5, 7
+SHAPES, CORNERS, ROUNDS, ACTIVITY_PERIOD_FRAMES = 16, 8, 5, 7
 
 
-def main(video: Path, site_file: Path | None = None) -> None:
+def time_geometry(video: Path, site_file: Path | None) -> None:
     model, scene = load_model(), load_site(site_file).scene
     warm_up(model)
     lines = tuple(Line(f"line-{n}", ((n + 0.5) / SHAPES, 0), ((n + 0.5) / SHAPES, 1)) for n in range(SHAPES))
@@ -36,12 +36,20 @@ def main(video: Path, site_file: Path | None = None) -> None:
             for which in (number % 2, 1 - number % 2):
                 started_s = time.thread_time()
                 pipelines[which].step(frame)
-                if number % TAKE_FRAMES == 0:
+                if number % ACTIVITY_PERIOD_FRAMES == 0:
                     pipelines[which].take_activity()
                 spent_s[which] += time.thread_time() - started_s
         plain_ms, drawn_ms = (1000 * spent / number for spent in spent_s)
         print(f"one line {plain_ms:.3f} ms, {SHAPES} of each {drawn_ms:.3f} ms: {drawn_ms / plain_ms - 1:+.1%}")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("video", type=Path)
+    parser.add_argument("site_file", type=Path, nargs="?", help="a site file that gives the perspective")
+    options = parser.parse_args()
+    time_geometry(options.video, options.site_file)
+
+
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

@@ -1,8 +1,6 @@
-"""Usage: time_report.py FOLDER
+"""Times `footfall-tools report` on a simulated year of one-minute records from one device with three lines."""
 
-Stores a simulated year of one-minute records from one device with three lines, and times `footfall-tools report`.
-"""
-
+import argparse
 import subprocess
 import sys
 import time
@@ -48,8 +46,11 @@ def year() -> Iterator[Counts]:
         )
 
 
-if __name__ == "__main__":
-    folder, records = Path(sys.argv[1]), year()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a new folder, for the database and the report")
+    options = parser.parse_args()
+    folder, records = options.folder, year()
     folder.mkdir(parents=True)
     with Database(str(folder / "footfall.sqlite"), create=True) as database:
         while part := list(islice(records, 10_000)):
@@ -57,7 +58,11 @@ if __name__ == "__main__":
             for counts in part:
                 batch.add(topic(counts.device, "counts"), msgspec.json.encode(counts))
             batch.store(database)
-    options = "report year.html year.csv --from 2026-01-01 --to 2026-12-31 --timezone Europe/London".split()  # noqa: SIM905
+    command = "report year.html year.csv --from 2026-01-01 --to 2026-12-31 --timezone Europe/London".split()  # noqa: SIM905
     started_s = time.monotonic()
-    subprocess.run([Path(sys.executable).with_name("footfall-tools"), *options], cwd=folder, check=True)
+    subprocess.run([Path(sys.executable).with_name("footfall-tools"), *command], cwd=folder, check=True)
     print(f"The page and the CSV took {time.monotonic() - started_s:.1f} s.")
+
+
+if __name__ == "__main__":
+    main()
