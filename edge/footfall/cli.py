@@ -77,7 +77,7 @@ def setup(
 
 @app.command()
 def check(config: InstalledSite = INSTALLED_SITE) -> None:
-    """Test the site file, camera, broker and clock, and say how to mend each fault."""
+    """Test the site file, camera, broker and clock, and say how to fix each fault."""
     from footfall.service import diagnosis
 
     raise typer.Exit(0 if diagnosis.check(config) else 1)
@@ -116,11 +116,11 @@ def geometry(
     ] = False,
 ) -> None:
     """Print the scene, lines and zones in force, and where they came from."""
-    from footfall.service import geometry_command
+    from footfall.service import control, geometry_command
 
     site = footfall.load_site(config)
     if use_site_file:
-        geometry_command.use_site_file(site)
+        control.ask_when_ready(site.device.state_dir, control.UseSiteFile(site.geometry))
     print(geometry_command.show_geometry(site, revision), end="")
 
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Protocol
 
 from footfall.base.frame import Frame, Size
-from footfall.camera import EndOfVideo, Source
+from footfall.camera import EndOfVideo, Source, scaling
 from footfall.counting.activity import Activity
 from footfall.model.structure import Model
-from footfall.pipeline import Outcome, Pipeline
+from footfall.pipeline import Outcome, Pipeline, warm_up
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Person
 
@@ -74,6 +74,11 @@ class FrameLoop:
             self.pipeline.use_model(model)
         if self.pipeline and geometry != old_geometry:
             self.pipeline.redraw(geometry)
+
+
+def load_kernels(model: Model) -> None:
+    scaling.warm_up()
+    warm_up(model)
 
 
 def build_pipeline(

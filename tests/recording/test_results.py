@@ -18,6 +18,7 @@ def test_late_reports_come_back_in_order_and_in_pixels():
         for some, crossing in zip(np.split(shuffled, 10), rng.sample(crossings, 10), strict=True):
             results.add(Outcome(some, [crossing], []), keep_points=True)
         boxes = list(results.boxes(Size(800, 400)))
+        assert [box for frame in range(1, boxes[-1].frame + 2) for box in results.boxes(Size(800, 400), frame)] == boxes
         assert list(results.crossings()) == crossings
     assert [(box.frame, box.track) for box in boxes] == [(frame, track) for frame in range(1, 51) for track in (1, 2)]
     assert boxes[0] == Box(frame=1, track=1, left=200, top=200, width=100, height=300)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -14,10 +15,8 @@ from support.appliance import Day, live_through, write_site
 
 
 @pytest.mark.parametrize("state", ["state", "long" * 50], ids=["short path", "long path"])
-def test_a_running_service_gives_its_status_and_leaves_no_status_file(tmp_path, state):
+def test_a_running_service_gives_its_status_and_removes_its_socket(tmp_path, state):
     folder, statuses = tmp_path / state, []
-    folder.mkdir()
-    (folder / "status.json").write_text("{}")
 
     def script(day):
         yield from day.showing(2)
@@ -28,7 +27,7 @@ def test_a_running_service_gives_its_status_and_leaves_no_status_file(tmp_path, 
     (status,) = statuses
     assert status.camera.state == "ok"
     assert 0 < status.anonymous_memory_mb < status.memory_mb
-    assert not {"status.json", control.SOCKET_FILE} & {path.name for path in folder.iterdir()}
+    assert not (folder / control.SOCKET_FILE).exists()
     with pytest.raises(FootfallError, match="no service is running"):
         control.ask_when_ready(folder, control.GetStatus(), Status)
 
@@ -47,3 +46,24 @@ def test_a_command_waits_for_a_service_that_is_starting_but_not_for_ever(tmp_pat
     with closing(sockets[0]):
         assert answer is True
     os.close(lock)
+
+
+def test_a_request_that_fails_unexpectedly_does_not_stop_later_ones(tmp_path):
+    with closing(control.ControlSocket(tmp_path, lambda asked: 1 // asked.unmoved)):
+        with pytest.raises(FootfallError, match="could not answer"):
+            control.ask(tmp_path, control.ConfirmView(unmoved=False))
+        assert control.ask(tmp_path, control.ConfirmView(unmoved=True), int) == 1
+
+
+def test_closing_waits_for_an_answer_that_is_under_way(tmp_path):
+    begun, finished = threading.Event(), threading.Event()
+
+    def answer(_request):
+        begun.set()
+        time.sleep(0.2)
+        finished.set()
+
+    with closing(control.ControlSocket(tmp_path, answer)):
+        threading.Thread(target=control.ask, args=(tmp_path, control.GetStatus())).start()
+        assert begun.wait(5)
+    assert finished.is_set()

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from footfall.link.messages import Answer
 from footfall.model.bundle import load_model
-from footfall.service.geometry_command import use_site_file
+from footfall.service import control
 from footfall.site import load_site
 from footfall.site.geometry import Geometry
 from footfall.site.writer import with_geometry
@@ -54,7 +54,7 @@ def test_use_site_file_takes_the_file_as_it_is_and_not_as_it_was_at_the_start(tm
     def script(day):
         yield from day.showing(1)
         site_file.write_text(with_geometry(site_file.read_text(), both))
-        use_site_file(load_site(site_file))
+        control.ask(tmp_path / "state", control.UseSiteFile(load_site(site_file).geometry))
         while len(pipeline.lines) < 2:
             yield None
 

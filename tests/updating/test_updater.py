@@ -221,7 +221,7 @@ def test_an_edit_does_not_undo_a_push_until_it_is_told_to(tmp_path):
     (tmp_path / "shown.toml").write_text(shown)
     assert shown.startswith("# This is revision 2 (push), in force.")
     assert load_site(tmp_path / "shown.toml").lines == (LEFT,)
-    updater.use_site_file(Geometry(lines=(MIDDLE, RIGHT)))
+    updater.revisions.use_site_file(Geometry(lines=(MIDDLE, RIGHT)))
     updater = start(tmp_path, lines=(MIDDLE, RIGHT))
     assert (lines_of(updater), updater.problems["geometry"]) == ((3, ("middle", "right")), None)
 

@@ -1,7 +1,7 @@
 """What every source of frames offers."""
 
-from abc import ABC, abstractmethod
-from typing import Self
+from abc import abstractmethod
+from contextlib import AbstractContextManager
 
 from footfall.base.frame import Frame
 
@@ -12,7 +12,7 @@ class EndOfVideo(Exception):
     """The file has no more frames."""
 
 
-class Source(ABC):
+class Source(AbstractContextManager["Source"]):
     """Frames that all have one size, with times that never go back."""
 
     live: bool  # a camera, whose times are time.monotonic(); a file's are its own, from 0
@@ -25,9 +25,6 @@ class Source(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

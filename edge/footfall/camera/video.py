@@ -2,8 +2,9 @@
 
 import stat
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import cv2
 
@@ -28,7 +29,7 @@ class Picture(NamedTuple):
     time_s: float  # from 0, always rising
 
 
-class Video:
+class Video(AbstractContextManager["Video"]):
     """It can be read through only once."""
 
     def __init__(self, path: Path) -> None:
@@ -75,9 +76,6 @@ class Video:
     def close(self) -> None:
         self._decoder.capture.release()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -97,6 +95,11 @@ class Video:
         if is_cut_short(self.path):
             return FootfallError(f"{self.path} is truncated, and what is left of it cannot be decoded")
         return FootfallError(f"{self.path} is not a video that can be decoded")
+
+
+def read_video(path: Path) -> Iterator[Frame]:
+    with Video(path) as video:
+        yield from video.frames()
 
 
 def _check_file(path: Path) -> None:

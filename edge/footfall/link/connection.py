@@ -8,7 +8,8 @@ import socket
 import ssl
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
@@ -37,7 +38,7 @@ class Session(NamedTuple):
     window: int = 0  # if set, so many messages may await `acknowledge`; otherwise each is acknowledged as it comes
 
 
-class Connection:
+class Connection(AbstractContextManager["Connection"]):
     """Every method raises LinkFault once the link is lost. A lost connection is never used again."""
 
     def __init__(self, settings: MqttSettings, device: str, session: Session | None = None) -> None:
@@ -111,9 +112,6 @@ class Connection:
             raise self._lost()
         if self._awaited and time.monotonic() - self._heard_s > ANSWER_TIMEOUT_S:
             raise LinkFault(f"the broker at {self._address} has stopped answering")
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if error_type is None:

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import msgspec
+
 from footfall.base.errors import FootfallError
 from footfall.counting.checks import checks_beside, read_checks
 from footfall.model.bundle import load_model
 from footfall.recording.count import count_into
-from footfall.recording.outputs import Outputs, write_crossings, write_report, write_stats, write_tracks
+from footfall.recording.outputs import Outputs, write_crossings, write_text, write_tracks
 from footfall.recording.render import render
 from footfall.recording.report import report_page
 from footfall.recording.results import open_results
@@ -29,9 +31,9 @@ def count_and_report(
         if outputs.crossings:
             write_crossings(outputs.crossings, results.crossings())
         if outputs.stats:
-            write_stats(outputs.stats, summary.stats)
+            write_text(outputs.stats, [msgspec.json.format(msgspec.json.encode(summary.stats).decode()), "\n"])
         if outputs.report:
-            write_report(outputs.report, report_page(video, results, site.geometry, model.name, summary, checks))
+            write_text(outputs.report, report_page(video, results, site.geometry, model.name, summary, checks))
         if outputs.render:
             render(video, outputs.render, results, site.geometry, summary)
     if summary.damage:

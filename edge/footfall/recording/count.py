@@ -9,13 +9,13 @@ import msgspec
 
 from footfall.base.frame import Frame, Size
 from footfall.camera import scaling
-from footfall.camera.video import Video
+from footfall.camera.video import Video, read_video
 from footfall.counting.activity import Activity
 from footfall.counting.crossings import Crossing
 from footfall.device.board import peak_memory_mb
-from footfall.frame_loop import FrameLoop, build_pipeline
+from footfall.frame_loop import FrameLoop, build_pipeline, load_kernels
 from footfall.model.structure import Model
-from footfall.pipeline import Outcome, Pipeline, warm_up
+from footfall.pipeline import Outcome, Pipeline
 from footfall.recording import survey as surveying
 from footfall.recording.progress import waiting, with_progress
 from footfall.recording.results import Box, ResultStore, open_results
@@ -69,8 +69,7 @@ def count_into(
 ) -> Summary:
     with Video(path) as video:
         with waiting("Loading the detector. The first run on a machine compiles it, which takes longer."):
-            scaling.warm_up()
-            warm_up(model)
+            load_kernels(model)
         pipeline = build_pipeline(model, site.geometry, site.detector, video.working_size)
         survey_s = _survey(pipeline, path, site, model) if survey else 0.0
         sink = _TimedSink(results, keep_points, watch)
@@ -125,11 +124,6 @@ class _TimedSink:
 
 def _survey(pipeline: Pipeline, path: Path, site: Site, model: Model) -> float:
     """Returns the seconds that it took."""
-
-    def frames() -> Iterator[Frame]:
-        with Video(path) as video:
-            yield from with_progress(video.frames(), "Surveying", expected=0)
-
     started_s = time.perf_counter()
-    pipeline.adopt(surveying.survey(model, frames, site.scene.people))
+    pipeline.adopt(surveying.survey(model, lambda: with_progress(read_video(path), "Surveying", 0), site.scene.people))
     return time.perf_counter() - started_s

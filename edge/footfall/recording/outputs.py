@@ -1,17 +1,14 @@
 """The files that `footfall count` writes."""
 
 import csv
+import io
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, TextIO
-
-import msgspec
+from typing import NamedTuple
 
 from footfall.base.errors import FootfallError
 from footfall.counting.crossings import Crossing
-from footfall.recording.count import Stats
 from footfall.recording.render import CODECS
 from footfall.recording.results import Box
 from footfall.report.spreadsheet import as_text
@@ -42,32 +39,21 @@ class Outputs(NamedTuple):
 
 
 def write_tracks(path: Path, boxes: Iterable[Box]) -> None:
-    with _writing(path) as file:
-        file.writelines("{},{},{:.2f},{:.2f},{:.2f},{:.2f},1,-1,-1,-1\n".format(*box) for box in boxes)
+    write_text(path, ("{},{},{:.2f},{:.2f},{:.2f},{:.2f},1,-1,-1,-1\n".format(*box) for box in boxes))
 
 
 def write_crossings(path: Path, crossings: Iterable[Crossing]) -> None:
-    with _writing(path) as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(("time_s", "line", "direction", "track"))
-        table.writerows((f"{one.time_s:.3f}", as_text(one.line), one.direction, one.track) for one in crossings)
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(("time_s", "line", "direction", "track"))
+    table.writerows((f"{one.time_s:.3f}", as_text(one.line), one.direction, one.track) for one in crossings)
+    write_text(path, [text.getvalue()])
 
 
-def write_stats(path: Path, stats: Stats) -> None:
-    with _writing(path) as file:
-        print(msgspec.json.format(msgspec.json.encode(stats).decode()), file=file)
-
-
-def write_report(path: Path, page: Iterable[str]) -> None:
-    with _writing(path) as file:
-        file.writelines(page)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[TextIO]:
+def write_text(path: Path, parts: Iterable[str]) -> None:
     try:
         with path.open("w", encoding="utf-8", newline="") as file:
-            yield file
+            file.writelines(parts)
     except OSError as error:
         raise FootfallError(f"cannot write {path}: {error.strerror}") from None
 

@@ -1,9 +1,8 @@
 """Writes the annotated video. It is a second pass, because a track's first boxes are known only later."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import deque
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -18,8 +17,6 @@ from footfall.recording.progress import with_progress
 from footfall.recording.results import ResultStore
 from footfall.site.geometry import Geometry
 
-Item = TypeVar("Item")
-
 CODECS = {".webm": "VP80", ".mp4": "mp4v", ".avi": "MJPG"}
 LONG_SIDE_RANGE_PX = (640, 1280)  # smaller leaves no room for text; larger is slow to encode
 
@@ -29,34 +26,20 @@ def render(source: Path, target: Path, results: ResultStore, geometry: Geometry,
     with Video(source) as video:
         size = _render_size(video.shown_size)
         overlay = Overlay(geometry, size)
-        boxes = _Upcoming(results.boxes(size), lambda box: box.frame)
-        crossings = _Upcoming(results.crossings(), lambda crossing: crossing.time_s)
+        crossings = deque(results.crossings())
         canvas = np.empty((size.height, size.width, 3), np.uint8)
         method = cv2.INTER_AREA if video.size.width > size.width else cv2.INTER_LINEAR
         writer = open_writer(target, summary.stats.frames / summary.duration_s, size)
         try:
             pictures = with_progress(video.pictures(), "Rendering", summary.stats.frames)
             for frame, (bgr, time_s) in enumerate(pictures, start=1):
-                for crossing in crossings.until(time_s):
-                    overlay.add_crossing(crossing)
+                while crossings and crossings[0].time_s <= time_s:
+                    overlay.add_crossing(crossings.popleft())
                 cv2.resize(bgr, size, canvas, interpolation=method)
-                overlay.draw(canvas, boxes.until(frame), time_s)
+                overlay.draw(canvas, results.boxes(size, frame), time_s)
                 writer.write(canvas)
         finally:
             writer.release()
-
-
-class _Upcoming(Generic[Item]):
-    """Hands out sorted items, up to a key that rises from call to call."""
-
-    def __init__(self, items: Iterator[Item], key_of: Callable[[Item], float]) -> None:
-        self._items, self._key_of = items, key_of
-        self._next = next(items, None)
-
-    def until(self, key: float) -> Iterator[Item]:
-        while self._next is not None and self._key_of(self._next) <= key:
-            yield self._next
-            self._next = next(self._items, None)
 
 
 def _render_size(shown: Size) -> Size:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from footfall.camera.scaling import to_bgr
-from footfall.camera.video import Video
+from footfall.camera.video import read_video
 from footfall.counting.checks import CheckCount
 from footfall.recording.count import Summary
 from footfall.recording.results import ResultStore
@@ -31,8 +31,7 @@ def report_page(
     counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, bars), int))
     for crossing in results.crossings():
         counts[crossing.line][int(crossing.direction == "out"), min(int(crossing.time_s / step_s), bars - 1)] += 1
-    with Video(video) as opened:
-        street = to_bgr(empty_street(opened.frames())) // 4 * 3  # dimmed, for the heat to stand out
+    street = to_bgr(empty_street(read_video(video))) // 4 * 3  # dimmed, for the heat to stand out
     return generate(
         __package__,
         "report.html",

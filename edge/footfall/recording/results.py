@@ -47,10 +47,11 @@ class ResultStore:
         if keep_points:
             self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
 
-    def boxes(self, size: Size) -> Iterator[Box]:
-        """Return the boxes in order of frame, scaled to a picture of this size."""
+    def boxes(self, size: Size, frame: int | None = None) -> Iterator[Box]:
+        """Return the boxes of one frame, or all of them in order of frame, scaled to a picture of this size."""
         query = "SELECT frame + 1, track, x * :width, y * :height, width * :width, height * :height FROM points"
-        return map(Box._make, self._database.execute(f"{query} ORDER BY frame, track", size._asdict()))
+        query += " WHERE frame = :frame - 1 ORDER BY track" if frame else " ORDER BY frame, track"
+        return map(Box._make, self._database.execute(query, {**size._asdict(), "frame": frame}))
 
     def paths(self) -> Iterator[Doubles]:
         """Each track's rows of time, and the x and y of the feet."""

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 SOCKET_FILE = "setup.sock"
 LONGEST_ADDRESS_BYTES = 103  # the limit on macOS; Linux allows 107
 LARGEST_REQUEST_BYTES = 1_000_000
-REQUEST_TIMEOUT_S, ANSWER_TIMEOUT_S = 5.0, 30.0
+REQUEST_TIMEOUT_S, ANSWER_TIMEOUT_S, CLOSE_TIMEOUT_S = 5.0, 30.0, 2.0
 START_TIMEOUT_S = 10.0  # a service locks its state folder, and opens the socket only after recovering its counts
 
 
@@ -68,8 +68,8 @@ class ControlSocket:
     def __init__(self, folder: Path, answer: Callable[[Request], object]) -> None:
         self._answer = answer
         self._path, self._listener = folder / SOCKET_FILE, socket.socket(socket.AF_UNIX)
+        self._thread = threading.Thread(target=self._serve, name="control", daemon=True)
         try:
-            (folder / "status.json").unlink(missing_ok=True)  # an earlier version answered `footfall check` here
             self._path.unlink(missing_ok=True)
             with _address(folder) as address:
                 self._listener.bind(address)
@@ -77,16 +77,17 @@ class ControlSocket:
             self._listener.listen()
         except OSError as error:
             log.warning("No `footfall` command will reach this service: %s: %s", self._path, error)
-        else:
-            threading.Thread(target=self._serve, name="control", daemon=True).start()
+        self._thread.start()
 
     def close(self) -> None:
+        """Waits for an answer that is under way, because that may read the outbox or write the state folder."""
         with suppress(OSError), self._listener:
             self._path.unlink()
             self._listener.shutdown(socket.SHUT_RDWR)  # wakes the thread
+        self._thread.join(CLOSE_TIMEOUT_S)
 
     def _serve(self) -> None:
-        with suppress(OSError):  # the listener has been closed
+        with suppress(OSError):  # the listener has been closed, or could not be opened
             while True:
                 connection, _ = self._listener.accept()
                 with suppress(OSError), connection, connection.makefile("rb") as stream:
@@ -99,6 +100,9 @@ class ControlSocket:
             return msgspec.msgpack.encode((None, self._answer(msgspec.msgpack.decode(request, type=Request))))
         except (FootfallError, msgspec.DecodeError) as error:
             return msgspec.msgpack.encode((str(error), None))
+        except Exception:  # the thread must go on, or every later command would wait in vain
+            log.exception("A request on the control socket has failed.")
+            return msgspec.msgpack.encode(("the service could not answer: see `journalctl -u footfall`", None))
 
 
 def ask(folder: Path, request: Request, kind: type | None = None) -> Any:

@@ -4,14 +4,14 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from footfall.base.errors import FootfallError
-from footfall.camera import EndOfVideo, open_source
+from footfall.camera import open_source
 from footfall.device import board
 from footfall.device.clock import is_synced
+from footfall.frame_loop import read_frames
 from footfall.link.connection import Connection, Session
 from footfall.link.messages import Status, topic
 from footfall.link.security import earliest_expiry_s
@@ -110,12 +110,11 @@ def _camera(site: Site) -> Iterator[Finding]:
         return
     deadline_s = time.monotonic() + CAMERA_TIMEOUT_S
     view, frame = ViewWatch(Remembered()), None
-    with open_source(site.camera) as source, suppress(EndOfVideo):
-        # A camera's first frames are dark while its exposure settles.
-        while time.monotonic() < deadline_s and (frame is None or view.state != "ok"):
-            if latest := source.read():
-                frame = latest
-                view.look(frame.luma, frame.time_s)
+    with open_source(site.camera) as source:
+        for frame in filter(None, read_frames(source, lambda: time.monotonic() >= deadline_s)):
+            view.look(frame.luma, frame.time_s)
+            if view.state == "ok":  # a camera's first frames are dark while its exposure settles
+                break
     if frame is None:
         raise FootfallError(source.fault or "no picture came: check source")
     size = frame.size

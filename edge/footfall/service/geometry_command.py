@@ -1,7 +1,6 @@
 """`footfall geometry`: which scene, lines and zones are in force."""
 
 from footfall.base.errors import FootfallError
-from footfall.service import control
 from footfall.site import Site
 from footfall.site.writer import with_geometry
 from footfall.storage.revisions import Revisions
@@ -18,7 +17,3 @@ def show_geometry(site: Site, number: int | None) -> str:
         state += " from the service's next start"
     notes = [f"This is {revision}, {state}.", *([f"Note: {revisions.conflict}."] if revisions.conflict else [])]
     return "".join(f"# {note}\n" for note in notes) + with_geometry("", revision.geometry)
-
-
-def use_site_file(site: Site) -> None:
-    control.ask_when_ready(site.device.state_dir, control.UseSiteFile(site.geometry))

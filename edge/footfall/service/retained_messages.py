@@ -1,26 +1,37 @@
 """Gathers every retained message except `status` and `availability`. The link sends each one when it changes."""
 
+import logging
 from collections.abc import Mapping
 
 import msgspec
 
+from footfall.base.errors import FootfallError
+from footfall.counting.checks import CHECKS_FILE, CheckCount, add_check, read_checks
 from footfall.link import home_assistant
-from footfall.link.messages import Occupancy, topic
+from footfall.link.messages import Checks, Occupancy, topic
 from footfall.service.camera_monitor import CameraMonitor
 from footfall.service.health import VERSION
 from footfall.site import Site
-from footfall.storage.check_counts import CheckCountStore
 from footfall.storage.journal import CountJournal
 from footfall.updating.updater import Updater
 
+log = logging.getLogger(__name__)
+
 
 class RetainedMessages:
-    def __init__(
-        self, site: Site, updater: Updater, journal: CountJournal, camera: CameraMonitor, checks: CheckCountStore
-    ) -> None:
+    def __init__(self, site: Site, updater: Updater, journal: CountJournal, camera: CameraMonitor) -> None:
         self._device, self._mqtt = site.device, site.mqtt
-        self._updater, self._journal, self._camera, self._checks = updater, journal, camera, checks
+        self._updater, self._journal, self._camera = updater, journal, camera
         self._for_home_assistant: dict[str, bytes] = {}
+        self._checks: dict[str, bytes] = {}
+        try:
+            self._read_checks()
+        except FootfallError as error:
+            log.warning("%s", error)
+
+    def add_check_count(self, check: CheckCount) -> None:
+        add_check(self._device.state_dir / CHECKS_FILE, check)
+        self._read_checks()
 
     def update_home_assistant(self) -> None:
         """Bring Home Assistant's messages up to the newest record."""
@@ -40,4 +51,9 @@ class RetainedMessages:
             geometry, occupancy = self._updater.in_force.geometry, self._camera.status.occupancy
             zones = {zone.name: occupancy.get(zone.name) for zone in geometry.zones}
             messages[topic(device, "occupancy")] = msgspec.json.encode(Occupancy(device=device, zones=zones))
-        return messages | self._checks.retained
+        return messages | self._checks
+
+    def _read_checks(self) -> None:
+        if checks := read_checks(self._device.state_dir / CHECKS_FILE):
+            message = Checks(device=self._device.id, site=self._device.site, checks=checks)
+            self._checks = {topic(self._device.id, "checks"): msgspec.json.encode(message)}

@@ -5,14 +5,13 @@ import signal
 from functools import partial
 
 from footfall.base.errors import FootfallError
-from footfall.camera import Source, open_source, scaling
+from footfall.camera import Source, open_source
 from footfall.device.clock import Clock
 from footfall.device.systemd import Supervisor
-from footfall.frame_loop import build_pipeline
+from footfall.frame_loop import build_pipeline, load_kernels
 from footfall.kernels import jit
 from footfall.model.bundle import load_model
 from footfall.model.structure import Model
-from footfall.pipeline import warm_up
 from footfall.service.wiring import NewPipeline, Service
 from footfall.site import Site
 
@@ -35,8 +34,7 @@ def run(site: Site) -> None:
 def prepare_kernels(model: Model) -> None:
     for notice in jit.cache.notices:
         log.warning("%s", notice)
-    scaling.warm_up()
-    warm_up(model)
+    load_kernels(model)
     jit.cache.seal()  # not left until exit, because a service often ends by a signal or a power cut
 
 

@@ -4,9 +4,9 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 from footfall.base.frame import Frame, Size
 from footfall.base.worker import Worker
@@ -28,7 +28,6 @@ from footfall.service.retained_messages import RetainedMessages
 from footfall.service.sink import ServiceSink
 from footfall.site import Site
 from footfall.site.geometry import Person
-from footfall.storage.check_counts import CheckCountStore
 from footfall.storage.journal import CountJournal
 from footfall.storage.learned_scene import LearnedScene
 from footfall.updating.updater import Updater
@@ -42,14 +41,14 @@ LAST_DELIVERY_S = 20.0
 NewPipeline = Callable[[Size, Sequence[Person]], Pipeline]
 
 
-class Service:
+class Service(AbstractContextManager["Service"]):
     def __init__(self, site: Site, source: Source, model: str, clock: Clock | None = None) -> None:
         self._site, self._source, device = site, source, site.device
         scratch_folder = Path(os.environ.get("RUNTIME_DIRECTORY") or device.state_dir)
         journal = CountJournal(device.state_dir, scratch_folder, device.id, board_id(), site.counts.outbox_mb)
         self._scene = scene = LearnedScene(journal.outbox, site)
         self._updater = updater = Updater(site, model, scratch_folder, journal.latest.in_force)
-        self._checks = CheckCountStore(device)
+        self._revisions = updater.revisions
         self._wake_writer = threading.Event()
         clock = clock or (SystemClock() if source.live else VideoClock(journal.latest.moment.wall_s))
         self.recorder = recorder = CountRecorder(site, journal, updater.in_force, clock, self._wake_writer.set)
@@ -61,7 +60,7 @@ class Service:
         self._preview = PreviewBuffer(updater.in_force)
         self._sink = ServiceSink(recorder, updater, camera, live, self._preview, self._check_threads)
         self._health = health = HealthMonitor(site, updater, journal, uplink, camera)
-        retained = RetainedMessages(site, updater, journal, camera, self._checks)
+        self._retained = retained = RetainedMessages(site, updater, journal, camera)
         self._writer = writer = BackgroundWriter(
             site, journal, scene, updater, health, live, retained, self._wake_writer
         )
@@ -109,12 +108,13 @@ class Service:
             case control.GetInForce():
                 return self._preview.in_force
             case control.SaveGeometry(geometry, tag):
-                self._updater.save_drawn_geometry(geometry, tag)
-                self._wake_writer.set()
+                self._revisions.save(geometry, "page", tag)
+                self._wake_writer.set()  # it is in force from the writer's next turn
+                log.info("The installer has saved %s.", self._revisions.current)
             case control.UseSiteFile(geometry):
-                self._updater.use_site_file(geometry)
+                self._revisions.use_site_file(geometry)
             case control.AddCheckCount(check):
-                self._checks.add(check)
+                self._retained.add_check_count(check)
             case control.ConfirmView(unmoved):
                 self._sink.confirm_view(unmoved)
                 log.info("The operator has confirmed the view.")
@@ -124,9 +124,6 @@ class Service:
         """Raise the error that ended a thread, because restarting the process is the only sure repair."""
         for worker, _, _ in self._workers:
             worker.check()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self._control.close()

@@ -15,15 +15,13 @@ from msgspec.structs import replace
 from waitress.server import create_server
 
 from footfall.base.errors import FootfallError
-from footfall.camera import scaling
 from footfall.camera.video import Video
+from footfall.frame_loop import load_kernels
 from footfall.model.bundle import load_model
-from footfall.pipeline import warm_up
 from footfall.recording.progress import waiting
-from footfall.setup.feed import Feed
 from footfall.setup.geometry_stores import SiteFileStore, StateFolderStore
 from footfall.setup.local import LocalFeed
-from footfall.setup.preview_state import PreviewState
+from footfall.setup.preview_state import Feed, PreviewState
 from footfall.setup.remote import ServiceFeed
 from footfall.setup.web import make_app
 from footfall.site import LARGEST_FILE_KB, load_site
@@ -84,8 +82,7 @@ def _open(video: Path | None, site_file: Path) -> Feed:
     model = load_model(site.model.path)
     store = SiteFileStore(site_file, model) if site.camera.file else StateFolderStore(site, model)
     with waiting("Loading the detector, and looking at the street."):
-        scaling.warm_up()
-        warm_up(model)
+        load_kernels(model)
         return LocalFeed(site, store)
 
 

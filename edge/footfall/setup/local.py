@@ -3,18 +3,16 @@
 import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 from footfall.base.frame import Frame, Size
 from footfall.base.worker import Worker
 from footfall.camera import Source, open_source
-from footfall.camera.video import Video
-from footfall.counting.activity import Activity
+from footfall.camera.video import read_video
 from footfall.counting.checks import CheckCount
 from footfall.counting.in_force import InForce
 from footfall.frame_loop import FrameLoop, build_pipeline, read_frames
 from footfall.model.structure import Model
-from footfall.pipeline import Outcome, Pipeline
+from footfall.pipeline import Pipeline
 from footfall.recording.survey import survey
 from footfall.service.diagnosis import Finding, site_findings
 from footfall.service.health import CAMERA_ADVICE
@@ -32,9 +30,9 @@ class LocalFeed:
 
     def __init__(self, site: Site, store: SiteFileStore | StateFolderStore) -> None:
         self._site, self._store, self._model = site, store, store.model
-        self._survey = survey(store.model, self._recorded, site.scene.people) if site.camera.file else None
-        self._preview = PreviewBuffer(store.read())
-        self._sink = _PreviewSink(self._preview, self._model)
+        video = site.camera.file
+        self._survey = survey(store.model, partial(read_video, video), site.scene.people) if video else None
+        self._preview = _PreviewSink(store.read(), store.model)
         self._saving = threading.Lock()
         self._closing = False
         self._worker = Worker("counting", self._run)
@@ -47,6 +45,7 @@ class LocalFeed:
         return self._preview.in_force
 
     def save(self, geometry: Geometry, tag: str) -> None:
+        """Store this, and count with it, unless the geometry with that tag has been replaced meanwhile."""
         with self._saving:
             try:
                 expect_tag(self._store.read().geometry, tag)
@@ -58,22 +57,18 @@ class LocalFeed:
         self._store.add_check_count(check)
 
     def findings(self) -> list[Finding]:
-        return list(site_findings(self._site, self._sink.camera))
+        return list(site_findings(self._site, self._preview.camera))
 
     def close(self) -> None:
         self._closing = True
         self._worker.join()
 
-    def _recorded(self) -> Iterator[Frame]:
-        with Video(Path(self._site.camera.source)) as video:
-            yield from video.frames()
-
     def _run(self) -> None:
         while not self._closing:
             with open_source(self._site.camera) as source:
                 geometry = self._preview.in_force.geometry
-                loop = FrameLoop(partial(self._make_pipeline, geometry), self._model, geometry, self._sink)
-                loop.run(self._sink.continuing(source, read_frames(source, lambda: self._closing)))
+                loop = FrameLoop(partial(self._make_pipeline, geometry), self._model, geometry, self._preview)
+                loop.run(self._preview.continuing(source, read_frames(source, lambda: self._closing)))
 
     def _make_pipeline(self, geometry: Geometry, size: Size) -> Pipeline:
         pipeline = build_pipeline(self._model, geometry, self._site.detector, size)
@@ -82,12 +77,13 @@ class LocalFeed:
         return pipeline
 
 
-class _PreviewSink:
-    """Fills the preview buffer, follows the saved geometry, and judges the camera."""
+class _PreviewSink(PreviewBuffer):
+    """A preview buffer that also follows the saved geometry, and judges the camera."""
 
-    def __init__(self, preview: PreviewBuffer, model: Model) -> None:
+    def __init__(self, in_force: InForce, model: Model) -> None:
+        super().__init__(in_force)
         self.camera = Finding("camera", False, "waiting for a picture")
-        self._preview, self._model = preview, model
+        self._model = model
         self._view = ViewWatch(Remembered())
         self._time_s = self._tick_due_s = 0.0
 
@@ -105,14 +101,8 @@ class _PreviewSink:
     def wants_activity(self, time_s: float) -> bool:
         return time_s >= self._tick_due_s
 
-    def add_activity(self, activity: Activity) -> None:
-        self._preview.add_activity(activity)
-
-    def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
-        self._preview.add_outcome(pipeline, outcome, frame)
-
     def after_read(self, loop: FrameLoop, frame: Frame | None) -> None:
-        loop.use(self._model, self._preview.in_force.geometry)
+        loop.use(self._model, self.in_force.geometry)
         if frame and frame.time_s >= self._tick_due_s:
             self._tick_due_s = frame.time_s + TICK_S
             self._view.look(frame.luma, frame.time_s)

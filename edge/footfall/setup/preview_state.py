@@ -17,12 +17,16 @@ from footfall.counting.ground import EXACTNESS
 from footfall.link.paths import PathCollector
 from footfall.service.preview import PreviewUpdate, Still
 from footfall.setup.check_count import CheckCountSession
-from footfall.setup.feed import Feed
+from footfall.setup.local import LocalFeed
+from footfall.setup.remote import ServiceFeed
 from footfall.tracking.paths import FRACTION_POINT
 
 TRAIL_S = 3.0
 MOST_PATHS = 300  # the advice is based on this many of the newest
 JPEG_QUALITY = 70
+
+# The page's view of a frame loop. It is safe to share between threads, and every method may raise FootfallError.
+Feed = LocalFeed | ServiceFeed
 
 
 class PreviewState:

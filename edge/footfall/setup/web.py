@@ -11,9 +11,8 @@ import msgspec
 from footfall.base.errors import FootfallError
 from footfall.counting.checks import Tally
 from footfall.setup.advice import advise
-from footfall.setup.feed import Feed
 from footfall.setup.figures import figures, to_correct
-from footfall.setup.preview_state import PreviewState
+from footfall.setup.preview_state import Feed, PreviewState
 from footfall.site import read_geometry
 from footfall.vision.perspective import stated_perspective
 

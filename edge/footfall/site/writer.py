@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import stat
-from collections.abc import MutableMapping, MutableSequence
+from collections.abc import Callable, MutableMapping, MutableSequence
 from pathlib import Path
 from typing import Any
 
@@ -96,17 +96,15 @@ def _update(old: Any, new: Any) -> None:
             old.insert(start + offset, make(new[new_start + offset]))
 
 
-def _table(values: dict[str, Any]) -> Any:
-    table = tomlkit.table()
+def _table(values: dict[str, Any], make: Callable[[], Any] = tomlkit.table) -> Any:
+    table = make()
     table.update({key: _inline(value) for key, value in values.items()})
     return table
 
 
 def _inline(value: Any) -> Any:
     if isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update({key: _inline(inner) for key, inner in value.items()})
-        return table
+        return _table(value, tomlkit.inline_table)
     if isinstance(value, list) and isinstance(value[0], dict):
         array = tomlkit.array()
         array.extend(map(_inline, value))

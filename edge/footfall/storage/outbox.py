@@ -174,8 +174,8 @@ class Outbox:
             self._reserve.write_bytes(bytes(RESERVE_BYTES))
         return min(self._quota_bytes, quota.file_bytes(self._database) + max(spare_bytes, 0)) - HEADROOM_BYTES
 
-    def _value(self, query: str, *parameters: object) -> int:
-        return self._database.execute(query, parameters).fetchone()[0]
+    def _value(self, query: str) -> int:
+        return self._database.execute(query).fetchone()[0]
 
     def _messages(self, query: str, *parameters: object) -> list[OutboxMessage]:
         return list(_undamaged(self._database.execute(query, parameters).fetchall()))

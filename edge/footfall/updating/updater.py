@@ -71,14 +71,6 @@ class Updater:
             self._retained_from, self.in_force_with_model = facts, self._choose()
             self._update_retained()
 
-    def save_drawn_geometry(self, geometry: Geometry, drawn_over: str) -> None:
-        """Any thread may call this, or `use_site_file`. The geometry is in force from the next turn."""
-        self.revisions.save(geometry, "page", drawn_over)
-        log.info("The installer has saved %s.", self.revisions.current)
-
-    def use_site_file(self, geometry: Geometry) -> None:
-        self.revisions.use_site_file(geometry)
-
     def save_progress_soon(self) -> None:
         """Have the next turn store what the shadow trial has shown."""
         self._progress_due_s = 0.0
