@@ -1,8 +1,11 @@
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+
+from footfall.kernels.jit import PACKAGE
 
 PROGRAM = """
 from footfall.kernels.jit import cache, kernel
@@ -50,6 +53,15 @@ def test_a_read_only_cache_is_used_if_warm_and_no_obstacle_if_empty(tmp_path, st
     assert start().startswith("42 loaded Cannot write to ")
     for folder in folders:
         folder.chmod(0o700)
+
+
+def test_a_change_to_the_frame_size_compiles_kernels_again(tmp_path, start):
+    """Guards against stale kernels that index a frame with the old stride."""
+    package = shutil.copytree(PACKAGE, tmp_path / "footfall")  # beside the program, which therefore imports it
+    assert [start(), start()] == ["42 compiled", "42 loaded"]
+    with (package / "base/frame.py").open("a") as file:
+        file.write("LONG_SIDE_PX = 800\n")
+    assert start() == "42 compiled"
 
 
 def test_old_versions_are_pruned_and_nothing_else(tmp_path, start):

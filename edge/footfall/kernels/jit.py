@@ -12,15 +12,17 @@ from footfall.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-KERNEL_PACKAGES = ("vision", "tracking", "counting")
+PACKAGE = Path(__file__).parents[1]
 
 
 def cache_folder() -> Path:
-    """numba notices a change to a kernel's own file, but not to a callee or a constant in another."""
+    """Named after the source of the whole package, since numba notices only a change to a kernel's own file.
+
+    A kernel also holds the functions that it calls and the constants that it reads, such as the frame's size.
+    """
     digest = hashlib.sha256()
-    for package in KERNEL_PACKAGES:
-        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
-            digest.update(source.read_bytes())
+    for source in sorted(PACKAGE.rglob("*.py")):
+        digest.update(source.read_bytes())
     base = os.environ.get("NUMBA_CACHE_DIR") or Path(
         os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "footfall"
     )
