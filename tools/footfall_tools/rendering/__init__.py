@@ -1,0 +1,1 @@
+"""Draws labelled streets, as stills to train on and as clips with exact tracks."""
