@@ -24,13 +24,13 @@ from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
 from footfall.vision.cubes import NO_CUBES, Cubes
 from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
-from footfall.vision.perspective import Perspective
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
 from footfall.vision.search import Search
+from footfall.vision.shape_verifier import ShapeVerifier
 from footfall.vision.street import SETTLED_AGE_S, Street
-from footfall.vision.verification import ShapeVerifier
+from footfall.vision.verifier import Picture, Verifier
 
 
 class Survey(NamedTuple):
@@ -51,6 +51,7 @@ class Classifiers:
 
     def __init__(self, model: Model) -> None:
         self.cascade = Cascade(model.detector)
+        self.verifier = model.verifier and Verifier(model.verifier)
         self.grid = Grid(model.person)
         self.shape_verifier = ShapeVerifier(model.mean_shape)
 
@@ -79,7 +80,7 @@ class Pipeline:
         self._stopwatch = Stopwatch()
         self._time_s: float | None = None
         self.stage_s = self._stopwatch.totals_s
-        self.detections = np.empty(0, DETECTION)  # the last frame's
+        self.detections, self.looks = np.empty(0, DETECTION), no_looks(0)  # the last frame's
 
     def step(self, frame: Frame) -> Outcome:
         elapsed_s = self._begin(frame)
@@ -87,8 +88,8 @@ class Pipeline:
         self._choose_windows(street, elapsed_s)
         self._compute_channels(street, frame)
         self.detections = self._detect(street, self._classifiers, in_shadow=False)
-        looks = self._describe(street)
-        paths = self._track(frame.time_s, elapsed_s, looks)
+        self.looks = self._describe(street)
+        paths = self._track(frame.time_s, elapsed_s, self.looks)
         self._learn_street(street, elapsed_s)
         return self._count(paths)
 
@@ -158,23 +159,30 @@ class Pipeline:
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
+        self._expected = self._tracker.expected(elapsed_s) if self._stages.cubes else np.empty(0, BOX)
         self._candidates = self.search.candidates(elapsed_s, street.foreground, self._cubes.live, self._channels.wanted)
         self._stopwatch.lap("clipping")
 
     def _compute_channels(self, street: Street, frame: Frame) -> None:
+        self._picture = Picture(frame.luma, street.planes, float(frame.time_s))
         self._channels.compute(frame.luma, street.planes)
         self._stopwatch.lap("channels")
 
     def _detect(self, street: Street, classifiers: Classifiers, *, in_shadow: bool) -> Detections:
-        """Classifiers in shadow are left out of the stages' times, and neither teach nor obey the perspective."""
+        """Classifiers in shadow are left out of the stages' times, and do not teach the perspective."""
         lap = (Stopwatch() if in_shadow else self._stopwatch).lap
         hits = classifiers.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
         lap("cascade")
-        detections = merge(hits)
+        if classifiers.verifier and self._stages.network:
+            detections = classifiers.verifier.detect(self._picture, self._expected, hits)
+            lap("network")
+        else:
+            detections = merge(hits)
         if self._ignored:
             detections = outside(detections, self._ignored, self._size)
         if not in_shadow:
-            detections = self.search.learn_and_filter(detections, street.foreground)
+            self.search.learn(detections, street.foreground)
+        self.search.weigh(detections)
         lap("merging")
         if self._stages.grid:
             classifiers.grid.rescore(detections, street.luma, street.median_luma, street.age_s)
@@ -218,10 +226,16 @@ def warm_up(model: Model) -> None:
     pipeline.redraw(Geometry(zones=corner, ignore=corner))
     for time_s in (0.0, 1.0):
         pipeline.step(frame._replace(time_s=time_s))
-    sure, doubtful = (np.array([(50, 100, 50, confidence)], DETECTION) for confidence in (20, 4))
+    sure, doubtful = (np.array([(50, 100, 50, confidence, 0, 0, 0.05, 0, 0)], DETECTION) for confidence in (20, 4))
     blank = np.zeros(size, np.uint8)
     PerspectiveLearner(size).add(sure, blank)
-    Perspective(0.0, 0.5, 0.0).settled(sure)
+    search = Search(size, [Person(0.5, 0.5, 0.3), Person(0.5, 0.9, 0.5)], (), 0.0)
+    search.weigh(search.settled(sure))
+    assert search.perspective
+    as_people(search.perspective, size)
+    merge(np.empty(0, HIT))
+    if model.verifier:
+        Verifier(model.verifier).detect(Picture(blank, Street(frame).planes, 0.0), np.ones(1, BOX), np.empty(0, HIT))
     Grid(model.person).opinions(sure, blank, blank)
     slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
     relight(slope.copy(), 2 * slope)

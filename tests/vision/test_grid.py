@@ -8,7 +8,7 @@ from footfall.vision import grid
 from footfall.vision.boxes import BOX, DETECTION, HIT
 from footfall.vision.grid import Grid, pool_values
 from footfall.vision.patch import cut_patch
-from footfall.vision.verification import ShapeVerifier
+from footfall.vision.shape_verifier import ShapeVerifier
 from support.walkers import draw_person, street_pictures
 
 MODEL = load_model()

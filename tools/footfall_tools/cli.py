@@ -52,11 +52,34 @@ def train(
         if recipe.is_dir():
             model = adaptation.adapt(load_model(base), recipe, output.stem, progress)
         else:
-            model = trainer.train(load_recipe(recipe), data or recipe.parent, progress)
+            steps = load_recipe(recipe)
+            start = load_model(recipe.parent / steps.base) if steps.base else None
+            model = trainer.train(steps, data or recipe.parent, progress, start)
     save_model(model, output)
     print(
         f"Wrote {output}: {len(model.detector.trees.feature)} trees, trained in {time.monotonic() - started_s:.0f} s."
     )
+
+
+@app.command()
+def render(
+    folder: Annotated[Path, typer.Argument(help="Each clip gets a new folder in this one, named by its seed.")],
+    clips: Annotated[int, typer.Option(min=1, max=1000, help="How many to draw.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="The first clip's. The same seed gives the same clip.")] = 0,
+    seconds: Annotated[float, typer.Option(min=1, max=300, help="The length of each.")] = 20,
+    tilt: Annotated[float | None, typer.Option(min=0, max=90, help="Degrees below the horizontal.")] = None,
+    person_px: Annotated[float | None, typer.Option(min=20, max=300, help="An adult's height in the middle.")] = None,
+    cover: Annotated[float | None, typer.Option(min=0.01, max=1, help="The share of the picture for people.")] = None,
+    fps: Annotated[float | None, typer.Option(min=1, max=60, help="Frames a second.")] = None,
+) -> None:
+    """Draw clips of streets, with exact tracks and crossings. What is not given is random."""
+    from footfall_tools.rendering.command import write_clip
+    from footfall_tools.rendering.footage import Wishes
+
+    with progress_bars() as progress:
+        for number in progress.track(range(seed, seed + clips), description="Rendering"):
+            write_clip(folder / f"seed-{number}", number, seconds, Wishes(tilt, person_px, cover, fps))
+    print(f"Wrote {clips} {'clip' if clips == 1 else 'clips'} to {folder}.")
 
 
 @app.command()

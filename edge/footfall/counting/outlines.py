@@ -70,7 +70,8 @@ def outside(boxes: Boxes, outlines: Outlines, size: Size) -> Boxes:
     areas, sides = outlines
     kept, count = np.empty_like(boxes), 0
     for box in boxes:
-        x, y, free = clamped(box["x"], size.width), clamped(box["y"], size.height), True
+        x = clamped(box["x"] + box["shift_x"] * box["height"], size.width)
+        y, free = clamped(box["y"] + box["shift_y"] * box["height"], size.height), True
         for area in range(len(areas)):
             free = free and depth_px(areas, sides, area, x, y, 0.0) < 0
         if free:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from footfall.base.arrays import Doubles
-from footfall.counting.ground import Ground
+from footfall.counting.ground import lengths_m
 from footfall.kernels.jit import kernel
 from footfall.tracking.paths import Points
+from footfall.vision.camera_model import CameraModel
 
 STRETCH_S = 1.0  # longer is steadier, and cuts corners
 SLOWEST_M_S, FASTEST_M_S = 0.3, 4.0  # slower is standing, and faster is a jump between two people
@@ -22,12 +23,12 @@ class SpeedCounter:
     def count(self, points: Points) -> None:
         self._count = _cut(points, self._starts, self._stretches, self._count)
 
-    def take(self, ground: Ground | None) -> tuple[int, int]:
+    def take(self, camera: CameraModel | None) -> tuple[int, int]:
         """Return the millimetres and milliseconds of walking since the last call."""
         stretches, self._count = self._stretches[: self._count], 0
-        if ground is None or not len(stretches):
+        if camera is None or not len(stretches):
             return 0, 0
-        metres, seconds = ground.lengths_m(stretches), stretches[:, 4]
+        metres, seconds = lengths_m(camera, stretches), stretches[:, 4]
         walking = (metres >= SLOWEST_M_S * seconds) & (metres <= FASTEST_M_S * seconds)
         return round(1000 * metres[walking].sum()), round(1000 * seconds[walking].sum())
 

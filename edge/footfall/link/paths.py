@@ -32,7 +32,7 @@ class PathCollector:
 
     def add(self, points: np.ndarray) -> None:
         """The points are as the pipeline gives them, in fractions of the picture."""
-        tracks, x, y = points["track"], points["left"] + points["width"] / 2, points["top"] + points["height"]
+        tracks, x, y = points["track"], points["x"], points["y"]
         feet = np.column_stack([points["time_s"], x.clip(0, 1), y.clip(0, 1)])
         for track in set(tracks.tolist()):
             path = np.concatenate([self._gathered.pop(int(track), feet[:0]), feet[tracks == track]])

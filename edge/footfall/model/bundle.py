@@ -10,8 +10,9 @@ import numpy as np
 
 from footfall.base.errors import FootfallError
 from footfall.model.structure import Model, check_structure
+from footfall.vision.verifier import VerifierModel
 
-FORMAT = 1
+CASCADE_FORMAT, VERIFIER_FORMAT = 1, 2  # a model without a verifier keeps the first, which every version reads
 BUNDLED = Path(__file__).with_name("street.npz")
 MOST_BYTES = 16 << 20  # unpacked; the shipped model takes under a megabyte
 MANIFEST = "manifest.json"
@@ -25,7 +26,8 @@ class Manifest(msgspec.Struct):
 def save_model(model: Model, path: Path) -> None:
     """The same model always gives the same bytes."""
     with zipfile.ZipFile(path, "w") as bundle:
-        bundle.writestr(zipfile.ZipInfo(MANIFEST), msgspec.json.encode(Manifest(FORMAT, model.name)))
+        manifest = Manifest(VERIFIER_FORMAT if model.verifier else CASCADE_FORMAT, model.name)
+        bundle.writestr(zipfile.ZipInfo(MANIFEST), msgspec.json.encode(manifest))
         for name, array in _arrays(model, "").items():
             entry = zipfile.ZipInfo(f"{name}.npy")
             entry.compress_type = zipfile.ZIP_DEFLATED
@@ -52,11 +54,12 @@ def read_model(content: bytes, origin: str) -> Model:
             if sum(entry.file_size for entry in bundle.infolist()) > MOST_BYTES:
                 raise too_large
             manifest = msgspec.json.decode(_unpack(bundle, MANIFEST), type=Manifest)
-            if manifest.format != FORMAT:
+            if manifest.format not in (CASCADE_FORMAT, VERIFIER_FORMAT):
                 raise FootfallError(
-                    f"The model {origin} has format {manifest.format}, and this Footfall reads format {FORMAT}."
+                    f"The model {origin} has format {manifest.format}, and this Footfall reads formats 1 and 2."
                 )
-            model = _assemble(Model, bundle, "", name=manifest.name)
+            verifier = _assemble(VerifierModel, bundle, "verifier/") if manifest.format == VERIFIER_FORMAT else None
+            model = _assemble(Model, bundle, "", name=manifest.name, verifier=verifier)
         check_structure(model)
     except FootfallError:
         raise

@@ -4,15 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Floats
+from footfall.base.arrays import Floats, Ints
+from footfall.kernels.lanes import LANES
 from footfall.vision.cascade import Detector, Trees
 from footfall.vision.channels import CHANNELS
 from footfall.vision.features import NORMALISERS
 from footfall.vision.grid import CHOICES, SELECTORS, PersonModel
+from footfall.vision.network import DENSE, Network, each_layer, multiplications
 from footfall.vision.pyramid import WINDOW_COLUMNS, WINDOW_ROWS
-from footfall.vision.verification import SHAPE
+from footfall.vision.shape_verifier import SHAPE
+from footfall.vision.verifier import PAIR_FEATURES, VerifierModel
 
 MOST_FEATURES, MOST_TREES, MOST_DEPTH, MOST_GRID_FEATURES = 20_000, 5_000, 6, 1_500
+MOST_LAYERS, MOST_OUTPUTS, MOST_MULTIPLICATIONS = 16, 512, 30_000_000  # the shipped network needs a tenth as many
 MOST_NAME_CHARACTERS = 64
 LARGEST_NUMBER = 1e6
 LARGEST_CORRECTION = 20.0  # summed over trees; keeps a corrected box finite
@@ -23,6 +27,7 @@ class Model(NamedTuple):
     detector: Detector
     person: PersonModel
     mean_shape: Floats
+    verifier: VerifierModel | None = None
 
 
 def check_structure(model: Model) -> None:
@@ -57,6 +62,25 @@ def check_structure(model: Model) -> None:
     _require((model.person.spread > 0).all(), "the grid's spreads")
     _indices(model.person.choices, (SELECTORS, CHOICES), pool, "the grid's selectors")
     _numbers(model.mean_shape, SHAPE, "the mean shape")
+    if model.verifier:
+        _network(model.verifier.network)
+        _numbers(model.verifier.same_person, (PAIR_FEATURES,), "the verifier's weights for pairs")
+
+
+def check_layers(layers: Ints) -> None:
+    part = "the verifier's layers"
+    _require(layers.ndim == 2 and 0 < len(layers) <= MOST_LAYERS, part)
+    _indices(layers, (len(layers), 2), MOST_OUTPUTS + 1, part)
+    outputs, dense = layers[:, 0], layers[:, 1] == DENSE
+    _require((outputs > 0).all() and not (outputs % LANES).any() and (layers[:, 1] <= 2).all(), part)
+    _require(not dense[0] and dense[-1] and (dense[:-1] <= dense[1:]).all(), part)
+    _require(multiplications(layers) <= MOST_MULTIPLICATIONS, "the size of the verifier")
+
+
+def _network(network: Network) -> None:
+    check_layers(network.layers)
+    count = sum(layer.outputs * (1 + layer.inputs) for layer in each_layer(network.layers))
+    _numbers(network.weights, (count,), "the verifier's weights")
 
 
 def _require(holds: bool | np.bool_, part: str) -> None:

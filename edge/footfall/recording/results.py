@@ -35,7 +35,7 @@ class ResultStore:
         database.executescript(
             """
             CREATE TABLE points (
-                track INT, frame INT, time_s, x, y, width, height, PRIMARY KEY (frame, track)
+                track INT, frame INT, time_s, x, y, width, height, feet_x, feet_y, PRIMARY KEY (frame, track)
             ) WITHOUT ROWID;
             CREATE TABLE crossings (line, direction, time_s, track);
             """
@@ -45,7 +45,7 @@ class ResultStore:
         self.totals.add_all(outcome.crossings)
         self._database.executemany("INSERT INTO crossings VALUES (?, ?, ?, ?)", outcome.crossings)
         if keep_points:
-            self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
+            self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
 
     def boxes(self, size: Size, frame: int | None = None) -> Iterator[Box]:
         """Return the boxes of one frame, or all of them in order of frame, scaled to a picture of this size."""
@@ -55,9 +55,7 @@ class ResultStore:
 
     def paths(self) -> Iterator[Doubles]:
         """Each track's rows of time, and the x and y of the feet."""
-        rows = self._database.execute(
-            "SELECT track, time_s, x + width / 2, y + height FROM points ORDER BY track, frame"
-        )
+        rows = self._database.execute("SELECT track, time_s, feet_x, feet_y FROM points ORDER BY track, frame")
         return (np.array(list(path))[:, 1:] for _, path in groupby(rows, lambda row: row[0]))
 
     def crossings(self) -> Iterator[Crossing]:

@@ -11,7 +11,7 @@ from footfall.pipeline import Pipeline, Survey
 from footfall.site.detector import Stages
 from footfall.site.geometry import Person
 from footfall.vision.median import median_of
-from footfall.vision.search import SHORTEST_WAIT_S, usable_perspective
+from footfall.vision.search import SIGHTING_PERIOD_S, usable_perspective
 
 SURVEY_S = 120.0  # longer removes people who stand for longer, and mixes in later light
 MOST_SAMPLES = 40  # frames held for the median; between half and all of this many are used
@@ -28,7 +28,7 @@ def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence
     for frame in _opening(frames()):
         if frame.time_s >= due_s:
             pipeline.step(frame)
-            due_s = frame.time_s + SHORTEST_WAIT_S
+            due_s = frame.time_s + SIGHTING_PERIOD_S
     return Survey(empty, pipeline.search.learner)
 
 

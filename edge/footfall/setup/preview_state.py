@@ -98,8 +98,8 @@ class PreviewState:
         self._activity = self._activity.plus(update.activity)
         self._collector.add(np.array([tuple(point) for point in update.points], FRACTION_POINT))
         self.paths.extend(path for _, path in self._collector.finish(update.finished))
-        for track, _, time_s, left, top, width, height in update.points:
-            self._trails.setdefault(track, deque()).append((time_s, round(left + width / 2, 3), round(top + height, 3)))
+        for track, _, time_s, *_, x, y in update.points:
+            self._trails.setdefault(track, deque()).append((time_s, round(x, 3), round(y, 3)))
         if self.still:
             for trail in self._trails.values():
                 while trail and trail[0][0] < self.still.time_s - TRAIL_S:

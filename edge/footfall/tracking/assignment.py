@@ -9,13 +9,13 @@ import numpy as np
 from footfall.base.arrays import Doubles
 from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.distance import look_distance
-from footfall.tracking.motion import surprise
+from footfall.tracking.motion import ground_scales, surprise
 from footfall.tracking.paths import line_at
 from footfall.tracking.pool import HISTORY, OBJECT, Pool
 from footfall.vision.boxes import Detections
 
 NEVER = 1e3  # the cost of a pair that is ruled out
-LONGEST_JUMP = 1.5  # in heights, across plus down; longer suits slower cameras, and has more pairs to cost
+LONGEST_JUMP = 1.5  # in statures, across plus down; longer suits slower cameras, and has more pairs to cost
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
 FIRST_SPEED_S = 0.4  # over which a new pedestrian's speed is measured
 # How a lost person may differ when found again. Higher values allow for more change, and join more strangers.
@@ -44,8 +44,9 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
     costs = np.full((len(followed), len(detections)), NEVER)
     for row, slot in enumerate(followed):
         track = tracks[slot]
+        reach = LONGEST_JUMP * ground_scales(track.steepness, tuning)[0]
         for column, box in enumerate(detections):
-            if abs(box.x - track.box.x) + abs(box.y - track.box.y) > LONGEST_JUMP * box.height:
+            if abs(box.x - track.box.x) + abs(box.y - track.box.y) > reach * box.height:
                 continue
             doubt = max(tuning.sure_confidence - box.confidence, 0)
             cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
@@ -73,13 +74,17 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
             height = min(first.height, last.height)
             squares = (np.log(first.height / last.height) / (tuning.rejoin_noise + HEIGHT_DRIFT_PER_S * gap_s)) ** 2
             spread = tuning.rejoin_noise + tuning.rejoin_drift * gap_s
-            for moved, old_speed, new_speed, axis_spread in (
-                (first.x - last.x, old.speed_x, speed.x, spread),
-                (first.y - last.y, old.speed_y, speed.y, (spread + tuning.rejoin_noise) / 2),
+            across, along = ground_scales(old.steepness, tuning)
+            for moved, old_speed, new_speed, scale in (
+                (first.x - last.x, old.speed_x, speed.x, across),
+                (first.y - last.y, old.speed_y, speed.y, along),
             ):
                 expected = (old_speed + new_speed) / 2 * (gap_s - together_s)
-                squares += ((moved - expected) / (height * axis_spread)) ** 2
-                squares += ((new_speed - old_speed) / height) ** 2 / (SPEED_VARIANCE + SPEED_VARIANCE_PER_S * gap_s)
+                squares += (
+                    (moved - expected) / (height * (tuning.rejoin_noise + scale * tuning.rejoin_drift * gap_s))
+                ) ** 2
+                swerve = (new_speed - old_speed) / (height * across)
+                squares += swerve**2 / (SPEED_VARIANCE + SPEED_VARIANCE_PER_S * gap_s)
             cost = squares / 2 + SPREAD_COST * np.log(spread / tuning.rejoin_noise)
             cost += tuning.unhidden_cost_per_s * old.unhidden_s
             cost += _look_cost(looks[old_slot], looks[new_slot], tuning.rejoin_look_cost, tuning.rejoin_look_distance)

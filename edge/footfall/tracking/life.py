@@ -22,6 +22,7 @@ COLLIDING_DEPTH = 0.03  # the same for a track; more keeps neighbours out of a l
 OUTSIDE_MARGIN = 0.2  # a track this far beyond a side has left; less ends it sooner, and loses those who turn back
 CONFIDENCE_PER_VARIANCE = 2  # each such step below sure adds a box's variance again; lower follows weak boxes less
 RIDER_LIFE_SHARE = 0.5  # of a pedestrian's life, to which a fast object is held; higher confirms it sooner if it slows
+SHIFT_MEMORY_S = 0.3  # longer steadies where someone stands, and lags as they pass under the camera
 STRIDE = 0.5  # a track has walked once it is this far from where it rested; shorter takes jitter for walking
 MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings must still be in the ring
 
@@ -36,7 +37,7 @@ def predict(pool: Pool, now: Now, width_px: int) -> np.ndarray:
         if track.state == FREE:
             continue
         track.first_frame = max(track.first_frame, now.frame - HISTORY + 1)  # older frames have left the ring
-        motion.predict(track.motion, now.elapsed_s, track.last_box.height, tuning)
+        motion.predict(track.motion, now.elapsed_s, track.last_box.height, track.steepness, tuning)
         set_box(track.box, motion.estimate(track.motion))
         unseen_s, missed = now.time_s - track.seen_s, now.frame - track.last_frame - 1
         margin_px = OUTSIDE_MARGIN * track.box.height
@@ -58,8 +59,21 @@ def _life_gained(detection: Record, elapsed_s: float, tuning: Tuning) -> float:
 
 
 @inlined
+def _absorb_verdict(track: Record, detection: Record, time_s: float) -> None:
+    """Take in what a detection says besides its box."""
+    mean_share = 1 / (track.sightings + 1)
+    track.rider += mean_share * (detection.rider - track.rider)
+    share = min(max((time_s - track.seen_s) / SHIFT_MEMORY_S, mean_share), 1.0)
+    track.shift_x += share * (detection.shift_x - track.shift_x)
+    track.shift_y += share * (detection.shift_y - track.shift_y)
+    track.steepness = detection.steepness
+
+
+@inlined
 def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, time_s: float) -> None:
-    set_box(history[frame % HISTORY], seen)
+    past = history[frame % HISTORY]
+    set_box(past, seen)
+    past.shift_x, past.shift_y = track.shift_x, track.shift_y
     box = motion.estimate(track.motion)
     set_box(track.box, box)
     set_box(track.last_box, box)
@@ -74,7 +88,8 @@ def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, ti
 @inlined
 def _confirm_if_ready(track: Record, time_s: float, tuning: Tuning) -> None:
     """An object becomes a pedestrian when it has lived long enough, been seen clearly once, and is not riding."""
-    if np.hypot(track.speed_x, track.speed_y) > tuning.fastest_per_s * track.box.height:
+    stature_px = motion.ground_scales(track.steepness, tuning)[0] * track.box.height
+    if track.rider > tuning.most_rider or np.hypot(track.speed_x, track.speed_y) > tuning.fastest_per_s * stature_px:
         track.life_s = min(track.life_s, RIDER_LIFE_SHARE * tuning.pedestrian_life_s)
     seen_well = track.sightings >= LEAST_SIGHTINGS and track.peak_confidence >= tuning.confirm_confidence
     if seen_well and track.life_s >= tuning.pedestrian_life_s:
@@ -115,6 +130,7 @@ def update(
         before = track.last_frame
         doubt = 1 + max(tuning.sure_confidence - detection.confidence, 0) / CONFIDENCE_PER_VARIANCE
         motion.correct(track.motion, detection, doubt, tuning)
+        _absorb_verdict(track, detection, now.time_s)
         _record_sighting(track, history[slot], detection, now.frame, now.time_s)
         fill_gap(history[slot], times_s, before, now.frame)
         track.life_s = min(track.life_s + _life_gained(detection, now.elapsed_s, tuning), tuning.most_life_s)
@@ -155,6 +171,7 @@ def start_objects(pool: Pool, now: Now, matches: np.ndarray, detections: Detecti
             track.first_frame, track.next_frame = now.frame, -1
             set_box(track.rest_box, detection)
             motion.start(track.motion, detection, tuning)
+            _absorb_verdict(track, detection, now.time_s)
             _record_sighting(track, history[slot], detection, now.frame, now.time_s)
             for part in range(len(look)):
                 look[part].has_shape = look[part].has_colour = look[part].has_hue = 0
@@ -173,5 +190,6 @@ def rejoin(pool: Pool, new_slot: int, old_slot: int) -> None:
     absorb(looks[old_slot], looks[new_slot], tuning.id_delay_s, tuning.look_memory_s)
     for axis, quantity in np.ndindex(new.motion.shape):
         old.motion[axis, quantity] = new.motion[axis, quantity]
+    old.shift_x, old.shift_y, old.steepness = new.shift_x, new.shift_y, new.steepness
     _record_sighting(old, history[old_slot], history[new_slot, new.last_frame % HISTORY], new.last_frame, new.seen_s)
     old.state, old.life_s, new.state = new.state, new.life_s, FREE

@@ -9,11 +9,13 @@ from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import Box
+from footfall.vision.camera_model import box_height
 
 AXES = 3
 X, Y, HEIGHT = range(AXES)
 POSITION, SPEED, POSITION_VARIANCE, COVARIANCE, SPEED_VARIANCE = range(5)
 LEAST_HEIGHT_PX = 8.0
+USUAL_STEEPNESS = 0.55  # until the camera is known
 HEAVY_TAILS = 5.0  # degrees of freedom; a box on a half-hidden person is often far out
 
 
@@ -34,17 +36,32 @@ def estimate(state: Doubles) -> Box:
 
 
 @inlined
+def ground_scales(steepness: float, tuning: Tuning) -> tuple[float, float]:
+    """How many heights of their box someone moves by going one stature across the view, and one along it."""
+    steepness = steepness or USUAL_STEEPNESS
+    across = 1 / box_height(np.sqrt(max(1 - steepness**2, 0.0)), 1.0, steepness)
+    return across, across * min(np.hypot(steepness, tuning.least_depth), 1.0)
+
+
+@inlined
+def _variance_factor(box: Record, tuning: Tuning) -> float:
+    return 1 + (tuning.spread_gain * box.spread) ** 2
+
+
+@inlined
 def start(state: Doubles, box: Record, tuning: Tuning) -> None:
-    speeds = tuning.first_speed_x, tuning.first_speed_y, tuning.first_speed_height
+    across, along = ground_scales(box.steepness, tuning)
+    speeds = across * tuning.first_speed, along * tuning.first_speed, tuning.first_speed_height
     for axis in range(AXES):
         state[axis, POSITION], state[axis, SPEED], state[axis, COVARIANCE] = _measured(box)[axis], 0, 0
-        state[axis, POSITION_VARIANCE] = (_noise(tuning)[axis] * box.height) ** 2
+        state[axis, POSITION_VARIANCE] = _variance_factor(box, tuning) * (_noise(tuning)[axis] * box.height) ** 2
         state[axis, SPEED_VARIANCE] = (speeds[axis] * box.height) ** 2
 
 
 @inlined
-def predict(state: Doubles, elapsed_s: float, height_px: float, tuning: Tuning) -> None:
-    drifts = tuning.drift_x, tuning.drift_y, tuning.drift_height
+def predict(state: Doubles, elapsed_s: float, height_px: float, steepness: float, tuning: Tuning) -> None:
+    across, along = ground_scales(steepness, tuning)
+    drifts = across * tuning.drift, along * tuning.drift, tuning.drift_height
     for axis in range(AXES):
         added = (drifts[axis] * height_px) ** 2 * elapsed_s
         state[axis, POSITION] += state[axis, SPEED] * elapsed_s
@@ -61,7 +78,7 @@ def surprise(state: Doubles, box: Record, tuning: Tuning) -> float:
     squares, vagueness = 0.0, 1.0
     height_px = min(box.height, max(state[HEIGHT, POSITION], LEAST_HEIGHT_PX))
     for axis in range(AXES):
-        noise = (_noise(tuning)[axis] * height_px) ** 2
+        noise = _variance_factor(box, tuning) * (_noise(tuning)[axis] * height_px) ** 2
         squares += (_measured(box)[axis] - state[axis, POSITION]) ** 2 / (state[axis, POSITION_VARIANCE] + noise)
         vagueness *= 1 + state[axis, POSITION_VARIANCE] / noise
     return (HEAVY_TAILS + AXES) / 2 * np.log1p(squares / HEAVY_TAILS) + np.log(vagueness) / 2
@@ -70,6 +87,7 @@ def surprise(state: Doubles, box: Record, tuning: Tuning) -> float:
 @inlined
 def correct(state: Doubles, box: Record, doubt: float, tuning: Tuning) -> None:
     """`doubt` multiplies the box's variance."""
+    doubt *= _variance_factor(box, tuning)
     for axis in range(AXES):
         total = state[axis, POSITION_VARIANCE] + doubt * (_noise(tuning)[axis] * box.height) ** 2
         position_gain, speed_gain = state[axis, POSITION_VARIANCE] / total, state[axis, COVARIANCE] / total

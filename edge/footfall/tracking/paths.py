@@ -11,10 +11,13 @@ from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN, Pool
 from footfall.vision.boxes import ASPECT, BOX, Box, Boxes, set_box
 
-# One track in one frame. Frames count from 0. The second form has its rectangle in fractions of the picture.
+# One track in one frame. Frames count from 0. In both forms `x` and `y` are where the person stands, which from above
+# is not the bottom of their box. The second form is in fractions of the picture.
 _WHO_AND_WHEN = [("track", np.int64), ("frame", np.int64), ("time_s", np.float64)]
-POINT = np.dtype([*_WHO_AND_WHEN, *BOX.descr])
-FRACTION_POINT = np.dtype([*_WHO_AND_WHEN, *((side, np.float64) for side in ("left", "top", "width", "height"))])
+POINT = np.dtype([*_WHO_AND_WHEN, *BOX.descr, ("box_x", np.float64), ("box_y", np.float64)])
+FRACTION_POINT = np.dtype(
+    [*_WHO_AND_WHEN, *((side, np.float64) for side in ("left", "top", "width", "height", "x", "y"))]
+)
 Points = NDArray[np.void]
 
 REACH = 2.0  # of the smoothing, in multiples of its width
@@ -38,8 +41,10 @@ def fill_gap(history: Boxes, times_s: Doubles, first: int, last: int) -> None:
     span_s = times_s[last % HISTORY] - times_s[first % HISTORY]
     for frame in range(first + 1, last):
         share = (times_s[frame % HISTORY] - times_s[first % HISTORY]) / span_s if span_s > 0 else 0.5
-        earlier_part = _plus(Box(0.0, 0.0, 0.0), 1 - share, history[first % HISTORY])
-        set_box(history[frame % HISTORY], _plus(earlier_part, share, history[last % HISTORY]))
+        earlier, later, filled = history[first % HISTORY], history[last % HISTORY], history[frame % HISTORY]
+        set_box(filled, _plus(_plus(Box(0.0, 0.0, 0.0), 1 - share, earlier), share, later))
+        filled.shift_x = earlier.shift_x + share * (later.shift_x - earlier.shift_x)
+        filled.shift_y = earlier.shift_y + share * (later.shift_y - earlier.shift_y)
 
 
 @inlined
@@ -86,6 +91,7 @@ def _carry_to_edge(pool: Pool, slot: int, step: int, limit: int, width_px: int, 
     while frame != limit and 0 < x < width_px and abs(times_s[(frame + step) % HISTORY] - end_s) < longest_s:
         frame += step
         x = box.x + speed.x * (times_s[frame % HISTORY] - end_s)
+        history[frame % HISTORY] = history[end % HISTORY]
         set_box(history[frame % HISTORY], Box(x, box.y, box.height))
     return frame
 
@@ -116,7 +122,12 @@ def report(pool: Pool, frame: int, width_px: int) -> tuple[Points, np.ndarray]:
                 break
             point = points[count]
             point.track, point.frame, point.time_s = track.id, number, time_s
-            set_box(point, line_at(history[slot], times_s, track, number, tuning.smoothing_s)[0])
+            box, past = (
+                line_at(history[slot], times_s, track, number, tuning.smoothing_s)[0],
+                history[slot, number % HISTORY],
+            )
+            point.box_x, point.box_y, point.height = box
+            point.x, point.y = box.x + past.shift_x * box.height, box.y + past.shift_y * box.height
             count, track.next_frame = count + 1, number + 1
         if track.state == ENDING:
             ended[endings], track.state = track.id, FREE
@@ -131,6 +142,10 @@ def as_fractions(points: Points, width_px: int, height_px: int) -> Points:
     for i, point in enumerate(points):
         result = results[i]
         result.track, result.frame, result.time_s = point.track, point.frame, point.time_s
-        result.left, result.width = (point.x - ASPECT / 2 * point.height) / width_px, ASPECT * point.height / width_px
-        result.top, result.height = (point.y - point.height) / height_px, point.height / height_px
+        result.left, result.width = (
+            (point.box_x - ASPECT / 2 * point.height) / width_px,
+            ASPECT * point.height / width_px,
+        )
+        result.top, result.height = (point.box_y - point.height) / height_px, point.height / height_px
+        result.x, result.y = point.x / width_px, point.y / height_px
     return results

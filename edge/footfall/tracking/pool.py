@@ -16,7 +16,7 @@ HISTORY = 1024  # frames of each track that are kept until they are reported: 34
 FREE, OBJECT, PEDESTRIAN, LOST, ENDING = range(5)  # an object is a track that is not yet confirmed as a pedestrian
 
 TUNING = np.dtype([(field, np.float64) for field in Tuning._fields])
-PAST_BOX = np.dtype([(field, np.float32) for field in BOX.names or ()])
+PAST_BOX = np.dtype([(field, np.float32) for field in ("x", "y", "height", "shift_x", "shift_y")])
 
 TRACK = np.dtype(
     [
@@ -26,6 +26,10 @@ TRACK = np.dtype(
         ("life_s", np.float64),
         ("sightings", np.int64),
         ("peak_confidence", np.float64),
+        ("rider", np.float64),  # the mean of its detections' chances
+        ("shift_x", np.float64),  # its detections', smoothed
+        ("shift_y", np.float64),
+        ("steepness", np.float64),  # its last detection's
         ("motion", np.float64, (AXES, 5)),
         ("box", BOX),  # where the filter has it now
         ("first_frame", np.int64),

@@ -11,7 +11,7 @@ from footfall.tracking.assignment import assign, following_costs, rejoining_cost
 from footfall.tracking.paths import Points, report
 from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN, Now, new_pool
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import BOX, Boxes, Detections
+from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 
 LONGEST_WAIT_S = 1800.0  # whatever has stood this long may be a parked thing, so it is learned as street
 
@@ -23,7 +23,7 @@ class Paths(NamedTuple):
 
 class Tracker:
     def __init__(self, size: Size, tuning: Tuning = Tuning()) -> None:  # noqa: B008 (immutable)
-        self._width_px, self._tuning = size.width, tuning
+        self._size, self._tuning = size, tuning
         self._pool = new_pool(tuning)
         self._now, self._last_id = Now(-1, 0.0, 0.0), 0
 
@@ -35,11 +35,15 @@ class Tracker:
         """The boxes of pedestrians who walked to where they are, and so must not be learned as street."""
         return _pedestrians(self._pool.tracks, self._now.time_s - LONGEST_WAIT_S)
 
+    def expected(self, elapsed_s: float) -> Boxes:
+        """Where each followed track will be in the next frame, if that is in the picture."""
+        return _expected(self._pool.tracks, elapsed_s, self._size)
+
     def step(self, time_s: float, elapsed_s: float, detections: Detections, looks: np.ndarray) -> Paths:
         pool, tuning = self._pool, self._tuning
         now = self._now = Now(self._now.frame + 1, float(time_s), float(elapsed_s))
         pool.times_s[now.frame % HISTORY] = time_s
-        followed = life.predict(pool, now, self._width_px)
+        followed = life.predict(pool, now, self._size.width)
         matches = assign(following_costs(pool, followed, detections, looks), tuning.most_cost)
         without_id = life.update(pool, now, followed, matches, detections, looks)
         if len(without_id):
@@ -70,7 +74,21 @@ class Tracker:
                 tracks["id"][slot] = self._last_id
 
     def _report(self) -> Paths:
-        return Paths(*report(self._pool, self._now.frame, self._width_px))
+        return Paths(*report(self._pool, self._now.frame, self._size.width))
+
+
+@kernel
+def _expected(tracks: np.ndarray, elapsed_s: float, size: Size) -> Boxes:
+    boxes, count = np.empty(len(tracks), BOX), 0
+    for track in tracks:
+        if track.state in (OBJECT, PEDESTRIAN):
+            box, height = boxes[count], track.box.height
+            set_box(box, Box(track.box.x + track.speed_x * elapsed_s, track.box.y + track.speed_y * elapsed_s, height))
+            count += (
+                -height / 8 < box.x < size.width + height / 8
+                and 0 < box.y - height / 2 + height / 8 < size.height + height / 3
+            )
+    return boxes[:count]
 
 
 @kernel

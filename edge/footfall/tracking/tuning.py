@@ -1,4 +1,4 @@
-"""The tracker's constants. Lengths are in heights of the person, and costs in nats."""
+"""The tracker's constants. Lengths are in statures of the person, and costs in nats."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ class Tuning(NamedTuple):
     box_noise_x: float = 0.045
     box_noise_y: float = 0.065
     box_noise_height: float = 0.07
-    drift_x: float = 0.18  # how much the speed may change in a second
-    drift_y: float = 0.105
+    spread_gain: float = 8.0  # a box's variance grows by the square of its spread times this
+    drift: float = 0.18  # how much the speed over the ground may change in a second
+    least_depth: float = 0.35  # the least share of a step away from the camera that shows as a step up the picture
     drift_height: float = 0.08
-    first_speed_x: float = 0.8  # the spread of a new track's speed, in heights a second
-    first_speed_y: float = 0.3
+    first_speed: float = 0.8  # the spread of a new track's speed, in heights a second
     first_speed_height: float = 0.15
 
     # Assignment.
@@ -32,6 +32,7 @@ class Tuning(NamedTuple):
     confirm_confidence: float = 6.0  # a pedestrian must reach this once; lower lets in parts of vehicles
     pedestrian_life_s: float = 0.25  # higher drops more false tracks, and more glimpsed people
     fastest_per_s: float = 2.3  # about 14 km/h; lower also drops runners, and higher counts more cyclists
+    most_rider: float = 0.6  # nobody is a pedestrian while their mean chance of riding is higher
     most_life_s: float = 1.0  # higher survives more misses, and keeps a false track longer
     miss_penalty: float = 1.1  # life lost in a second unseen
     most_coast_s: float = 2.0  # a pedestrian unseen for this long is lost, and takes no more detections

@@ -1,6 +1,6 @@
-"""A person's box, in working pixels: the x and y of the feet, and the height.
+"""A person's box, in working pixels: the x and y of the middle of its bottom edge, and its height.
 
-Arrays of boxes are structured, and a hit or a detection is a box with one more field. Kernels read a field of one
+Arrays of boxes are structured, and a hit or a detection is a box with more fields. Kernels read a field of one
 element as `box.x`, and numpy reads it for a whole array as `boxes["x"]`.
 """
 
@@ -16,7 +16,18 @@ ASPECT = 0.41  # width over height; it is fixed, since real widths swing with th
 
 BOX = np.dtype([("x", np.float64), ("y", np.float64), ("height", np.float64)])
 HIT = np.dtype([*BOX.descr, ("score", np.float64)])  # a window that passed the cascade, with its corrected box
-DETECTION = np.dtype([*BOX.descr, ("confidence", np.float64)])  # the merged hits on one person
+DETECTION = np.dtype(
+    [
+        *BOX.descr,
+        ("confidence", np.float64),  # EVEN_CONFIDENCE plus the log-odds that it is a person
+        ("shift_x", np.float64),  # from the box's x and y to where the person stands, in heights
+        ("shift_y", np.float64),
+        ("spread", np.float64),  # the likely error of the box, in heights
+        ("rider", np.float64),  # the chance that the person is riding
+        ("steepness", np.float64),  # the sine of the angle at which the camera looks down on them; 0 if it is not known
+    ]
+)
+EVEN_CONFIDENCE = 3.0  # at which a cascade's merged hits are as often right as wrong
 
 Boxes = NDArray[np.void]  # of BOX, or of any type that has its fields
 Hits = NDArray[np.void]

@@ -61,7 +61,7 @@ class Channels:
         self.integral = self._atlas.ravel()
         self.wanted = np.zeros((self._rows[-1] // TILE, ATLAS_COLUMNS // TILE), np.uint8)
 
-    def compute(self, luma: Bytes, planes: tuple[Bytes, ...]) -> None:
+    def compute(self, luma: Bytes, planes: plane.Octaves) -> None:
         """Bring the wanted tiles up to date, and clear `wanted`."""
         if not self.wanted.any():
             return

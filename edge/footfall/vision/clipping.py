@@ -33,16 +33,19 @@ class Clipper:
         self._pyramid = pyramid
         self._least = least_foreground
         self._most = most_windows
-        self._kept = Candidates(
-            np.empty((pyramid.window_count + 1, 3), np.int32), np.empty(pyramid.window_count + 1, np.float32)
-        )
+        room = 2 * pyramid.window_count + 1
+        self._kept = Candidates(np.empty((room, 3), np.int32), np.empty(room, np.float32))
         self._sums: np.ndarray | None = None
         self._turn = 0
 
-    def clip(self, foreground: Bytes, cubes: Boxes, wanted: Bytes) -> Candidates:
-        """Also marks, in `wanted`, the tiles of the atlas that the kept windows cover."""
+    def clip(self, foreground: Bytes, cubes: Boxes, wanted: Bytes, runs: Ints | None = None) -> Candidates:
+        """Also marks, in `wanted`, the tiles of the atlas that the kept windows cover.
+
+        `runs` are searched in place of the whole pyramid's. They may hold each of its windows twice at most.
+        """
+        pyramid = self._pyramid if runs is None else Pyramid(self._pyramid.levels, runs)
         self._sums = cv2.integral(foreground, self._sums, cv2.CV_32S)
-        count = _clip(self._pyramid, np.asarray(self._sums, np.int32), self._least * MOVING, cubes, self._kept, wanted)
+        count = _clip(pyramid, np.asarray(self._sums, np.int32), self._least * MOVING, cubes, self._kept, wanted)
         if count > self._most:
             self._turn += 1
             count = _thin(self._kept, count, self._most, self._turn)

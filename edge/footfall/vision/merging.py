@@ -1,6 +1,7 @@
 """Merges the hits on one person into a detection, whose confidence grows with their number (Seitner 4.5).
 
-The thesis merges by its whole feature distance. Corrected boxes agree so closely that overlap is enough.
+This is how a model without a verifier detects. The thesis merges by its whole feature distance, but corrected boxes
+agree so closely that overlap is enough.
 """
 
 import numpy as np
@@ -15,14 +16,16 @@ MERGE_BONUS = 1.0  # confidence for each e-fold of merged hits
 # A box that lies mostly within a stronger one is often that person's torso. Cover beyond this share costs confidence.
 FREELY_COVERED, COVERED_COST = 0.3, 5.0
 MOST_DETECTIONS = 200
+LEAST_HEIGHT_PX = 32  # without a verifier, smaller hits are mostly wrong
+SPREAD = 0.05  # of a merged box, in heights
 
 
 @kernel
 def merge(hits: Hits) -> Detections:
     """The detections are in the order of their best hits' scores."""
     order = np.argsort(-hits["score"])
-    taken = np.zeros(len(hits), np.bool_)
-    detections, count = np.empty(min(len(hits), MOST_DETECTIONS), DETECTION), 0
+    taken = hits["height"] < LEAST_HEIGHT_PX
+    detections, count = np.zeros(min(len(hits), MOST_DETECTIONS), DETECTION), 0
     for rank, leader in enumerate(order):
         if taken[leader] or count == len(detections):
             continue
@@ -35,7 +38,7 @@ def merge(hits: Hits) -> Detections:
                 x, y, height = x + weight * hit.x, y + weight * hit.y, height + weight * hit.height
                 total, merged, taken[member] = total + weight, merged + 1, True
         new = detections[count]
-        new.x, new.y, new.height = x / total, y / total, height / total
+        new.x, new.y, new.height, new.spread = x / total, y / total, height / total, SPREAD
         distinct, covered = True, FREELY_COVERED
         for other in range(count):
             distinct &= overlap(new, detections[other]) <= TOO_CLOSE

@@ -77,7 +77,10 @@ def plan_network(network: Network) -> Plan:
         used, first, (rows, columns, channels) = used + len(own), first + padded, layer[:3]
         source, target = target, target + (rows + 2 * border) * (columns + 2 * border) * channels
     return Plan(
-        np.array(steps, STEP), np.vstack(places).astype(u64), _aligned(np.concatenate(weights)), _aligned(np.zeros(target, f32))
+        np.array(steps, STEP),
+        np.vstack(places).astype(u64),
+        _aligned(np.concatenate(weights)),
+        _aligned(np.zeros(target, f32)),
     )
 
 

@@ -8,9 +8,7 @@ import numpy as np
 from footfall.base.arrays import Bytes
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.network import PATCH_SHAPE, PATCH_ZERO
-from footfall.vision.planes import DIFFERENCE, NEW_EDGE, OCTAVES, U, V, Y
-
-Octaves = tuple[Bytes, Bytes, Bytes, Bytes]
+from footfall.vision.planes import DIFFERENCE, NEW_EDGE, OCTAVES, Octaves, U, V, Y
 
 BOX_CELLS = 18
 LUMA_CHANNELS = 4  # upper left, upper right, lower left and lower right
@@ -30,7 +28,11 @@ def _taps(centre: float, step: float, count: int, pixels: int) -> np.ndarray:
     for i in range(count):
         place = centre + (i + 0.5 - count / 2) * step
         between = min(max(place - 0.5, 0.0), pixels - 1.001)
-        taps[i]["first"], taps[i]["share"], taps[i]["inside"] = int(between), between - int(between), 0 <= place <= pixels
+        taps[i]["first"], taps[i]["share"], taps[i]["inside"] = (
+            int(between),
+            between - int(between),
+            0 <= place <= pixels,
+        )
     return taps
 
 

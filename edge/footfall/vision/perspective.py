@@ -1,75 +1,103 @@
-"""How tall a person is at each place in the picture. On flat ground that is a plane over the position of the feet."""
+"""A camera, and how far people may differ from the heights that it gives them."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.base.arrays import Bools, Doubles
+from footfall.base.arrays import Doubles, Record
 from footfall.base.frame import Size
-from footfall.kernels.jit import kernel
+from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Person
-from footfall.vision.boxes import BOX, Boxes, coordinates
+from footfall.vision.boxes import Box, Boxes, Detections
+from footfall.vision.camera_fit import SIGHTING, fit_camera, height_errors
+from footfall.vision.camera_model import (
+    USUAL_STATURE_M,
+    CameraModel,
+    feet_under,
+    figures,
+    standing_at,
+    steepness_at,
+    up_direction,
+)
 
-TOLERANCE = 1.3  # how much taller or shorter than the plane a window may be; wider costs time and false boxes
+TOLERANCE = 1.3  # how much taller or shorter than expected a window may be; wider costs time and false boxes
+# Confidence that a detection loses for each e-fold beyond the tolerance, and at most. With no limit, a wrong camera
+# would hide the people who could correct it.
+MISFIT_COST, MOST_MISFIT_COST = 12.0, 3.0
 # In heights. A lower spread of stature steadies boxes more, and stretches children.
-HEAD_NOISE, FEET_NOISE, STATURE_SPREAD = 0.04, 0.05, 0.06
-LEVEL_CAMERA = 0.03  # of the picture's width; if people are spread less widely, the camera is taken to be level
-LEAST_DEPTH = 0.05  # of the picture's height; stated people must be this far apart to give a slope
+HEAD_NOISE, FEET_NOISE, STATURE_SPREAD = 0.04, 0.05, 0.08
+LEAST_DEPTH = 0.05  # of the picture's height; stated people must be this far apart to give a tilt
 
 
 class Perspective(NamedTuple):
-    across: float
-    down: float
-    origin_px: float
+    camera: CameraModel
     tolerance: float = TOLERANCE
-    known_y: float = 0.0  # away from this row, the plane's height may be wrong by `doubt` for each pixel
+    known_y: float = 0.0  # away from this row, a height may be wrong by `doubt` for each pixel
     doubt: float = 0.0
 
     def height_px(self, x: ArrayLike, y: ArrayLike) -> Doubles:
-        return self.across * np.asarray(x) + self.down * np.asarray(y) + self.origin_px
+        """Of the box of an adult whose feet are there. It is negative above the horizon."""
+        feet = np.stack(np.broadcast_arrays(x, y), axis=-1).astype(float)
+        statures_m = np.full(feet.size // 2, USUAL_STATURE_M)
+        return figures(self.camera, feet.reshape(-1, 2), statures_m)[:, 2].reshape(feet.shape[:-1])
 
-    def allows(self, x: ArrayLike, y: ArrayLike, height_px: ArrayLike) -> Bools:
-        expected, margin = self.height_px(x, y), self.doubt * np.abs(np.asarray(y) - self.known_y)
-        return ((expected - margin) / self.tolerance <= height_px) & ((expected + margin) * self.tolerance >= height_px)
 
-    def settled(self, boxes: Boxes) -> Boxes:
-        """A copy, with each box's head and feet moved part of the way to the height expected there.
+@inlined
+def _expected_px(camera: CameraModel, up: tuple[float, float, float], box: Record) -> float:
+    x, y = feet_under(camera, up, box.x, box.y - box.height / 2, box.height)
+    return standing_at(camera, up, x, y, USUAL_STATURE_M)[2]
 
-        Feet are often hidden, and the tracker needs their distance from the camera to tell neighbours apart.
-        """
-        return _settled(boxes, self)
+
+@inlined
+def misfit(perspective: Perspective, up: tuple[float, float, float], box: Record) -> float:
+    """The factor by which a box is too tall or too short, beyond the tolerance. Up to 1, it fits."""
+    expected = _expected_px(perspective.camera, up, box)
+    margin = perspective.doubt * abs(box.y - perspective.known_y)
+    return max((expected - margin) / box.height, box.height / max(expected + margin, 1e-3)) / perspective.tolerance
 
 
 @kernel
-def _settled(boxes: Boxes, plane: Perspective) -> Boxes:
-    result = boxes.copy()
-    for i in range(len(result)):
-        box = result[i]
-        shortfall = plane.across * box.x + plane.down * box.y + plane.origin_px - box.height
-        stature_variance = STATURE_SPREAD**2 + (plane.doubt * (box.y - plane.known_y) / box.height) ** 2
-        pull = shortfall / (HEAD_NOISE**2 + ((1 - plane.down) * FEET_NOISE) ** 2 + stature_variance)
-        lower_feet, higher_head = pull * (1 - plane.down) * FEET_NOISE**2, pull * HEAD_NOISE**2
+def weigh(perspective: Perspective, detections: Detections) -> None:
+    """Lower the confidence of those that do not fit, and note how steeply each is seen."""
+    up = up_direction(perspective.camera)
+    for box in detections:
+        box.confidence -= min(MISFIT_COST * math.log(max(misfit(perspective, up, box), 1.0)), MOST_MISFIT_COST)
+        box.steepness = steepness_at(perspective.camera, up, box.x, box.y - box.height / 2)
+
+
+@kernel
+def settled(perspective: Perspective, detections: Detections) -> Detections:
+    """A copy, with the head and feet of each box that fits moved part of the way to the height expected there.
+
+    Feet are often hidden, and the tracker needs their distance from the camera to tell neighbours apart.
+    """
+    result, camera = detections.copy(), perspective.camera
+    up = up_direction(camera)
+    for box in result:
+        if misfit(perspective, up, box) > 1:
+            continue
+        expected = _expected_px(camera, up, box)
+        gain = 1 - (_expected_px(camera, up, Box(box.x, box.y + 1, box.height)) - expected)  # from lowering the feet
+        stature_variance = STATURE_SPREAD**2 + (perspective.doubt * (box.y - perspective.known_y) / box.height) ** 2
+        pull = (expected - box.height) / (HEAD_NOISE**2 + (gain * FEET_NOISE) ** 2 + stature_variance)
+        lower_feet, higher_head = pull * gain * FEET_NOISE**2, pull * HEAD_NOISE**2
         box.y, box.height = box.y + lower_feet, max(box.height + lower_feet + higher_head, box.height / 2)
     return result
 
 
-def fit_plane(boxes: Boxes, weights: Doubles, size: Size) -> Perspective:
-    """Weighted least squares, which leans towards no slope in a direction in which the boxes are not spread."""
-    points = np.column_stack(coordinates(boxes))
-    x, y, height = centre = np.average(points, axis=0, weights=weights)
-    offsets = points - centre
-    # Solved by hand, since one call to BLAS or LAPACK would keep megabytes of them in memory.
-    (xx, xy, xh), (_, yy, yh) = np.average(offsets[:, :2, None] * offsets[:, None, :], axis=0, weights=weights)
-    xx, yy = xx + (LEVEL_CAMERA * size.width) ** 2, yy + 1
-    across, down = np.array([xh * yy - yh * xy, yh * xx - xh * xy]) / (xx * yy - xy**2)
-    return Perspective(float(across), float(down), float(height - across * x - down * y))
+def as_sightings(people: Sequence[Person], size: Size) -> Boxes:
+    return np.array([(p.x * size.width, p.y * size.height, p.height * size.height, 0, 0) for p in people], SIGHTING)
 
 
 def stated_perspective(people: Sequence[Person], size: Size) -> Perspective | None:
     """None if the people are too few, or too nearly at one distance, to show how height changes."""
-    boxes = np.array([(p.x * size.width, p.y * size.height, p.height * size.height) for p in people], BOX)
-    if len(boxes) < 2 or np.ptp(boxes["y"]) < LEAST_DEPTH * size.height:
+    sightings = as_sightings(people, size)
+    if len(sightings) < 2 or np.ptp(sightings["y"]) < LEAST_DEPTH * size.height:
         return None
-    return fit_plane(boxes, np.ones(len(boxes)), size)
+    camera = fit_camera(sightings, size)
+    # No camera fits a street that slopes or steps, and the stated heights must be searched all the same.
+    worst = np.abs(height_errors(camera, sightings)).max()
+    return Perspective(camera, float(min(max(TOLERANCE, 1.15 + worst), 2 * TOLERANCE)))

@@ -9,13 +9,14 @@ from footfall.kernels.jit import kernel
 Y, U, V, DIFFERENCE, NEW_EDGE, FOREGROUND = range(6)
 PLANES = 6
 OCTAVES = 4
+Octaves = tuple[Bytes, ...]  # the planes at each octave, the finest first
 
 
 def cell_px(octave: int) -> int:
     return 2 << octave
 
 
-def allocate(size: Size) -> tuple[Bytes, ...]:
+def allocate(size: Size) -> Octaves:
     return tuple(
         np.zeros((PLANES, size.height // cell_px(octave), size.width // cell_px(octave)), np.uint8)
         for octave in range(OCTAVES)

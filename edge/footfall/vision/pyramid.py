@@ -12,8 +12,9 @@ from footfall.base.arrays import Ints, Record
 from footfall.base.frame import Size
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.boxes import BOX, Box, Boxes, set_box
+from footfall.vision.camera_model import up_direction
 from footfall.vision.channels import PAD_SIDE, PAD_TOP, octave_rows
-from footfall.vision.perspective import Perspective
+from footfall.vision.perspective import Perspective, misfit
 from footfall.vision.planes import OCTAVES, cell_px
 
 WINDOW_COLUMNS, WINDOW_ROWS = 16, 32  # cells, at scale 1
@@ -21,9 +22,10 @@ PERSON_ROWS = 0.8 * WINDOW_ROWS
 FEET_ROW = (WINDOW_ROWS + PERSON_ROWS) / 2
 
 LEVELS_PER_OCTAVE = 5
-SMALL_LEVELS = 2  # below the first octave, for distant people
+SMALL_LEVELS = 4  # below the first octave, for people down to 25 px
 SCALES = 0.9 * 2 ** (np.arange(-SMALL_LEVELS, LEVELS_PER_OCTAVE) / LEVELS_PER_OCTAVE)
 STEP_ACROSS, STEP_DOWN = 2.55, 4.4  # cells between windows at scale 1; wider is faster and misses more
+FIT_STRIDE = 5  # one window in so many is tested against the perspective, which changes slowly along a line
 MOST_CUT_BELOW, MOST_CUT_ABOVE = 0.4, 0.12  # the share of a person that may lie outside the picture
 
 LEVEL = np.dtype(
@@ -54,8 +56,8 @@ class Pyramid(NamedTuple):
         return _boxes(self.levels, windows)
 
 
-def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid:
-    """Without a perspective, a person may have any height anywhere."""
+def build_pyramid(size: Size) -> Pyramid:
+    """Windows of every height, everywhere."""
     levels: list[tuple[float, ...]] = []
     runs = []
     for octave, first_row in enumerate(octave_rows(size)[:OCTAVES]):
@@ -70,18 +72,31 @@ def build_pyramid(size: Size, perspective: Perspective | None = None) -> Pyramid
             # Every other row is shifted by half a step, which leaves smaller gaps than a square lattice.
             shifts = np.arange(len(rows))[:, None] % 2 * (step // 2)
             columns = np.arange(np.ceil(-x_px / cell), (size.width - x_px) / cell, step) + shifts
-            plausible = x_px + cell * columns <= size.width
-            if perspective:
-                plausible &= perspective.allows(x_px + cell * columns, (y_px + cell * rows)[:, None], height)
-            counts = plausible.sum(axis=1)
-            lines = np.column_stack(
-                [np.full(len(rows), len(levels)), columns[:, 0] + step * plausible.argmax(axis=1), rows, counts]
-            )
+            counts = (x_px + cell * columns <= size.width).sum(axis=1)
+            lines = np.column_stack([np.full(len(rows), len(levels)), columns[:, 0], rows, counts])
             runs.append(lines[counts > 0])
             levels.append(
                 (index, round(WINDOW_COLUMNS * scale), round(WINDOW_ROWS * scale), step, cell, x_px, y_px, height)
             )
     return Pyramid(np.array(levels, LEVEL), np.vstack(runs).astype(np.int32))
+
+
+def narrowed(pyramid: Pyramid, perspective: Perspective) -> Pyramid:
+    """Each line of windows, from the first that fits the perspective to the last."""
+    runs = _narrowed(pyramid, perspective)
+    return pyramid._replace(runs=runs[runs[:, 3] > 0])
+
+
+@kernel
+def _narrowed(pyramid: Pyramid, perspective: Perspective) -> Ints:
+    runs, up = pyramid.runs.copy(), up_direction(perspective.camera)
+    for run in runs:
+        level, first, end = pyramid.levels[run[0]], run[3], 0
+        for i in range(0, run[3] + FIT_STRIDE - 1, FIT_STRIDE):
+            if misfit(perspective, up, box_of(level, run[1] + min(i, run[3] - 1) * level.step, run[2])) <= 1:
+                first, end = min(first, max(i - FIT_STRIDE // 2, 0)), min(i + FIT_STRIDE // 2 + 1, run[3])
+        run[1], run[3] = run[1] + first * level.step, end - first
+    return runs
 
 
 @inlined

@@ -75,7 +75,9 @@ class Body:
             knees = between(skeleton.legs[0].joint, skeleton.legs[1].joint, 0.5)
             for leg in skeleton.legs:
                 hem = between(leg.root, between(leg.joint, knees, 0.2), self.hem * 0.85)
-                parts.rod(moved(leg.root, up=0.03 * size), hem, 1.2 * thigh, (1.25 + 0.15 * self.hem) * thigh, self.skirt)
+                parts.rod(
+                    moved(leg.root, up=0.03 * size), hem, 1.2 * thigh, (1.25 + 0.15 * self.hem) * thigh, self.skirt
+                )
 
     def _draw_trunk(self, parts: Parts, skeleton: Skeleton) -> None:
         size, hips, neck = self.stature_m, skeleton.hips, skeleton.neck
@@ -103,7 +105,13 @@ class Body:
     def _draw_head(self, parts: Parts, skeleton: Skeleton) -> None:
         head, radius = skeleton.head, self.head_m
         parts.rod(skeleton.neck, head, 0.52 * radius, 0.52 * radius, self.skin)
-        parts.rod(moved(head, 0.2 * radius, 0, -0.45 * radius), moved(head, 0.12 * radius), 0.62 * radius, 0.8 * radius, self.skin)
+        parts.rod(
+            moved(head, 0.2 * radius, 0, -0.45 * radius),
+            moved(head, 0.12 * radius),
+            0.62 * radius,
+            0.8 * radius,
+            self.skin,
+        )
         crown = moved(head, -0.08 * radius, 0, 0.22 * radius)
         parts.rod(crown, moved(head, -0.25 * radius, 0, -0.1 * radius), 0.88 * radius, 0.76 * radius, self.hair)
         if self.hair_length:

@@ -30,7 +30,9 @@ class Conditions(NamedTuple):
     traffic: float  # vehicles in view
 
 
-def any_conditions(size: Size, random: Random, tilt_deg: float | None = None, person_px: float | None = None) -> Conditions:
+def any_conditions(
+    size: Size, random: Random, tilt_deg: float | None = None, person_px: float | None = None
+) -> Conditions:
     """`person_px` is the height of an adult's box in the middle of the picture."""
     uniform, chance = random.uniform, random.random
     if tilt_deg is None:

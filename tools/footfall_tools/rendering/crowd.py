@@ -5,7 +5,6 @@ from random import Random
 
 import numpy as np
 
-from footfall.base.arrays import Doubles
 from footfall.kernels.jit import kernel
 from footfall.vision.boxes import ASPECT
 from footfall_tools.rendering.actors import Actor, Kind, Placed
@@ -75,7 +74,9 @@ class Crowd:
         rows = np.column_stack([*columns, movers["walked_m"]]).tolist()
         return [
             Placed(actor, x_m, y_m, heading, speed, walked, number)
-            for number, (actor, (x_m, y_m, heading, speed, walked)) in enumerate(zip(self._actors, rows, strict=True), 1)
+            for number, (actor, (x_m, y_m, heading, speed, walked)) in enumerate(
+                zip(self._actors, rows, strict=True), 1
+            )
         ]
 
     def _add_group(self) -> None:
@@ -125,7 +126,9 @@ class Crowd:
         start, is_vehicle = place - velocity * passes_s, isinstance(actor, Vehicle)
         radius_m = min(actor.radius_m, 1.6)
         self._actors.append(actor)
-        self._rows.append((start, moving, velocity, velocity, radius_m, not is_vehicle, self._random.uniform(0, 9), *habit))
+        self._rows.append(
+            (start, moving, velocity, velocity, radius_m, not is_vehicle, self._random.uniform(0, 9), *habit)
+        )
 
 
 @kernel

@@ -64,7 +64,9 @@ class Gait:
         for side, hold in zip((1, -1), (RUNNING, RUNNING) if running else self.holds, strict=True):
             forwards, bend, inwards, swing = hold
             sway = -side * math.sin(phase) * stride * swing * self._swing
-            shoulder = moved(neck, 0.07 * sway, side * body.shoulder_m, -self._shoulder_drop * size + side * self._slouch)
+            shoulder = moved(
+                neck, 0.07 * sway, side * body.shoulder_m, -self._shoulder_drop * size + side * self._slouch
+            )
             elbow = _swung(shoulder, UPPER_ARM * size, forwards + sway, side * self._elbows * size / 1.3)
             hand = _swung(elbow, FOREARM * size, forwards + 1.4 * sway + bend, -side * inwards * body.shoulder_m)
             arms.append(Limb(shoulder, elbow, hand))
@@ -85,7 +87,12 @@ class Gait:
     def reaching(self, neck: Point, hands: tuple[Point, Point]) -> tuple[Limb, Limb]:
         size = self._body.stature_m
         left, right = (
-            bent(moved(neck, 0, side * self._body.shoulder_m, -self._shoulder_drop * size), hand, (UPPER_ARM + FOREARM) * size, -1)
+            bent(
+                moved(neck, 0, side * self._body.shoulder_m, -self._shoulder_drop * size),
+                hand,
+                (UPPER_ARM + FOREARM) * size,
+                -1,
+            )
             for side, hand in zip((1, -1), hands, strict=True)
         )
         return left, right

@@ -88,7 +88,10 @@ def _pave(ground_m: Floats, layout: Layout, strips: np.ndarray, noise: Floats) -
             while strips[index]["start_m"] > across:
                 index -= 1
             strip = strips[index]
-            grain, stain = tile_at(noise, along / 3, across / 3) / (1 + 12 * blur), tile_at(noise, across / 23, along / 31)
+            grain, stain = (
+                tile_at(noise, along / 3, across / 3) / (1 + 12 * blur),
+                tile_at(noise, across / 23, along / 31),
+            )
             shade = 1 + strip["grain"] * grain + strip["stains"] * stain
             if strip["joints"]:
                 length, width = strip["slab_m"][0], strip["slab_m"][1]

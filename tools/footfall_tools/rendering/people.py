@@ -118,7 +118,9 @@ class WheelchairUser(Person):
         parts.block((-0.27, 0, 0.45), 0.05, 0.44, 0.48, self._fabric)
         for side in (-0.29, 0.29):
             parts.ring((-0.12, side, 0.3), 0.28, 0.025, RUBBER)
-            parts.tube([(-0.4, side, 0.92), (-0.25, side, 0.45), (0.25, side, 0.45), (0.35, side, 0.05)], 0.016, self._frame)
+            parts.tube(
+                [(-0.4, side, 0.92), (-0.25, side, 0.45), (0.25, side, 0.45), (0.35, side, 0.05)], 0.016, self._frame
+            )
 
 
 class Cyclist(Person):

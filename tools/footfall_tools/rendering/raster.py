@@ -84,7 +84,9 @@ def _paint(
 
 
 @kernel
-def _draw_rod(canvas: Canvas, lens: Lens, light: Lighting, part: Record, owner: int, sunlit: float, shift: float) -> int:
+def _draw_rod(
+    canvas: Canvas, lens: Lens, light: Lighting, part: Record, owner: int, sunlit: float, shift: float
+) -> int:
     """A rod is the path of a growing ball. Returns how many pixels it adds to its owner's outline."""
     colour, depths, owners, last_drawn = canvas
     points, patterns, folds = part["points"], light.patterns, light.folds

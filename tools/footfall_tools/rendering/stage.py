@@ -120,7 +120,9 @@ class Stage:
         conditions, random = self.conditions, self._random
         if random.random() < 0.12:
             return clutter(conditions.size, random)
-        picture = pave(self._ground_m, (self.middle_m[0], self.middle_m[1]), conditions.heading, conditions.zebra, random)
+        picture = pave(
+            self._ground_m, (self.middle_m[0], self.middle_m[1]), conditions.heading, conditions.zebra, random
+        )
         askew = random.gauss(0, 0.5)
         front_m = np.quantile(self.spots_m[:, 1] + askew * self.spots_m[:, 0], random.uniform(0.8, 1))
         if conditions.camera.tilt > 0.5 and random.random() < 0.6:
@@ -150,7 +152,9 @@ class Stage:
         camera, size = self.conditions.camera, self.conditions.size
         x, y, depth_m = camera.pixels(np.array([(placed.x_m, placed.y_m, 0.8) for placed in actors])).T
         margin = np.array([2 + placed.actor.radius_m for placed in actors]) * camera.focal_px / np.maximum(depth_m, 0.1)
-        near = (np.abs(x - size.width / 2) < size.width / 2 + margin) & (np.abs(y - size.height / 2) < size.height / 2 + margin)
+        near = (np.abs(x - size.width / 2) < size.width / 2 + margin) & (
+            np.abs(y - size.height / 2) < size.height / 2 + margin
+        )
         near &= (depth_m > 0.6) & (camera.focal_px * USUAL_STATURE_M > depth_m * SMALLEST_PX / 2)
         return [actors[index] for index in np.flatnonzero(near)[np.argsort(depth_m[near])]]
 
@@ -177,7 +181,9 @@ class Stage:
         mirrored["points"][..., 2] *= -1
         canvas = _canvas(np.full(self._shade.shape, np.inf, np.float32))
         raster.draw(canvas, self._lens, self._lighting, batch._replace(parts=mirrored))
-        return np.asarray(cv2.GaussianBlur(canvas.colour, (0, 0), self._softness / 2.5, sigmaY=self._softness), np.uint8)
+        return np.asarray(
+            cv2.GaussianBlur(canvas.colour, (0, 0), self._softness / 2.5, sigmaY=self._softness), np.uint8
+        )
 
     def _daylight(self, batch: raster.Batch) -> Floats:
         """The share of the light that reaches the ground, past the sun's shadows and the dimness under each thing."""
@@ -192,7 +198,9 @@ class Stage:
     def _labels(self, actors: Sequence[Placed], visible: Doubles) -> np.ndarray:
         chosen = [index for index, placed in enumerate(actors) if placed.actor.kind != Kind.THING]
         people, camera = [actors[index] for index in chosen], self.conditions.camera
-        feet = camera.pixels(np.array([(placed.x_m, placed.y_m, 0.0) for placed in people]).reshape(-1, 3))[:, :2].copy()
+        feet = camera.pixels(np.array([(placed.x_m, placed.y_m, 0.0) for placed in people]).reshape(-1, 3))[
+            :, :2
+        ].copy()
         labels = np.zeros(len(people), LABEL)
         labels["number"] = [placed.number for placed in people]
         labels["rider"] = [placed.actor.kind == Kind.RIDER for placed in people]

@@ -78,7 +78,13 @@ class Dog(Actor):
         parts.rod(rump, moved(rump, -0.5 * size, 0.05 * math.sin(9 * time_s), 0.3 * size), 0.07 * size, 0.03, coat)
         for leg, (top, side) in enumerate(((chest, 1), (chest, -1), (rump, -1), (rump, 1))):
             step = 0.25 * size * math.sin(4 * walked_m / size + leg * math.pi)
-            parts.rod(moved(top, left=0.12 * side * size), (top[0] + step, 0.14 * side * size, 0.02), 0.1 * size, 0.05 * size, coat)
+            parts.rod(
+                moved(top, left=0.12 * side * size),
+                (top[0] + step, 0.14 * side * size, 0.02),
+                0.1 * size,
+                0.05 * size,
+                coat,
+            )
 
 
 class Flag(Actor):
@@ -169,6 +175,12 @@ class Furniture(Actor):
 
         for _ in range(random.randint(2, 7)):
             if random.random() < 0.6:
-                parts.rod(anywhere(), anywhere(), random.uniform(0.02, 0.2), random.uniform(0.02, 0.25), random.choice(palette))
+                parts.rod(
+                    anywhere(),
+                    anywhere(),
+                    random.uniform(0.02, 0.2),
+                    random.uniform(0.02, 0.25),
+                    random.choice(palette),
+                )
             else:
                 parts.face([anywhere() for _ in range(4)], random.choice(palette))

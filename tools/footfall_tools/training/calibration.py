@@ -6,9 +6,9 @@ from footfall.base.arrays import Bytes, Floats
 from footfall.model.structure import LARGEST_NUMBER
 from footfall.vision.cascade import Exits
 from footfall_tools.training.gradient_boost import CodedTrees, leaves_reached
+from footfall_tools.training.recipe import GradientBoost
 
-LEAST_SCORE = -0.5  # a whole sum below this is no person; lower gives the tracker more doubtful boxes to sort
-CLEAR_SCORE = 0.8  # early exits protect the windows that reach this; a person has several, and needs only the best
+CLEAR_MARGIN = 1.3  # early exits protect the windows that pass by this; a person has several, and needs only the best
 UNFINISHED_LOSS = 0.04  # the share of people that the whole sum may reject while the cascade is still growing
 EARLY_LOSS = 0.35  # the exponent of the schedule of losses; lower rejects more in the first trees, which is faster
 
@@ -19,14 +19,14 @@ def running_sums(trees: CodedTrees, codes: Bytes) -> Floats:
     return np.cumsum(votes, axis=0, dtype=np.float32)
 
 
-def calibrate(sums: Floats, kept_share: float, final: bool) -> Exits:
+def calibrate(sums: Floats, settings: GradientBoost, final: bool) -> Exits:
     """Raise each threshold as far as a schedule of losses allows, among samples whose whole sum passes.
 
     A cascade that is still to grow lets nearly every person through, for the later trees to judge.
     """
-    length = len(sums)
-    least = LEAST_SCORE if final else min(np.quantile(sums[-1], UNFINISHED_LOSS), LEAST_SCORE)
-    alive = np.flatnonzero(sums[-1] >= (CLEAR_SCORE if final else least))
+    length, kept_share = len(sums), settings.kept_share
+    least = settings.least_score if final else min(np.quantile(sums[-1], UNFINISHED_LOSS), settings.least_score)
+    alive = np.flatnonzero(sums[-1] >= least + CLEAR_MARGIN * final)
     passing, reject = len(alive), np.full(length, least, np.float32)
     for tree in range(length - 1 if passing else 0):
         may_lose = int(passing * (1 - kept_share) * ((tree + 1) / length) ** EARLY_LOSS) - (passing - len(alive))

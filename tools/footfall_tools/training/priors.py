@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from footfall.base.arrays import Floats
 from footfall.vision.grid import CHOICES, SELECTORS, PersonModel, pool_values
-from footfall.vision.verification import Segmenter
+from footfall.vision.shape_verifier import Segmenter
 from footfall_tools.training.pool import haar_rectangles
 from footfall_tools.training.samples import Sampler, View
 

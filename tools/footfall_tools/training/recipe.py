@@ -4,10 +4,18 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
 
 from footfall.base.errors import FootfallError
-from footfall.model.structure import MOST_DEPTH, MOST_FEATURES, MOST_NAME_CHARACTERS, MOST_TREES
+from footfall.model.structure import (
+    MOST_DEPTH,
+    MOST_FEATURES,
+    MOST_NAME_CHARACTERS,
+    MOST_OUTPUTS,
+    MOST_TREES,
+    check_layers,
+)
 
 Share = Annotated[float, Meta(gt=0, le=1)]
 TreeCount = Annotated[int, Meta(ge=1, le=MOST_TREES)]
@@ -26,6 +34,8 @@ class Data(Section, frozen=True):
     frames_per_clip: Annotated[int, Meta(ge=2)] = 100  # at most, evenly spread; each is held in memory
     paste: bool = True  # cut people out, and paste them into other pictures as crowds
     hold_out: list[str] = []  # places to leave out, for validation
+    rendered: Annotated[int, Meta(ge=0, le=100_000)] = 0  # streets to draw; each takes 200 kB of memory
+    rendered_share: Share = 0.5  # of the scenes, if there is other data too
 
 
 class GradientBoost(Section, frozen=True, tag_field="method", tag="gradient"):
@@ -36,6 +46,7 @@ class GradientBoost(Section, frozen=True, tag_field="method", tag="gradient"):
     depth: Depth = 4
     learning_rate: Share = 0.27  # in the last round
     kept_share: Share = 0.94  # the share of accepted windows on people that early rejection must keep
+    least_score: Annotated[float, Meta(ge=-10, le=10)] = -0.5  # lower passes more people, and more doubtful boxes
 
 
 class StagedCascade(Section, frozen=True, tag_field="method", tag="stages"):
@@ -53,9 +64,22 @@ class Corrections(Section, frozen=True):
     depth: Depth = 4
 
 
+class VerifierSettings(Section, frozen=True):
+    # Outputs and stride, as in the model file.
+    layers: tuple[tuple[int, int], ...] = ((32, 2), (32, 1), (64, 2), (64, 1), (64, 2), (96, 0), (16, 0))
+    patches: Annotated[int, Meta(ge=10, le=10_000_000)] = 1_000_000  # each takes 3 kB of memory
+    shown: Annotated[int, Meta(ge=10)] = 10_000_000  # patches in all, with repeats
+    rate: Share = 1.0  # of the usual learning rate
+    calibration_clips: Annotated[int, Meta(ge=0, le=1000)] = 24  # rendered, to scale the score on
+
+    def __post_init__(self) -> None:
+        check_layers(np.clip(self.layers, -1, MOST_OUTPUTS + 1).astype(np.int32))
+
+
 class Recipe(Section, frozen=True):
     name: Annotated[str, Meta(pattern=rf"^[\w.-]{{1,{MOST_NAME_CHARACTERS}}}\Z")]
     data: Data
+    base: str = ""  # a model, from the recipe's folder: its cascade is kept, and its verifier is trained further
     seed: Annotated[int, Meta(ge=0)] = 0
     features: Annotated[int, Meta(ge=10, le=MOST_FEATURES)] = 3000
     positives: Samples = 60_000
@@ -63,8 +87,11 @@ class Recipe(Section, frozen=True):
     most_scenes: Samples = 4000  # the most that are searched for negatives
     cascade: GradientBoost | StagedCascade = GradientBoost()
     corrections: Corrections = Corrections()
+    verifier: VerifierSettings | None = None
 
     def __post_init__(self) -> None:
+        if self.base and not self.verifier:
+            raise ValueError("a recipe with a base needs a [verifier] section, since nothing else is trained")
         cascade = self.cascade
         trees = cascade.stages * cascade.most_classifiers if isinstance(cascade, StagedCascade) else sum(cascade.rounds)
         if trees > MOST_TREES:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from footfall.base.arrays import Bools, Bytes, Doubles, Floats, Ints
 from footfall.base.frame import Size
-from footfall.vision.boxes import Boxes, coordinates, from_rectangles, overlaps
+from footfall.vision.boxes import Boxes, Hits, coordinates, from_rectangles, overlaps
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import Candidates, Clipper
@@ -19,16 +19,20 @@ from footfall.vision.cubes import NO_CUBES
 from footfall.vision.features import measure
 from footfall.vision.pyramid import MOST_CUT_ABOVE, MOST_CUT_BELOW, Pyramid, build_pyramid
 from footfall.vision.street import Street
+from footfall.vision.verifier import Picture
 from footfall_tools.training.scenes import Scene
 
 Result = TypeVar("Result")
 
-POSITIVE_OVERLAP = 0.65  # the lattice's best window on a person nearly always has this much
+POSITIVE_OVERLAP = 0.62  # the lattice's best window on a person nearly always has this much
 NEGATIVE_OVERLAP = 0.36  # badly placed windows are negatives too, which teaches the cascade to centre
 NEAR_OVERLAP = 0.42  # from here up, a window is taught its correction
 IGNORED_OVERLAP, IGNORED_INSIDE = 0.25, 0.7
-LEAST_HEIGHT_PX = 33
+LEAST_HEIGHT_PX = 24
+LEAST_VISIBLE = 0.45  # of a rendered person; lower teaches the cascade to guess
+MOST_PEOPLE_PER_SCENE = 12  # more would let crowds of small people outweigh the rest
 WINDOWS_PER_PERSON = 2
+MOST_WINDOWS = 25_000  # that are searched in one scene
 MOST_NEGATIVES_PER_SCENE = 25  # more would be copies of one another
 UNCLIPPED_SHARE = 0.15  # of scenes: a cube can bring any window before the cascade
 PLAUSIBLE_SHARE, PLAUSIBLE_RANGE = 0.45, 1.45  # a device seldom sees windows of quite the wrong height
@@ -43,6 +47,7 @@ class View:
         self.street = Street(scene.empty)
         self.street.background.variance *= np.float32(random.uniform(1, 1.7) ** 2)
         self.street.look(scene.frame)
+        self.picture = Picture(scene.frame.luma, self.street.planes, 0.0)
         self.pyramid, self._all_windows, self._all_boxes = _lattice(scene.frame.size)
         self.channels = Channels(scene.frame.size)
         self.channels.wanted[:] = 1
@@ -53,18 +58,19 @@ class View:
             (x > 0) & (x < width_px) & (y > (1 - MOST_CUT_ABOVE) * height) & (y < height_px + MOST_CUT_BELOW * height)
         )
         upright = scene.people[:, 2] < 0.75 * height
-        self.people = boxes[inside & upright & (height >= LEAST_HEIGHT_PX)]
+        visible = scene.labels is None or scene.labels["visible"] >= LEAST_VISIBLE
+        self.people = boxes[inside & upright & visible & (height >= LEAST_HEIGHT_PX)]
 
     def values(self, table: np.ndarray, windows: Ints) -> Floats:
         return measure(self.channels.integral, self.pyramid.levels, table, windows)
 
     def windows_on_people(self, least_overlap: float) -> tuple[Ints, Doubles]:
         """A few windows on each person, and the correction that takes each onto them."""
-        shared = overlaps(self.people, self._all_boxes)
+        some = self.random.permutation(len(self.people))[:MOST_PEOPLE_PER_SCENE]
         chosen, owners = [], []
-        for person, row in enumerate(shared):
+        for person, row in zip(some, overlaps(self.people[some], self._all_boxes), strict=True):
             near = np.flatnonzero(row >= least_overlap)
-            near = near[shared[:, near].argmax(axis=0) == person]
+            near = near[overlaps(self.people, self._all_boxes[near]).argmax(axis=0) == person]
             odds = (row[near] - least_overlap + 0.05) / (row[near] - least_overlap + 0.05).sum()
             for index in (
                 self.random.choice(near, min(len(near), WINDOWS_PER_PERSON), replace=False, p=odds) if len(near) else []
@@ -78,16 +84,10 @@ class View:
 
     def false_positives(self, cascade: Cascade | None) -> Ints:
         """Windows on nobody that the cascade passes. The higher a window's score, the likelier it is to be chosen."""
-        windows = self._all_windows
-        if self.random.random() > UNCLIPPED_SHARE:
-            clipper = Clipper(self.pyramid, most_windows=len(windows))
-            windows = clipper.clip(self.street.foreground, NO_CUBES, self.channels.wanted).windows
-        if len(self.people) and self.random.random() < PLAUSIBLE_SHARE:
-            windows = windows[self._plausible(self.pyramid.boxes(windows))]
+        candidates = self._candidates()
+        windows = candidates.windows
         if cascade:
-            scores = cascade.scores(
-                self.channels.integral, self.pyramid.levels, Candidates(windows, np.zeros(len(windows), np.float32))
-            )
+            scores = cascade.scores(self.channels.integral, self.pyramid.levels, candidates)
             windows, scores = windows[scores > -np.inf], scores[scores > -np.inf]
         else:
             scores = np.zeros(len(windows), np.float32)
@@ -96,15 +96,35 @@ class View:
         ]
         return windows[self._on_nobody(self.pyramid.boxes(windows))][:MOST_NEGATIVES_PER_SCENE]
 
+    def hits(self, cascade: Cascade) -> Hits:
+        return cascade.scan(self.channels.integral, self.pyramid.levels, self._candidates())
+
+    def _candidates(self) -> Candidates:
+        windows = self._all_windows
+        if self.random.random() > UNCLIPPED_SHARE:
+            clipper = Clipper(self.pyramid, most_windows=len(windows))
+            windows = clipper.clip(self.street.foreground, NO_CUBES, self.channels.wanted).windows
+        if len(windows) > MOST_WINDOWS:
+            windows = windows.take(np.flatnonzero(self.random.random(len(windows)) < MOST_WINDOWS / len(windows)), 0)
+        if len(self.people) and self.random.random() < PLAUSIBLE_SHARE:
+            windows = windows.compress(self._plausible(self.pyramid.boxes(windows)), axis=0)
+        return Candidates(windows, np.zeros(len(windows), np.float32))
+
     def _plausible(self, boxes: Boxes) -> Bools:
         """Whether each box is about as tall as the person at the nearest row. This imitates a known perspective."""
-        height = self.people["height"][np.abs(boxes["y"][:, None] - self.people["y"]).argmin(axis=1)]
-        return np.abs(np.log(boxes["height"] / height)) < np.log(PLAUSIBLE_RANGE)
+        people = np.sort(self.people, order="y")
+        ratio = (
+            boxes["height"] / people["height"][np.searchsorted((people["y"][1:] + people["y"][:-1]) / 2, boxes["y"])]
+        )
+        return (ratio < PLAUSIBLE_RANGE) & (ratio > 1 / PLAUSIBLE_RANGE)
 
     def _on_nobody(self, boxes: Boxes) -> Bools:
-        people, ignored = self.scene.people, self.scene.ignored
-        clear = overlaps(boxes, from_rectangles(people)).max(axis=1, initial=0) < NEGATIVE_OVERLAP
-        clear &= overlaps(boxes, from_rectangles(ignored)).max(axis=1, initial=0) < IGNORED_OVERLAP
+        clear = overlaps(boxes, from_rectangles(self.scene.people)).max(axis=1, initial=0) < NEGATIVE_OVERLAP
+        return clear & self.clear_of_ignored(boxes, IGNORED_OVERLAP)
+
+    def clear_of_ignored(self, boxes: Boxes, most_overlap: float) -> Bools:
+        ignored = self.scene.ignored
+        clear = overlaps(boxes, from_rectangles(ignored)).max(axis=1, initial=0) < most_overlap
         x, y, height = coordinates(boxes[:, None])
         left, top, width, tall = ignored.T
         within = (

@@ -8,12 +8,12 @@ from numpy.random import Generator
 
 from footfall.base.arrays import Bytes, Doubles
 from footfall.base.frame import LEAST_SIDE_PX, SIDE_STEP_PX, Frame
+from footfall_tools.rendering.sensor import Sensor
 from footfall_tools.training.library import Library, Picture
 from footfall_tools.training.pasting import add_traffic, crowd, pick
 
 LARGEST_SCENE = np.array([512, 384])  # a crop, since more scenes teach more than larger ones
 CLIP_SHARE, STILL_SHARE, BACKDROP_SHARE = 0.42, 0.38, 0.2
-NOISE = np.random.default_rng(0).normal(size=(2 * LARGEST_SCENE[1], 2 * LARGEST_SCENE[0])).astype(np.float32)
 
 
 class Scene(NamedTuple):
@@ -22,6 +22,7 @@ class Scene(NamedTuple):
     people: Doubles  # left, top, width, height
     ignored: Doubles
     exhaustive: bool  # whether everyone in it is labelled, so that the rest are negatives
+    labels: np.ndarray | None = None  # for each of the people, if they were rendered
 
 
 def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:
@@ -126,31 +127,13 @@ def reframed(picture: Picture, scale: float, random: Generator, largest: np.ndar
     return Picture(moved(picture.image), placed(picture.people), placed(picture.ignored), street)
 
 
-def filmed(picture: Picture, random: Generator) -> tuple[Frame, Frame]:
-    """Film the picture and its street with one simulated camera, with its own tone, colour, focus, noise and shake."""
+def filmed(picture: Picture, random: Generator, sensor: Sensor | None = None) -> tuple[Frame, Frame]:
+    """Film the picture and its empty street with one simulated camera, which may have moved a little between them."""
     assert picture.street is not None
-    levels = np.arange(256.0)
-    brightness = np.clip((levels - 16) / 219, 0, 1) ** np.exp(random.normal(0, 0.2))
-    contrast = random.uniform(0.25, 0.6) if random.random() < 0.1 else random.uniform(0.75, 1.2)
-    tone = 16 + 219 * (contrast * brightness + random.uniform(-0.03, 0.08))
-    saturation = 0 if random.random() < 0.1 else contrast * random.uniform(0.5, 1.5)
-    tints = [128 + saturation * (levels - 128 + random.normal(0, 4)) for _ in "uv"]
-    blur = random.uniform(0.5, 1.3) if random.random() < 0.3 else 0
-    street = picture.street
-    if random.random() < 0.12:
-        shake = np.column_stack([np.eye(2), random.normal(0, 3, 2)])
-        street = np.asarray(
-            cv2.warpAffine(street, shake, street.shape[1::-1], borderMode=cv2.BORDER_REPLICATE), np.uint8
-        )
-
-    def film(image: Bytes, exposure: float, noise: float) -> Frame:
-        rows, columns = image.shape[:2]
-        planes = cv2.cvtColor(cv2.GaussianBlur(image, (5, 5), blur) if blur else image, cv2.COLOR_BGR2YUV_I420)
-        luma, chroma = planes[:rows], planes[rows:].reshape(2, rows // 2, columns // 2)
-        for plane, curve in zip([luma, *chroma], [16 + exposure * (tone - 16), *tints], strict=True):
-            plane[:] = cv2.LUT(plane, np.clip(np.rint(curve), 16, 235).astype(np.uint8))
-        top, left = random.integers(np.minimum(LARGEST_SCENE[::-1], np.subtract(NOISE.shape, luma.shape)))
-        luma[:] = cv2.addWeighted(luma, 1, NOISE[top : top + rows, left : left + columns], noise, 0, dtype=cv2.CV_8U)
-        return Frame(np.asarray(luma, np.uint8), np.asarray(chroma, np.uint8), 0.0)
-
-    return film(picture.image, np.exp(random.normal(0, 0.05)), random.exponential(2.0)), film(street, 1, 0.5)
+    sensor, street = sensor or Sensor(random), picture.street
+    if random.random() < 0.3:
+        shake = np.column_stack([np.eye(2), random.normal(0, random.choice((0.7, 1.5, 4)), 2)])
+        shaken = cv2.warpAffine(street, shake, street.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+        share = min(random.uniform(0.4, 2), 1)  # the median of a drifting camera's pictures is smeared
+        street = np.asarray(cv2.addWeighted(shaken, share, street, 1 - share, 0), np.uint8)
+    return sensor.film(picture.image, np.exp(random.normal(0, 0.05))), sensor.film(street, settled=True)

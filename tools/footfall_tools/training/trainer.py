@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from rich.progress import Progress
 
 from footfall.base.arrays import Bytes
@@ -16,6 +17,7 @@ from footfall.camera.decoder import configure_opencv
 from footfall.model.structure import Model
 from footfall.vision.cascade import Cascade, Detector, Exits, Trees
 from footfall.vision.features import Features, scale_features
+from footfall_tools.extras import from_extra
 from footfall_tools.training.calibration import calibrate, running_sums
 from footfall_tools.training.float_boost import Stage, join_stages, train_stage
 from footfall_tools.training.gradient_boost import CodedTrees, Grower
@@ -23,8 +25,10 @@ from footfall_tools.training.library import load_library
 from footfall_tools.training.pool import channel_pool, haar_pool
 from footfall_tools.training.priors import learn_priors
 from footfall_tools.training.recipe import GradientBoost, Recipe, StagedCascade
+from footfall_tools.training.rendered import render_streets, rendered_scene
 from footfall_tools.training.samples import NEAR_OVERLAP, POSITIVE_OVERLAP, Quantiser, Sampler, View
-from footfall_tools.training.scenes import make_scene
+from footfall_tools.training.scenes import Scene, make_scene
+from footfall_tools.training.verifier_trainer import VerifierTrainer
 
 CALIBRATION_SHARE = 0.12  # of the positives, kept from boosting
 CORRECTION_RATE = 0.35
@@ -34,13 +38,39 @@ STAGE_PASSING_SCORE = 3.25  # the score of a window that passes every stage; sta
 NO_CORRECTIONS = CodedTrees(np.empty((0, 1), np.int32), np.empty((0, 1), np.int32), np.empty((0, 2, 3), np.float32))
 
 
-def train(recipe: Recipe, root: Path, progress: Progress) -> Model:
+def train(recipe: Recipe, root: Path, progress: Progress, base: Model | None = None) -> Model:
+    """`root` holds the recipe's data, and `base` is the model that it names."""
     configure_opencv()
-    reading = progress.add_task("Reading the data", total=None)
-    library = load_library(recipe.data, root)
-    progress.remove_task(reading)
+    if recipe.verifier:
+        with from_extra("train"):  # before anything long is begun
+            import_module("footfall_tools.training.descent")
+    scenes = _scene_maker(recipe, root, progress)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return Trainer(recipe, Sampler(partial(make_scene, library), recipe.seed, threads), threads, progress).model()
+        sampler = Sampler(scenes, recipe.seed, threads)
+        model = base._replace(name=recipe.name) if base else Trainer(recipe, sampler, threads, progress).model()
+        if recipe.verifier:
+            model = VerifierTrainer(recipe.verifier, sampler, np.random.default_rng(recipe.seed), progress).verified(
+                model
+            )
+    return model
+
+
+def _scene_maker(recipe: Recipe, root: Path, progress: Progress) -> Callable[[Generator, bool], Scene]:
+    data, library, streets = recipe.data, None, []
+    if data.clips or data.stills or data.backdrops or not data.rendered:
+        reading = progress.add_task("Reading the data", total=None)
+        library = load_library(data, root)
+        progress.remove_task(reading)
+    if data.rendered:
+        task = progress.add_task("Rendering", total=data.rendered - 1)
+        streets = render_streets(data.rendered, recipe.seed, lambda: progress.advance(task))
+
+    def scene(random: Generator, exhaustive: bool) -> Scene:
+        if library is None or (streets and random.random() < data.rendered_share):
+            return rendered_scene(streets, random)
+        return make_scene(library, random, exhaustive)
+
+    return scene
 
 
 class Trainer:
@@ -80,7 +110,7 @@ class Trainer:
         kept_back, positives = np.split(positives, [max(1, round(CALIBRATION_SHARE * len(positives)))])
         samples, cascade = [positives], None
         if trees:
-            exits = calibrate(running_sums(trees, _by_feature([kept_back])), settings.kept_share, final=False)
+            exits = calibrate(running_sums(trees, _by_feature([kept_back])), settings, final=False)
             cascade = Cascade(self._detector(trees, exits))
         for number, length in enumerate(settings.rounds, 1):
             samples.append(self._mistakes(f"Round {number}: mining", cascade))
@@ -89,7 +119,7 @@ class Trainer:
             grower = self._grower(f"Round {number}: boosting", codes, settings.depth, rate, length)
             trees = grower.classifier(np.arange(codes.shape[1]) < len(positives), length, trees)
             sums = running_sums(trees, _by_feature([kept_back]))
-            exits = calibrate(sums, settings.kept_share, final=number == len(settings.rounds))
+            exits = calibrate(sums, settings, final=number == len(settings.rounds))
             cascade = Cascade(self._detector(trees, exits))
             passed = (sums >= exits.reject[:, None]).all(axis=0).mean()
             self._progress.log(
@@ -131,7 +161,7 @@ class Trainer:
         codes, corrections = self._gather(title, take, wanted, wanted, exhaustive=False)
         if len(codes) < LEAST_SAMPLES:
             raise FootfallError(
-                "The recipe's data has too few people who are upright, mostly in view and over 33 px tall."
+                "The recipe's data has too few people who are upright, mostly in view and over 24 px tall."
             )
         return codes, corrections
 

@@ -63,4 +63,5 @@ class ShapeVerifier:
                 rival = plain_boxes(rivals)[rivals["score"].argmax()]
                 if (rival_likeness := self.likeness(luma, rival)) > likeness + RIVAL_MARGIN:
                     box, likeness = rival, rival_likeness
-            detections[index] = (*box, confidences[index] + LIKENESS_WORTH * (likeness - USUAL_LIKENESS))
+            detections[["x", "y", "height"]][index] = box
+            confidences[index] += LIKENESS_WORTH * (likeness - USUAL_LIKENESS)
