@@ -148,7 +148,8 @@ class Pipeline:
             raise ValueError(f"a pipeline for {self._size} was given a frame of {frame.size}")
         last_s, self._time_s = self._time_s, frame.time_s
         self._stopwatch.start()
-        return 0.0 if last_s is None else max(frame.time_s - last_s, 0.0)
+        self._elapsed_s = 0.0 if last_s is None else max(frame.time_s - last_s, 0.0)
+        return self._elapsed_s
 
     def _compare_with_street(self, frame: Frame) -> Street:
         self._street = self._street or Street(frame)
@@ -160,7 +161,9 @@ class Pipeline:
         if self._stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
         self._expected = self._tracker.expected(elapsed_s) if self._stages.cubes else np.empty(0, BOX)
-        self._candidates = self.search.candidates(elapsed_s, street.foreground, self._cubes.live, self._channels.wanted)
+        followed = bool(self._classifiers.verifier) and self._stages.network and self._stages.cubes
+        cubes, wanted = self._cubes.live, self._channels.wanted
+        self._candidates = self.search.candidates(street.foreground, cubes, wanted, alternate=followed)
         self._stopwatch.lap("clipping")
 
     def _compute_channels(self, street: Street, frame: Frame) -> None:
@@ -181,7 +184,7 @@ class Pipeline:
         if self._ignored:
             detections = outside(detections, self._ignored, self._size)
         if not in_shadow:
-            self.search.learn(detections, street.foreground)
+            self.search.learn(self._elapsed_s, detections, street.foreground)
         self.search.weigh(detections)
         lap("merging")
         if self._stages.grid:

@@ -1,4 +1,4 @@
-"""Runs the verifier's network on one patch: 3x3 convolutions, then dense layers, with a rectifier after all but the last."""
+"""Runs the verifier's network on one patch: 3x3 convolutions, then dense layers. All but the last are rectified."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -49,7 +49,7 @@ STEP = np.dtype([(name, np.uint64) for name in ("dense", "outputs", "run", "pitc
 
 
 class Plan(NamedTuple):
-    """A network laid out for the kernel. Every layer's values lie in one array, with a border of zeros if they need it."""
+    """A network laid out for the kernel. All values lie in one array, and a convolution's inputs have a zero border."""
 
     steps: np.ndarray  # of STEP
     places: np.ndarray  # for each output pixel of each step: where its inputs start, and where it goes

@@ -47,15 +47,15 @@ class Search:
             known_y = learned[0].y * size.height
             self._narrow(remembered._replace(tolerance=LEAST_TOLERANCE, known_y=known_y, doubt=REMEMBERED_DOUBT))
 
-    def candidates(self, elapsed_s: float, foreground: Bytes, cubes: Boxes, wanted: Bytes) -> Candidates:
-        self._wait_s -= elapsed_s
-        self._turn = (self._turn + 1) % TURNS
-        runs = self._fitting.runs
-        if self.perspective:
-            runs = np.concatenate([runs, self._everywhere.runs[self._turn :: TURNS]])
-        return self._clipper.clip(foreground, cubes, wanted, runs)
+    def candidates(self, foreground: Bytes, cubes: Boxes, wanted: Bytes, *, alternate: bool) -> Candidates:
+        """With `alternate`, each frame takes every other line of windows, which is enough to find newcomers."""
+        self._turn += 1
+        runs = self._fitting.runs[self._turn % 2 :: 2] if alternate else self._fitting.runs
+        others = self._everywhere.runs[self._turn % TURNS :: TURNS] if self.perspective else runs[:0]
+        return self._clipper.clip(foreground, cubes, wanted, np.concatenate([runs, others]))
 
-    def learn(self, detections: Detections, foreground: Bytes) -> None:
+    def learn(self, elapsed_s: float, detections: Detections, foreground: Bytes) -> None:
+        self._wait_s -= elapsed_s
         if self.learner and self._wait_s <= 0 and len(detections):
             self._wait_s = SIGHTING_PERIOD_S
             self.learner.add(detections, foreground)

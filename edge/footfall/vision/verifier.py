@@ -16,7 +16,7 @@ from footfall.vision.network import PATCH_SHAPE, Network, Plan, plan_network, ru
 from footfall.vision.network_input import cut_input
 from footfall.vision.planes import Octaves
 
-# The network's outputs. The score and the rider are log-odds, and the spread is the logarithm of a multiple of its unit.
+# The network's outputs. The score and the rider are log-odds, and the growth and the spread are logarithms.
 SCORE, ACROSS, DOWN, GROWTH, SHIFT_X, SHIFT_Y, RIDER, SPREAD = range(8)
 OFFSET_UNIT, SPREAD_UNIT = 0.25, 0.05  # in heights
 LARGEST_OUTPUT = 20.0  # keeps a box finite, whatever a model holds
@@ -128,7 +128,7 @@ def pair_features(first: Record, second: Record) -> tuple[float, float, float, f
 
 @kernel
 def distinct(found: Detections, same_person: Floats) -> Detections:
-    """Lower each detection's odds by the chance that a better one is the same person, and drop those that are left weak."""
+    """Lower each detection's odds by the chance that a better one is the same person, and drop the weakest."""
     chances = 1 / (1 + np.exp(EVEN_CONFIDENCE - found["confidence"]))
     kept, count = np.empty_like(found), 0
     for index in np.argsort(found["spread"] / chances**2):

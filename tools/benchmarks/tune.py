@@ -1,0 +1,140 @@
+"""Searches for the tracker's constants on rendered clips, and prints those that it would change.
+
+Each clip is detected once, with the constants in force. The search then replays only the tracker, so after a large
+change it is worth running again. Its score is the mean of crossing F1, 100 less the count error, and IDF1.
+"""
+
+import argparse
+import csv
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.base.frame import Frame, Size
+from footfall.counting.crossings import Crossing
+from footfall.counting.lines import LineCounter
+from footfall.model.bundle import load_model
+from footfall.model.structure import Model
+from footfall.pipeline import Pipeline
+from footfall.recording.count import count_video
+from footfall.site import load_site
+from footfall.site.geometry import Line
+from footfall.tracking.assignment import assign
+from footfall.tracking.tracker import Paths, Tracker
+from footfall.tracking.tuning import Tuning
+from footfall.vision.boxes import boxes_at, from_rectangles, overlaps
+from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE, Clip, find_clips
+from footfall_tools.evaluation.crossings import count_error, crossing_f1, score_lines
+from footfall_tools.evaluation.matching import LEAST_OVERLAP
+
+# These set how late a count may be and how much is remembered, which a score does not weigh.
+FIXED = ("id_delay_s", "most_lost_s", "edge_s")
+STEPS = (1.4, 1.15)  # the factor by which each constant is tried, in each pass
+LEAST_GAIN = 0.06  # in points; a smaller one is taken to be chance
+
+
+class Recording(NamedTuple):
+    size: Size
+    lines: tuple[Line, ...]
+    steps: list[tuple[float, np.ndarray, np.ndarray]]  # each frame's time, detections and looks
+    labels: list[tuple[np.ndarray, np.ndarray]]  # each frame's boxes, and their identities, which are 0 if ignored
+    truth: list[Crossing]
+    unsure: list[Crossing]
+
+
+def record(clip: Clip, model: Model) -> Recording:
+    site, steps = load_site(clip.folder / "site.toml"), []
+
+    def watch(frame: Frame, pipeline: Pipeline) -> None:
+        steps.append((frame.time_s, pipeline.search.settled(pipeline.detections), pipeline.looks))
+
+    size = count_video(clip.video, site, model, watch=watch).summary.size
+    identities = (clip.rows[:, IDENTITY] * clip.pedestrians).astype(int)
+    frames = (clip.rows[:, FRAME] == number + 1 for number in range(len(steps)))
+    labels = [(from_rectangles(clip.rows[here, RECTANGLE]), identities[here]) for here in frames]
+    rows = list(csv.DictReader((clip.folder / "crossings.csv").read_text().splitlines()))
+    truth, unsure = (
+        [Crossing(row["line"], row["direction"], float(row["time_s"]), 0) for row in rows if row["kind"] == kind]
+        for kind in ("pedestrian", "unsure")
+    )
+    return Recording(size, site.lines, steps, labels, truth, unsure)
+
+
+def replay(recording: Recording, tuning: Tuning) -> Paths:
+    tracker, last_s, paths = Tracker(recording.size, tuning), 0.0, []
+    for time_s, detections, looks in recording.steps:
+        paths.append(tracker.step(time_s, time_s - last_s, detections, looks))
+        last_s = time_s
+    return Paths(*map(np.concatenate, zip(*paths, tracker.finish(), strict=True)))
+
+
+def identity_tally(recording: Recording, points: np.ndarray) -> tuple[int, int]:
+    """IDF1's two sums. `evaluate` has the same measure, at a hundred times the cost."""
+    points = points[np.argsort(points["frame"], kind="stable")]
+    ends = np.searchsorted(points["frame"], np.arange(len(recording.labels) + 1))
+    boxes, tracks = boxes_at(points["box_x"], points["box_y"], points["height"]), points["track"]
+    most_identity = max(identities.max(initial=0) for _, identities in recording.labels)
+    together, total = np.zeros((most_identity + 1, tracks.max(initial=0) + 1)), 0
+    for (people, identities), first, last in zip(recording.labels, ends[:-1], ends[1:], strict=True):
+        near = overlaps(people, boxes[first:last]) >= LEAST_OVERLAP
+        excused = near.any(axis=0) & ~near[identities > 0].any(axis=0)
+        total += np.count_nonzero(identities) + np.count_nonzero(~excused)
+        person, box = near.nonzero()
+        together[identities[person], tracks[first + box]] += 1
+    together = together[1:]
+    matches = assign(together.max(initial=0) - together, together.max(initial=0))
+    return int(2 * together[matches >= 0, matches[matches >= 0]].sum()), total
+
+
+def measure(recordings: list[Recording], tuning: Tuning) -> tuple[float, float, float]:
+    """Crossing F1, count error and IDF1."""
+    lines, identities = [], []
+    for recording in recordings:
+        paths = replay(recording, tuning)
+        counted = LineCounter(recording.lines, recording.size).count(paths)
+        lines += score_lines(counted, recording.truth, recording.lines, recording.unsure)
+        identities.append(identity_tally(recording, paths.points))
+    idf1 = np.mean([100 * matched / total for matched, total in identities if total])
+    return crossing_f1(lines) or 0.0, count_error(lines) or 0.0, float(idf1)
+
+
+def search(recordings: list[Recording]) -> Tuning:
+    """Tries each constant in turn, higher and then lower, and goes on in a direction while that gains."""
+
+    def score(tuning: Tuning) -> float:
+        f1, error, idf1 = measure(recordings, tuning)
+        return (f1 + 100 - error + idf1) / 3
+
+    best, best_score = Tuning(), score(Tuning())
+    for step in STEPS:
+        for name in (name for name in Tuning._fields if name not in FIXED):
+            for factor in (step, 1 / step):
+                factor, before = factor ** (1 / 3) if name.endswith("confidence") else factor, best
+                while (
+                    tried_score := score(tried := best._replace(**{name: round(getattr(best, name) * factor, 3)}))
+                ) > best_score + LEAST_GAIN:
+                    best, best_score = tried, tried_score
+                if best != before:
+                    print(f"{name} = {getattr(best, name)} gives {best_score:.2f}", flush=True)
+                    break
+    return best
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clips", type=Path, help="a folder that `footfall-tools render` wrote")
+    parser.add_argument("--model", type=Path)
+    options = parser.parse_args()
+    model = load_model(options.model)
+    recordings = [record(clip, model) for clip in find_clips(options.clips)]
+    best = search(recordings)
+    for title, tuning in (("In force", Tuning()), ("Found", best)):
+        print("{}: crossing F1 {:.1f}, count error {:.1f}%, IDF1 {:.1f}".format(title, *measure(recordings, tuning)))
+    for name, old, new in zip(Tuning._fields, Tuning(), best, strict=True):
+        if new != old:
+            print(f"    {name}: {old} -> {new}")
+
+
+if __name__ == "__main__":
+    main()
