@@ -86,7 +86,8 @@ def _cut_luma(luma: Bytes, x: float, y: float, step: float, patch: Bytes) -> np.
             samples[i, j] = _sample(luma, rows[i], columns[j])
     total = squares = 0
     for sample in samples.ravel():
-        total, squares = total + np.int32(sample), squares + np.int32(sample) * np.int32(sample)
+        whole = int(np.int32(sample))
+        total, squares = total + whole, squares + whole * whole
     mean = total / samples.size
     gain = f32(CONTRAST / (np.sqrt(squares / samples.size - mean * mean) + FLAT_PATCH))
     for i in range(len(rows)):

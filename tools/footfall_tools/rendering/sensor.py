@@ -48,6 +48,7 @@ class Sensor:
             grain = NOISE[top : top + small.shape[0], left : left + small.shape[1]]
             small = cv2.addWeighted(small, 1, grain, noise, 0, dtype=cv2.CV_8U)
             if self._quality < 100 and not settled:
-                small = cv2.imdecode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, self._quality])[1], 0)
+                jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, self._quality])[1]
+                small = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
             plane[:] = cv2.resize(small, plane.shape[::-1])
         return Frame(np.asarray(luma, np.uint8), np.asarray(chroma, np.uint8), 0.0)

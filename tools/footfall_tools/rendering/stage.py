@@ -48,7 +48,7 @@ class Stage:
     def __init__(self, conditions: Conditions, random: Random) -> None:
         self.conditions, self._random = conditions, random
         camera, size = conditions.camera, conditions.size
-        columns, rows = (np.arange(side, dtype=np.float32) + 0.5 for side in size)
+        columns, rows = (np.arange(side, dtype=np.float64) + 0.5 for side in size)
         self._ground_m = camera.ground_m(columns[None], rows[:, None]).astype(np.float32)
         self.spots_m, self.spot_heights_px = self._spots()
         self.middle_m = np.median(self.spots_m, axis=0)
@@ -124,7 +124,7 @@ class Stage:
             self._ground_m, (self.middle_m[0], self.middle_m[1]), conditions.heading, conditions.zebra, random
         )
         askew = random.gauss(0, 0.5)
-        front_m = np.quantile(self.spots_m[:, 1] + askew * self.spots_m[:, 0], random.uniform(0.8, 1))
+        front_m = float(np.quantile(self.spots_m[:, 1] + askew * self.spots_m[:, 0], random.uniform(0.8, 1)))
         if conditions.camera.tilt > 0.5 and random.random() < 0.6:
             front_m = np.inf
         built = ~(self._ground_m[1] + np.float32(askew) * self._ground_m[0] < front_m)
@@ -191,8 +191,8 @@ class Stage:
         raster.cast_shadows(cast, self._ground_m, self._lens, batch.parts, self.conditions.sun_slant)
         raster.cast_shadows(under, self._ground_m, self._lens, batch.parts, (0.0, 0.0))
         reach = 1 + 2 * round(0.07 * np.median(self.spot_heights_px))
-        cast, under = cv2.GaussianBlur(cast, (0, 0), self._softness), cv2.blur(under, (reach, reach // 2 + 1))
-        dimmed = cv2.addWeighted(cast, -self.conditions.sun / 255, under, -self._contact / 255, 1, dtype=cv2.CV_32F)
+        soft, faint = cv2.GaussianBlur(cast, (0, 0), self._softness), cv2.blur(under, (reach, reach // 2 + 1))
+        dimmed = cv2.addWeighted(soft, -self.conditions.sun / 255, faint, -self._contact / 255, 1, dtype=cv2.CV_32F)
         return np.maximum(dimmed, np.float32(0.15))
 
     def _labels(self, actors: Sequence[Placed], visible: Doubles) -> np.ndarray:

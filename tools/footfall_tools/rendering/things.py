@@ -147,9 +147,9 @@ class Furniture(Actor):
                 sign = uniform(0.05, 0.3), uniform(0.25, 0.8), uniform(0.3, 1)
                 parts.block((radius, 0, uniform(0.3, 0.9) * top), *sign, paints.hard_surface(random))
         elif kind < 0.45:
-            top, radius = (0, 0, uniform(0.5, 1.4)), uniform(0.06, 0.28)
-            parts.rod((0, 0, 0.1), top, radius, radius * uniform(0.3, 1), paint)
-            parts.ball(top, min(radius * uniform(0.3, 1), 0.1), paints.hard_surface(random))
+            tip, radius = (0, 0, uniform(0.5, 1.4)), uniform(0.06, 0.28)
+            parts.rod((0, 0, 0.1), tip, radius, radius * uniform(0.3, 1), paint)
+            parts.ball(tip, min(radius * uniform(0.3, 1), 0.1), paints.hard_surface(random))
         elif kind < 0.62:
             parts.block((0, 0, 0), uniform(0.1, 0.9), uniform(0.4, 1.1), uniform(0.6, 2), paint)
         elif kind < 0.7:

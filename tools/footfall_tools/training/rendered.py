@@ -59,7 +59,10 @@ def rendered_scene(streets: list[Stills], random: Generator) -> Scene:
     scales = zoom * np.array([random.choice((-1, 1)) * random.uniform(1, 1.15), random.uniform(1, 1.1)])
     shift = STILL_SIZE * ((scales < 0) * np.abs(scales) - random.random(2) * (np.abs(scales) - 1))
     warp = np.column_stack([np.diag(scales), shift + (scales - 1) / 2])
-    image, street = (cv2.warpAffine(p, warp, STILL_SIZE, borderMode=cv2.BORDER_REPLICATE) for p in (image, street))
+    image, street = (
+        np.asarray(cv2.warpAffine(picture, warp, STILL_SIZE, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+        for picture in (image, street)
+    )
     for fields, scale, offset in zip((("x", "feet_x"), ("y", "feet_y")), scales, shift, strict=True):
         for field in fields:
             labels[field] = labels[field] * scale + offset
