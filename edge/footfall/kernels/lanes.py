@@ -68,6 +68,19 @@ def multiply_add(_typing: Any, total: Any, lanes: Any, factor: Any) -> Any:
     return Lanes(total, lanes, types.float32), generate
 
 
+@intrinsic
+def keep_rolled(_typing: Any) -> Any:
+    """Emits no instruction, but keeps the loop around it from being unrolled.
+
+    For a Cortex-A53, LLVM would unroll the convolution four times, and then run out of registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.void(), generate
+
+
 def _repeated(builder: Any, value: Any) -> Any:
     first = builder.insert_element(VECTOR(ir.Undefined), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.base.arrays import Bytes, Floats, Ints
 from footfall.kernels.jit import inlined, kernel
-from footfall.kernels.lanes import LANES, load, multiply_add, store
+from footfall.kernels.lanes import LANES, keep_rolled, load, multiply_add, store
 
 PATCH_SHAPE = (24, 16, 8)  # rows, columns and channels
 PATCH_ZERO, PATCH_UNIT = 128, 48  # a byte of a patch stands for (byte - zero) / unit
@@ -136,6 +136,7 @@ def _convolve(step: np.ndarray, places: np.ndarray, weights: Floats, values: Flo
                 at_a, at_b, at_c = group[0, 0] + down, group[1, 0] + down, group[2, 0] + down
                 at_d, at_e, at_f = group[3, 0] + down, group[4, 0] + down, group[5, 0] + down
                 for i in range(int(run)):
+                    keep_rolled()
                     at += u64(LANES)
                     weight = load(weights, at)
                     a = multiply_add(a, weight, values[at_a + u64(i)])
