@@ -177,7 +177,8 @@ class Pipeline:
         hits = classifiers.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
         lap("cascade")
         if classifiers.verifier and self._stages.network:
-            detections = classifiers.verifier.detect(self._picture, self._expected, hits)
+            # With the tracks of the model in force, a cascade that finds nobody would pass its trial.
+            detections = classifiers.verifier.detect(self._picture, self._expected[: 0 if in_shadow else None], hits)
             lap("network")
         else:
             detections = merge(hits)
