@@ -99,5 +99,6 @@ def stated_perspective(people: Sequence[Person], size: Size) -> Perspective | No
         return None
     camera = fit_camera(sightings, size)
     # No camera fits a street that slopes or steps, and the stated heights must be searched all the same.
-    worst = np.abs(height_errors(camera, sightings)).max()
-    return Perspective(camera, float(min(max(TOLERANCE, 1.15 + worst), 2 * TOLERANCE)))
+    ratios = np.maximum(1 + height_errors(camera, sightings), 1e-3)
+    worst = max(ratios.max(), 1 / ratios.min())
+    return Perspective(camera, float(min(max(TOLERANCE, 1.15 * worst), 2 * TOLERANCE)))
