@@ -45,13 +45,17 @@ class PerspectiveLearner:
 
 
 def as_people(perspective: Perspective, size: Size) -> list[Person]:
-    """Three figures that give the camera again, near where walkers were seen, in the form of `[scene] people`."""
+    """Figures that give the camera again, in the form of `[scene] people`. The first is where walkers were seen.
+
+    Three would not do, since from above people are smallest in the middle and grow towards every side.
+    """
     middle = min(max(perspective.known_y / size.height, 0.0), 0.8)
-    places = ((0.25, middle), (0.75, middle), (0.5, middle + 0.2))
-    return [
+    corners = [(x, y) for y in (max(middle - 0.3, 0.0), min(middle + 0.3, 1.0)) for x in (0.1, 0.9)]
+    people = [
         Person(x, y, max(float(perspective.height_px(x * size.width, y * size.height)) / size.height, 0.01))
-        for x, y in places
+        for x, y in ((0.5, middle), *corners)
     ]
+    return [person for person in people if person.height >= people[0].height / 3]  # the rest are near the horizon
 
 
 @kernel
