@@ -43,7 +43,7 @@ class Learner:
         ]
 
         def schedule(step: int) -> float:
-            return min((step + 1) / (WARM_UP * steps), 1, (steps - step) / (COOL_DOWN * steps))
+            return min((step + 1) / (WARM_UP * steps), 1, max(steps - step, 0) / (COOL_DOWN * steps))
 
         self._schedulers = [torch.optim.lr_scheduler.LambdaLR(optimiser, schedule) for optimiser in optimisers]
 
