@@ -11,6 +11,8 @@ from footfall.base.errors import FootfallError
 from footfall.model.structure import (
     MOST_DEPTH,
     MOST_FEATURES,
+    MOST_LAYERS,
+    MOST_MULTIPLICATIONS,
     MOST_NAME_CHARACTERS,
     MOST_OUTPUTS,
     MOST_TREES,
@@ -73,7 +75,14 @@ class VerifierSettings(Section, frozen=True):
     calibration_clips: Annotated[int, Meta(ge=0, le=1000)] = 24  # rendered, to scale the score on
 
     def __post_init__(self) -> None:
-        check_layers(np.clip(self.layers, -1, MOST_OUTPUTS + 1).astype(np.int32))
+        try:
+            check_layers(np.clip(self.layers, -1, MOST_OUTPUTS + 1).astype(np.int32))
+        except ValueError as error:
+            raise ValueError(
+                f"{error}. Each layer is [outputs, stride], with a multiple of 16 outputs up to {MOST_OUTPUTS}. "
+                "Convolutions, of stride 1 or 2, come first, and dense layers, of stride 0, come last. "
+                f"There may be {MOST_LAYERS} layers and {MOST_MULTIPLICATIONS:,} multiplications"
+            ) from None
 
 
 class Recipe(Section, frozen=True):
