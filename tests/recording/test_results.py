@@ -10,7 +10,11 @@ from footfall.tracking.paths import FRACTION_POINT
 
 
 def test_late_reports_come_back_in_order_and_in_pixels():
-    points = [(track, frame, frame / 10, 0.25, 0.5, 0.125, -0.25 + track) for frame in range(50) for track in (1, 2)]
+    points = [
+        (track, frame, frame / 10, 0.25, 0.5, 0.125, -0.25 + track, 0.3125, 0.75)
+        for frame in range(50)
+        for track in (1, 2)
+    ]
     crossings = [Crossing("007", "in" if second % 5 else "out", float(second), second) for second in range(10)]
     rng = random.Random(1)
     shuffled = np.array(rng.sample(points, len(points)), FRACTION_POINT)
@@ -18,7 +22,9 @@ def test_late_reports_come_back_in_order_and_in_pixels():
         for some, crossing in zip(np.split(shuffled, 10), rng.sample(crossings, 10), strict=True):
             results.add(Outcome(some, [crossing], []), keep_points=True)
         boxes = list(results.boxes(Size(800, 400)))
-        assert [box for frame in range(1, boxes[-1].frame + 2) for box in results.boxes(Size(800, 400), frame)] == boxes
+        people = [each for frame in range(1, boxes[-1].frame + 2) for each in results.people(Size(800, 400), frame)]
+        assert people == [(box, (250, 300)) for box in boxes]
+        assert [path[0].tolist() for path in results.paths()] == [[0, 0.3125, 0.75]] * 2
         assert list(results.crossings()) == crossings
     assert [(box.frame, box.track) for box in boxes] == [(frame, track) for frame in range(1, 51) for track in (1, 2)]
     assert boxes[0] == Box(frame=1, track=1, left=200, top=200, width=100, height=300)

@@ -2,7 +2,7 @@
 
 import colorsys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from footfall.base.arrays import Bytes, Doubles
 from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing, LineTotals
 from footfall.counting.outlines import Outlines, depth_px
-from footfall.recording.results import Box
+from footfall.recording.results import Standing
 from footfall.site.geometry import Geometry, Line, Zone
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -39,9 +39,8 @@ class Overlay:
         self._totals.add(crossing.line, crossing.direction)
         self._lit_until_s[crossing.line] = crossing.time_s + FLASH_S
 
-    def draw(self, picture: Bytes, boxes: Iterable[Box], time_s: float) -> None:
-        boxes = list(boxes)
-        feet = np.clip(np.reshape([(b.left + b.width / 2, b.top + b.height) for b in boxes], (-1, 2)), 0, self._corner)
+    def draw(self, picture: Bytes, people: Sequence[Standing], time_s: float) -> None:
+        feet = np.clip(np.reshape([person.feet for person in people], (-1, 2)), 0, self._corner)
         for area in self._ignored:
             self._draw_area(picture, area, "ignored", GREY)
         for index, zone in enumerate(self._zones):
@@ -49,7 +48,7 @@ class Overlay:
             self._draw_area(picture, zone, str(inside), GREEN)
         for line in self._lines:
             self._draw_line(picture, line, lit=time_s < self._lit_until_s.get(line.name, 0.0))
-        self._trails = {box.track: self._draw_person(picture, box, time_s) for box in boxes}
+        self._trails = {person.box.track: self._draw_person(picture, person, time_s) for person in people}
         for row, line in enumerate(self._lines):
             inward, outward = self._totals[line.name]
             text = f"{line.name}: {inward} {line.labels.inward}, {outward} {line.labels.outward}"
@@ -71,11 +70,12 @@ class Overlay:
         cv2.arrowedLine(picture, _pixel(middle), _pixel(tip), colour, 2, cv2.LINE_AA, tipLength=0.35)
         _write(picture, line.name, _pixel(end + np.array([3, -ROW_PX])), BLACK, colour)
 
-    def _draw_person(self, picture: Bytes, box: Box, time_s: float) -> deque[tuple[float, Pixel]]:
+    def _draw_person(self, picture: Bytes, person: Standing, time_s: float) -> deque[tuple[float, Pixel]]:
         """Returns the person's trail."""
+        box, (x, y) = person
         left, top, right, bottom = map(round, (box.left, box.top, box.left + box.width, box.top + box.height))
         trail = self._trails.get(box.track) or deque()
-        trail.append((time_s, ((left + right) // 2, bottom)))
+        trail.append((time_s, (round(x), round(y))))
         while trail[0][0] < time_s - TRAIL_S:
             trail.popleft()
         colour = _colour_of(box.track)

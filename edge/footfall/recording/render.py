@@ -36,7 +36,7 @@ def render(source: Path, target: Path, results: ResultStore, geometry: Geometry,
                 while crossings and crossings[0].time_s <= time_s:
                     overlay.add_crossing(crossings.popleft())
                 cv2.resize(bgr, size, canvas, interpolation=method)
-                overlay.draw(canvas, results.boxes(size, frame), time_s)
+                overlay.draw(canvas, results.people(size, frame), time_s)
                 writer.write(canvas)
         finally:
             writer.release()

@@ -26,6 +26,16 @@ class Box(NamedTuple):
     height: float
 
 
+class Standing(NamedTuple):
+    """A box, and where its person stands. From above, that is not the bottom of the box."""
+
+    box: Box
+    feet: tuple[float, float]
+
+
+BOX_COLUMNS = "frame + 1, track, x * :width, y * :height, width * :width, height * :height"
+
+
 class ResultStore:
     """Points and crossings come late and out of order. A temporary database sorts them, so memory does not grow."""
 
@@ -47,11 +57,18 @@ class ResultStore:
         if keep_points:
             self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
 
-    def boxes(self, size: Size, frame: int | None = None) -> Iterator[Box]:
-        """Return the boxes of one frame, or all of them in order of frame, scaled to a picture of this size."""
-        query = "SELECT frame + 1, track, x * :width, y * :height, width * :width, height * :height FROM points"
-        query += " WHERE frame = :frame - 1 ORDER BY track" if frame else " ORDER BY frame, track"
-        return map(Box._make, self._database.execute(query, {**size._asdict(), "frame": frame}))
+    def boxes(self, size: Size) -> Iterator[Box]:
+        """Return every box in order of frame, scaled to a picture of this size."""
+        query = f"SELECT {BOX_COLUMNS} FROM points ORDER BY frame, track"
+        return map(Box._make, self._database.execute(query, size._asdict()))
+
+    def people(self, size: Size, frame: int) -> list[Standing]:
+        """Return everyone in one frame, scaled to a picture of this size."""
+        query = f"SELECT {BOX_COLUMNS}, feet_x * :width, feet_y * :height FROM points"
+        rows = self._database.execute(
+            f"{query} WHERE frame = :frame - 1 ORDER BY track", {**size._asdict(), "frame": frame}
+        )
+        return [Standing(Box(*box), (x, y)) for *box, x, y in rows]
 
     def paths(self) -> Iterator[Doubles]:
         """Each track's rows of time, and the x and y of the feet."""
