@@ -1,6 +1,5 @@
 """What would make this site count better, judged from the perspective and from the paths seen so far."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,9 +10,8 @@ from footfall.counting.ground import fit_ground
 from footfall.site.geometry import Geometry, Line
 from footfall.vision.perspective import Perspective, stated_perspective
 
-LEAST_HEIGHT_PX = 45  # at working size; the smallest window is for a person of 35
+LEAST_HEIGHT_PX = 32  # at working size; people are found from 25, and children are shorter than the rest
 LOWEST_CAMERA_M = 2.5
-STEEPEST_DEG = 45.0
 NOBODY_SEEN_S = 60.0
 NEAR_LINE = 0.5  # in heights
 NEAR_EDGE = 0.05  # a track that ends here has left the picture
@@ -28,7 +26,7 @@ def advise(
     if geometry.scene.people and not stated_perspective(geometry.scene.people, size):
         yield "The figures are all at one distance, so they are not used. Move one nearer or further away."
     if not paths and watched_s > NOBODY_SEEN_S:
-        yield "Nobody has been followed yet. If people have passed, they are too small, or are seen from too far above."
+        yield "Nobody has been followed yet. If people have passed, they are too small, or the picture is too dark."
     if perspective is None:
         yield "The perspective is not known yet. Wait for a few people to pass, or set it by hand."
         return
@@ -39,14 +37,12 @@ def advise(
 
 
 def _camera_advice(geometry: Geometry, perspective: Perspective, size: Size) -> Iterator[str]:
-    ground = fit_ground(perspective, geometry.scene, size)
-    if ground is None and geometry.scene.distance:
+    camera = fit_ground(perspective, geometry.scene, size)
+    if camera is None:
         yield "The measured distance does not fit the perspective. Put both of its ends on the ground."
-    elif ground is None or math.degrees(ground.tilt) > STEEPEST_DEG:
-        yield "The camera is too steep: people are found by their upright shape. Tilt it up, to look along the street."
-    elif ground.camera_height_m < LOWEST_CAMERA_M:
+    elif camera.height_m < LOWEST_CAMERA_M:
         yield (
-            f"The camera is too low, about {ground.camera_height_m:.1f} m up, so people hide one another. "
+            f"The camera is too low, about {camera.height_m:.1f} m up, so people hide one another. "
             "Raise it to between 3 and 7 m."
         )
 
@@ -82,4 +78,4 @@ def _resampled(path: Doubles, size: Size) -> np.ndarray:
 
 
 def _away_from_edges(place: complex, size: Size) -> bool:
-    return NEAR_EDGE < place.real / size.width < 1 - NEAR_EDGE and place.imag / size.height < 1 - NEAR_EDGE
+    return all(NEAR_EDGE < share < 1 - NEAR_EDGE for share in (place.real / size.width, place.imag / size.height))

@@ -1,11 +1,14 @@
 """Shows the perspective as figures that stand about the picture."""
 
+import math
+
 from footfall.base.frame import Size
 from footfall.site.geometry import SHORTEST_PERSON, Person
 from footfall.vision.perspective import Perspective
 
 NEAREST_ROW, FARTHEST_ROW, LEAST_STEP = 0.95, 0.15, 0.14
 SHORTEST_DRAWN = 0.03
+STEEP_TILT = math.radians(40)
 FIRST_GUESS = [Person(0.2, 0.9, 0.3), Person(0.8, 0.9, 0.3), Person(0.5, 0.45, 0.15)]
 
 
@@ -21,12 +24,18 @@ def figures(perspective: Perspective | None, size: Size) -> list[Person]:
 
 
 def to_correct(perspective: Perspective | None, size: Size) -> list[Person]:
-    """Return three figures for the installer to drag. They are far apart, so they fix the perspective well."""
-    if perspective is None or len({person.y for person in figures(perspective, size)}) < 2:
+    """Return figures for the installer to drag. They are far apart, so they fix the perspective well.
+
+    There are three, or five for a steep camera, under which people grow towards the sides of the picture too.
+    """
+    if perspective is None or len(rows := {person.y for person in figures(perspective, size)}) < 2:
         return FIRST_GUESS
-    near, *_, far = sorted({person.y for person in figures(perspective, size)}, reverse=True)
+    near, far = max(rows), min(rows)
     far += (near - far) / 4  # where a figure is large enough for a finger
-    return [_standing(perspective, size, x, y) for x, y in ((0.2, near), (0.8, near), (0.5, far))]
+    places = [(0.2, near), (0.8, near), (0.5, far)]
+    if perspective.camera.tilt > STEEP_TILT:
+        places = [(0.1, near), (0.9, near), (0.1, far), (0.9, far), (0.5, (near + far) / 2)]
+    return [_standing(perspective, size, x, y) for x, y in places]
 
 
 def _standing(perspective: Perspective, size: Size, x: float, y: float) -> Person:

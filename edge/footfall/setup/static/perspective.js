@@ -3,11 +3,15 @@
 import { $ } from "./dom.js";
 import { on, remove, state, tell } from "./state.js";
 
+const FROM_ABOVE = "From straight above, that is twice the width of their shoulders.";
+
 function note() {
   if (state.draft.scene.people) {
-    return "Pause the picture. Drag each yellow figure's feet to someone's feet, and its head to their height.";
+    return `Pause the picture. Drag each yellow figure's feet to someone's feet, and its head to their height. ${FROM_ABOVE}`;
   }
-  if (state.review.figures.length) return "Learned from walkers. Each figure should be as tall as someone standing there.";
+  if (state.review.figures.length) {
+    return `Learned from walkers. Each figure should be as tall as someone standing there. ${FROM_ABOVE}`;
+  }
   return "The figures will appear once a few people have been seen walking by.";
 }
 
