@@ -10,7 +10,8 @@ from footfall.base.arrays import Bools, Doubles
 from footfall.base.errors import FootfallError
 from footfall.base.frame import LONG_SIDE_PX, Size, working_size
 from footfall.vision.boxes import ASPECT, Box, coordinates, from_rectangles
-from footfall.vision.perspective import fit_plane
+from footfall.vision.camera_fit import SIGHTING, fit_camera, height_errors
+from footfall.vision.perspective import Perspective
 from footfall_tools.training.library import Library, Picture
 from footfall_tools.training.pasting import crowd, pick
 from footfall_tools.training.scenes import Scene, filmed, reframed
@@ -18,7 +19,7 @@ from footfall_tools.training.scenes import Scene, filmed, reframed
 LEAST_PEOPLE = 20  # who are seen from head to foot; fewer give no perspective
 CROWD_SHARE = 0.6
 ZOOM = 0.12  # as a logarithm, either way
-FITTED_SHARE = 0.85  # of the boxes, to which the perspective is fitted; the rest are children and mistakes
+FITTED_SHARE = 0.85  # of the boxes, which fit the perspective best; the rest are children and mistakes
 PART_HEIGHT, PART_WIDTH = 0.75, 0.2  # in heights: a hidden person's box that is smaller holds only a part of them
 LEAST_IN_PICTURE = 0.3  # of a person's width
 LOOKING_DOWN = 0.5  # with a gentler slope of height, people at quite different rows hide one another
@@ -31,17 +32,18 @@ class Ground:
         self.size = Size(*pictures[0].image.shape[1::-1])
         boxes = from_rectangles(np.vstack([picture.people[~_feet_hidden(picture.people)] for picture in pictures]))
         self.seen = boxes = boxes[(boxes["y"] < self.size.height - 3) & (boxes["y"] - boxes["height"] > 2)]
-        x, y, height = coordinates(boxes)
-        for _ in range(4 if len(boxes) >= LEAST_PEOPLE else 0):
-            self.plane = fit_plane(self.seen, np.ones(len(self.seen)), self.size)
-            error = np.abs(np.log(height / np.maximum(self.plane.height_px(x, y), 1)))
-            self.seen = boxes[error <= np.quantile(error, FITTED_SHARE)]
         self.known = len(boxes) >= LEAST_PEOPLE
+        if self.known:
+            sightings = np.zeros(len(boxes), SIGHTING)
+            sightings[["x", "y", "height"]] = boxes
+            self.perspective = Perspective(fit_camera(sightings, self.size, robust=True))
+            errors = np.abs(height_errors(self.perspective.camera, sightings))
+            self.seen = boxes[errors <= np.quantile(errors, FITTED_SHARE)]
 
     def without_parts(self, picture: Picture) -> Picture:
         """Ignore boxes on part of a person. A teacher boxes what it sees, but the cascade must learn whole people."""
         (x, y, height), people = coordinates(from_rectangles(picture.people)), picture.people
-        usual = np.maximum(self.plane.height_px(x, y), self.seen["height"].min())
+        usual = np.maximum(self.perspective.height_px(x, y), self.seen["height"].min())
         part = _feet_hidden(people) & ((height < PART_HEIGHT * usual) | (people[:, 2] < PART_WIDTH * height))
         return picture._replace(people=people[~part], ignored=np.vstack([picture.ignored, people[part]]))
 
@@ -54,10 +56,10 @@ class Ground:
             if places and random.random() < 0.5:  # beside the last
                 last = places[-1]
                 x = last.x + random.normal(0, 0.25) * last.height
-                if self.plane.down < LOOKING_DOWN:
+                if np.diff(self.perspective.height_px(x, [y, y + 1]))[0] < LOOKING_DOWN:
                     y = last.y + random.normal(0, 0.2) * last.height
             y += random.normal(0, 0.05) * height
-            height = max(float(self.plane.height_px(x, y)), 20) * random.uniform(0.92, 1.08)
+            height = max(float(self.perspective.height_px(x, y)), 20) * random.uniform(0.92, 1.08)
             beside = np.abs(real_x - x) < ASPECT / 2 * (height + real_height)
             if not (beside & (real_y > y) & (real_y - real_height < y)).any():
                 places.append(Box(x, y, height))
