@@ -56,9 +56,10 @@ def train(
             start = load_model(recipe.parent / steps.base) if steps.base else None
             model = trainer.train(steps, data or recipe.parent, progress, start)
     save_model(model, output)
-    print(
-        f"Wrote {output}: {len(model.detector.trees.feature)} trees, trained in {time.monotonic() - started_s:.0f} s."
-    )
+    parts = f"{len(model.detector.trees.feature)} trees"
+    if model.verifier:
+        parts += f" and a verifier of {len(model.verifier.network.weights):,} weights"
+    print(f"Wrote {output} after {time.monotonic() - started_s:.0f} s. It has {parts}.")
 
 
 @app.command()
@@ -84,7 +85,9 @@ def render(
 
 @app.command()
 def evaluate(
-    clips: Annotated[list[Path], typer.Argument(help="Folders with a video and gt.txt, or folders of such folders.")],
+    clips: Annotated[
+        list[Path], typer.Argument(help="Folders with a video and gt.txt or crossings.csv, or folders of such folders.")
+    ],
     model: Annotated[list[Path] | None, typer.Option(help="Repeat it to compare. Default: the bundled model.")] = None,
     off: Annotated[list[str] | None, typer.Option(metavar="STAGE", help="Switch a stage off.")] = None,
     on: Annotated[list[str] | None, typer.Option(metavar="STAGE", help="Switch a stage on.")] = None,

@@ -1,6 +1,9 @@
-"""Reads a labelled clip: a folder with a video, a MOTChallenge gt.txt, and perhaps about.json and site.toml."""
+"""Reads a labelled clip: a folder with a video, a MOTChallenge gt.txt, and perhaps about.json and site.toml.
 
-from collections.abc import Iterator
+A clip that is only evaluated may have a list of its crossings in place of gt.txt.
+"""
+
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -33,7 +36,7 @@ class Clip(NamedTuple):
     folder: Path
     video: Path
     place: str
-    labelled: range  # frame numbers, from 1
+    labelled: range  # frame numbers, from 1; empty if there is no gt.txt
     rows: Doubles
 
     @property
@@ -52,12 +55,12 @@ def numbered_pictures(video: Video, numbers: range) -> Iterator[tuple[int, Bytes
     return ((number, picture.bgr.copy()) for number, picture in zip(numbers, chosen, strict=False))
 
 
-def find_clips(folder: Path) -> list[Clip]:
-    """The clip in a folder, or those in its subfolders."""
-    truths = sorted(folder.glob("gt.txt")) or sorted(folder.glob("*/gt.txt"))
-    if not truths:
-        raise FootfallError(f"There is no gt.txt in {folder} or in its subfolders.")
-    return [_read_clip(truth.parent) for truth in truths]
+def find_clips(folder: Path, truths: Sequence[str] = ("gt.txt",)) -> list[Clip]:
+    """The clip in a folder, or those in its subfolders. A clip has at least one of the files in `truths`."""
+    for depth in ("", "*/"):
+        if folders := {path.parent for name in truths for path in folder.glob(depth + name)}:
+            return [_read_clip(each) for each in sorted(folders)]
+    raise FootfallError(f"There is no {' or '.join(truths)} in {folder} or in its subfolders.")
 
 
 def _read_clip(folder: Path) -> Clip:
@@ -70,6 +73,9 @@ def _read_clip(folder: Path) -> Clip:
             about = msgspec.json.decode(path.read_text("utf-8-sig"), type=About)
         except ValueError as error:
             raise FootfallError(f"{path}: {error}") from error
+    place = about.place or folder.name
+    if not (folder / "gt.txt").exists():
+        return Clip(folder, videos[0], place, range(0), np.empty((0, COLUMNS)))
     rows = read_labels(folder / "gt.txt")
     steps = np.diff(np.unique(rows[:, FRAME]))
     if about.labelled_frames is None and len(steps) > 1 and steps.min() > 1:
@@ -79,7 +85,7 @@ def _read_clip(folder: Path) -> Clip:
         )
     frames = about.labelled_frames or LabelledFrames()
     labelled = range(frames.first, frames.last + 1, frames.step)
-    return Clip(folder, videos[0], about.place or folder.name, labelled, rows)
+    return Clip(folder, videos[0], place, labelled, rows)
 
 
 def read_labels(path: Path) -> Doubles:

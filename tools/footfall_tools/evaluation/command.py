@@ -5,6 +5,7 @@ from pathlib import Path
 from footfall.base.errors import FootfallError
 from footfall.model.bundle import load_model
 from footfall_tools.clips import find_clips
+from footfall_tools.evaluation.crossing_list import FILE_NAME
 from footfall_tools.evaluation.curves import draw_curves
 from footfall_tools.evaluation.tables import clip_table, line_table, variant_table
 from footfall_tools.evaluation.trial import STAGES, ablations, run_trial, variant
@@ -28,7 +29,9 @@ def evaluate(
         )
     if ablate and switches:
         raise FootfallError("--ablate switches each stage by itself, so it takes no --on or --off")
-    clips = [clip for folder in folders for clip in find_clips(folder)]
+    clips = [clip for folder in folders for clip in find_clips(folder, ("gt.txt", FILE_NAME))]
+    if curves and not any(clip.labelled for clip in clips):
+        raise FootfallError("--curves needs a clip with a gt.txt")
     models = [load_model(path) for path in model_paths] or [load_model()]
     if len({model.name for model in models}) < len(models):
         models = [

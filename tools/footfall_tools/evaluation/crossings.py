@@ -1,4 +1,4 @@
-"""Compares counted crossings with those that the labelled tracks make by the same rule."""
+"""Compares counted crossings with the true ones, which are listed or are made by the labelled tracks."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class LineScore(NamedTuple):
     line: str
     direction: str
     true: int
-    counted: int
+    counted: int  # less those that match only an unsure crossing
     matched: int  # counted within the tolerance of a true one
 
 
@@ -38,19 +38,32 @@ def true_crossings(people: Doubles, times_s: Doubles, lines: Sequence[Line], siz
     return crossings
 
 
-def score_lines(counted: list[Crossing], truth: list[Crossing], lines: Sequence[Line]) -> list[LineScore]:
+def score_lines(
+    counted: list[Crossing], truth: list[Crossing], lines: Sequence[Line], unsure: Sequence[Crossing] = ()
+) -> list[LineScore]:
     """Each line and direction on its own, so that errors cannot cancel between them."""
     scores = []
     for key in ((line.name, direction) for line in lines for direction in ("in", "out")):
-        ours, theirs = (sorted(c.time_s for c in group if (c.line, c.direction) == key) for group in (counted, truth))
-        matched = position = 0
-        for time_s in ours:
-            while position < len(theirs) and theirs[position] < time_s - TOLERANCE_S:
-                position += 1
-            if position < len(theirs) and theirs[position] <= time_s + TOLERANCE_S:
-                matched, position = matched + 1, position + 1
-        scores.append(LineScore(*key, len(theirs), len(ours), matched))
+        ours, true, excusing = (
+            sorted(c.time_s for c in group if (c.line, c.direction) == key) for group in (counted, truth, unsure)
+        )
+        extra = _without_partner(ours, true)
+        matched = len(ours) - len(extra)
+        scores.append(LineScore(*key, len(true), matched + len(_without_partner(extra, excusing)), matched))
     return scores
+
+
+def _without_partner(times_s: list[float], partners_s: list[float]) -> list[float]:
+    """Both are in order. Each time takes the earliest free partner within the tolerance, which pairs the most."""
+    alone, position = [], 0
+    for time_s in times_s:
+        while position < len(partners_s) and partners_s[position] < time_s - TOLERANCE_S:
+            position += 1
+        if position < len(partners_s) and partners_s[position] <= time_s + TOLERANCE_S:
+            position += 1
+        else:
+            alone.append(time_s)
+    return alone
 
 
 def count_error(scores: list[LineScore]) -> float | None:

@@ -13,12 +13,16 @@ def recall_precision(results: list[ClipResult]) -> tuple[Doubles, Doubles]:
     """Recall and precision at each threshold of confidence, from the highest down, over all the clips together."""
     order = np.argsort(-np.concatenate([result.confidences for result in results]), kind="stable")
     found = np.concatenate([result.correct for result in results])[order].cumsum()
-    return found / max(sum(result.tracks.people for result in results), 1), found / np.arange(1, len(found) + 1)
+    return found / max(_people(results), 1), found / np.arange(1, len(found) + 1)
 
 
 def average_precision(results: list[ClipResult]) -> float | None:
     recall, precision = recall_precision(results)
-    return 100 * float(np.diff(recall, prepend=0) @ precision) if any(r.tracks.people for r in results) else None
+    return 100 * float(np.diff(recall, prepend=0) @ precision) if _people(results) else None
+
+
+def _people(results: list[ClipResult]) -> int:
+    return sum(result.tracks.people for result in results if result.tracks)
 
 
 def draw_curves(trials: dict[str, list[ClipResult]], path: Path) -> None:

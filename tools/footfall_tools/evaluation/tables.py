@@ -27,12 +27,13 @@ def variant_table(trials: dict[str, list[ClipResult]]) -> str:
 
 def _figures(results: list[ClipResult]) -> tuple[object, ...]:
     """Time and the tracking scores are means over the clips. Boxes and crossings are summed."""
-    tracks, lines = [result.tracks for result in results], [score for result in results for score in result.lines]
+    tracks = [result.tracks for result in results if result.tracks]
+    lines = [score for result in results for score in result.lines]
     return (
         f"{fmean(result.cpu_ms for result in results):.2f}",
         average_precision(results),
-        sum(scores.misses for scores in tracks),
-        sum(scores.false_positives for scores in tracks),
+        sum(scores.misses for scores in tracks) if tracks else None,
+        sum(scores.false_positives for scores in tracks) if tracks else None,
         _mean(scores.mota for scores in tracks),
         _mean(scores.idf1 for scores in tracks),
         crossing_f1(lines),
