@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,6 +7,8 @@ from sample import fetch_sample
 from footfall_tools.store.database import Database
 from support.brokers import Broker, Subscriber
 from support.databases import Postgres
+
+os.environ["OMP_NUM_THREADS"] = "1"  # PyTorch's threads spin for one another, which is very slow on a busy machine
 
 
 @pytest.fixture

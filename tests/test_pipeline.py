@@ -10,11 +10,13 @@ import pytest
 
 from footfall.base.frame import Size
 from footfall.model.bundle import load_model
-from footfall.pipeline import Pipeline
+from footfall.pipeline import Classifiers, Pipeline
 from footfall.recording.survey import survey
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Scene
 from footfall.vision.perspective import stated_perspective
+from support.bundles import blind, without_verifier
+from support.networks import constant_verifier
 from support.pictures import as_frame
 from support.walkers import draw_person
 
@@ -37,8 +39,8 @@ def film(seconds, *people, effect=lambda picture, time_s: picture):
         yield as_frame(np.clip(effect(cv2.GaussianBlur(picture, (0, 0), 0.8), time_s), 0, 255), time_s)
 
 
-def run(frames, stages=None):
-    pipeline, in_view, outcomes = Pipeline(MODEL, SIZE, MIDDLE, stages=stages), [], []
+def run(frames, stages=None, model=MODEL, **perspective):
+    pipeline, in_view, outcomes = Pipeline(model, SIZE, MIDDLE, stages=stages, **perspective), [], []
     for frame in frames:
         outcomes.append(pipeline.step(frame))
         in_view.append(pipeline.in_view)
@@ -56,12 +58,55 @@ def test_walkers_are_counted_from_a_cold_start_with_any_stage_switched(stage):
     assert run(film(9, crossing_at(4), crossing_at(5, -1, 160, BLUE)), stages)[0] == [("in", 4), ("out", 5)]
 
 
+def test_a_model_in_format_1_counts_walkers():
+    frames = film(9, crossing_at(4), crossing_at(5, -1, 160, BLUE))
+    assert run(frames, model=without_verifier())[0] == [("in", 4), ("out", 5)]
+
+
+@pytest.mark.parametrize("value", [-1e6, -3, 3, 1e6])
+@pytest.mark.parametrize("output", range(1, 8))
+def test_a_verifier_with_a_wild_output_does_no_harm(output, value):
+    model = MODEL._replace(verifier=constant_verifier({0: 20, output: value}))
+    pipeline = Pipeline(model, SIZE, MIDDLE, stages=Stages(verification=True))
+    for frame in film(1.5, (RED, (0.1, 200, 230), (1.5, 280, 230))):
+        assert np.isfinite(pipeline.step(frame).points.tolist()).all()
+    pipeline.take_activity()
+
+
+def test_a_model_in_shadow_gets_no_help_from_the_tracks_of_the_model_in_force():
+    """With their boxes, the verifier of a model whose cascade finds nobody would pass its trial."""
+    pipeline = Pipeline(MODEL, SIZE, MIDDLE)
+    for frame in film(3, crossing_at(3)):
+        pipeline.step(frame)
+    assert len(pipeline.look_again(Classifiers(MODEL))) >= pipeline.in_view == 1
+    assert len(pipeline.look_again(Classifiers(blind()))) == 0
+
+
+@pytest.mark.parametrize("given", ["people", "learned"])
+@pytest.mark.parametrize("error", [0.45, 2.2])
+def test_a_wrong_perspective_does_not_hide_people(given, error):
+    wrong = [Person(0.5, 0.5, 0.2 * error), Person(0.5, 1, 0.4 * error)]
+    frames = film(12, crossing_at(5), crossing_at(7, -1, 160, BLUE))
+    assert [direction for direction, _ in run(frames, **{given: wrong})[0]] == ["in", "out"]
+
+
+def test_a_wrong_remembered_perspective_is_corrected():
+    people = [crossing_at(4 + 3 * i, y=y) for i, y in enumerate((130, 250, 190))]
+    pipeline = run(film(14, *people), learned=[Person(0.5, 0.5, 0.45), Person(0.5, 1, 0.9)])[2]
+    assert pipeline.search.perspective.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.15)
+
+
+def test_people_who_are_28_pixels_tall_are_counted():
+    people = (RED, (0.5, 150, 70), (9, 330, 70)), (BLUE, (3, 330, 70), (11.5, 150, 70))
+    assert [direction for direction, _ in run(film(12, *people))[0]] == ["in", "out"]
+
+
 def test_the_perspective_is_learned_while_counting_and_by_a_survey():
     people = [crossing_at(4 + 3 * i, y=y) for i, y in enumerate((130, 250, 190))]
     learned = stated_perspective(run(film(14, *people))[2].learned_people(), SIZE)
     surveyed = survey(MODEL, lambda: film(14, *people), []).learner.perspective()
-    for plane in (learned, surveyed):
-        assert plane.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.12)
+    for perspective in (learned, surveyed):
+        assert perspective.height_px(240, [130, 250]) == pytest.approx([52, 100], rel=0.12)
 
 
 def test_a_remembered_perspective_returns_when_a_stated_one_is_taken_away():

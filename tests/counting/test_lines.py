@@ -6,15 +6,15 @@ import pytest
 from footfall.base.frame import Size
 from footfall.counting.lines import LineCounter
 from footfall.site.geometry import Line
-from footfall.tracking.paths import POINT
 from footfall.tracking.tracker import Paths
+from support.boxes import as_points
 
 SIZE = Size(640, 480)
 MIDDLE = Line("middle", (0.5, 0.0), (0.5, 1.0))
 
 
 def crossings(line, feet, height=100):
-    points = np.array([(1, i, i, x, y, height) for i, (x, y) in enumerate(feet)], POINT)
+    points = as_points((1, i, i, x, y, height) for i, (x, y) in enumerate(feet))
     return LineCounter([line], SIZE).count(Paths(points, np.array([1])))
 
 
@@ -66,4 +66,4 @@ def test_an_ended_track_is_forgotten():
     counter = LineCounter([MIDDLE], SIZE)
     for track in range(1, 2000):
         x = 250 if track % 2 else 400
-        assert counter.count(Paths(np.array([(track, 0, 0, x, 200, 100)], POINT), np.array([track]))) == []
+        assert counter.count(Paths(as_points([(track, 0, 0, x, 200, 100)]), np.array([track]))) == []

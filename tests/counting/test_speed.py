@@ -5,8 +5,9 @@ import pytest
 
 from footfall.counting.ground import fit_ground
 from footfall.site.geometry import Distance, Geometry, Scene
-from footfall.vision.boxes import BOX
-from footfall.vision.perspective import Perspective, fit_plane
+from footfall.vision.camera_fit import SIGHTING, fit_camera
+from footfall.vision.perspective import Perspective
+from support.boxes import camera_at, seen_by
 from support.strolls import SIZE, count_strolls
 
 
@@ -16,18 +17,19 @@ class Pinhole:
         self.focal_px = SIZE.width / 2 / math.tan(math.radians(view_deg) / 2)
         self.ahead_m = height_m / math.tan(self.tilt + 0.1)  # somewhat below the middle of the picture
 
-    def pixel(self, across, ahead, up=0.0):
-        drop, cos, sin = self.height_m - up, math.cos(self.tilt), math.sin(self.tilt)
+    def pixel(self, across, ahead):
+        drop, cos, sin = self.height_m, math.cos(self.tilt), math.sin(self.tilt)
         scale = self.focal_px / (ahead * cos + drop * sin)
         return SIZE.width / 2 + scale * across, SIZE.height / 2 + scale * (drop * cos - ahead * sin)
 
     def box(self, across, ahead):
-        x, y = self.pixel(across, ahead)
-        return x, y, y - self.pixel(across, ahead, self.person_m)[1]
+        """With its shift. Seen from above, a body's depth makes it taller than the distance from head to feet."""
+        camera = camera_at(self.height_m, math.degrees(self.tilt))._replace(focal_px=self.focal_px)
+        return seen_by(camera, [self.pixel(across, ahead)], self.person_m)[list(SIGHTING.names)][0].tolist()
 
     def perspective(self):
         boxes = [self.box(across, share * self.ahead_m) for across in (-2, 2) for share in np.linspace(0.7, 1.8, 8)]
-        return fit_plane(np.array(boxes, BOX), np.ones(len(boxes)), SIZE)
+        return Perspective(fit_camera(np.array(boxes, SIGHTING), SIZE, robust=True))
 
     def distance(self, start, end):
         return Distance(*(tuple(np.divide(self.pixel(*at), SIZE)) for at in (start, end)), math.dist(start, end))
@@ -48,7 +50,7 @@ class Pinhole:
 def test_with_a_known_lens_the_camera_and_the_speed_are_found(height_m, tilt_deg, view_deg):
     camera, scene = Pinhole(height_m, tilt_deg, view_deg), Scene(field_of_view_deg=view_deg)
     ground = fit_ground(camera.perspective(), scene, SIZE)
-    assert ground.camera_height_m == pytest.approx(height_m, rel=0.1)
+    assert ground.height_m == pytest.approx(height_m, rel=0.1)
     assert math.degrees(ground.tilt) == pytest.approx(tilt_deg, abs=4)
     assert (camera.speed(scene, 1.2, 0), camera.speed(scene, 0, -1.2)) == pytest.approx((1.2, 1.2), rel=0.15)
 
@@ -71,6 +73,17 @@ def test_short_people_are_scaled_by_their_typical_height_or_by_a_distance():
         assert camera.speed(scene, 1.2, 0) == pytest.approx(1.2, rel=0.07)
 
 
-def test_there_is_no_ground_from_straight_above_or_with_a_distance_in_the_sky():
-    assert fit_ground(Perspective(0, -0.01, 80), Scene(), SIZE) is None
-    assert fit_ground(Perspective(0, 0.8, -150), Scene(distance=Distance((0.2, 0.1), (0.8, 0.1), 5)), SIZE) is None
+@pytest.mark.parametrize("heading", [(1, 0), (0, 1)])
+def test_speed_is_measured_from_straight_above_where_people_stand(heading):
+    camera = camera_at(6, 90)
+
+    def walker(time_s):
+        feet = camera.pixels(np.array([[*np.multiply(heading, 1.2 * (time_s - 2)), 0]]))[:, :2]
+        return seen_by(camera, feet)[list(SIGHTING.names)][0].tolist()
+
+    activity, _ = count_strolls(Geometry(), [walker], 4, jitter_px=1, perspective=Perspective(camera))
+    assert activity.speed_m_s == pytest.approx(1.2, rel=0.1)
+
+
+def test_there_is_no_ground_with_a_distance_in_the_sky():
+    assert fit_ground(Perspective(camera_at(2, 5)), Scene(distance=Distance((0.2, 0.1), (0.8, 0.1), 5)), SIZE) is None

@@ -7,9 +7,8 @@ import pytest
 from footfall.counting.outlines import Outlines, depth_px, outside
 from footfall.counting.zones import MOST_VISITORS, ZoneCounter
 from footfall.site.geometry import Geometry, Zone
-from footfall.tracking.paths import POINT
 from footfall.tracking.tracker import Paths
-from footfall.vision.boxes import DETECTION
+from support.boxes import as_detections, as_points
 from support.strolls import SIZE, count_strolls, stroll
 
 
@@ -28,7 +27,7 @@ def use_of(area, people, seconds, **options):
 
 def paths(rows, ended=()):
     """Rows of track, time, x and y."""
-    points = np.array([(track, 0, time_s, x, y, 80) for track, time_s, x, y in rows], POINT)
+    points = as_points((track, 0, time_s, x, y, 80) for track, time_s, x, y in rows)
     return Paths(points, np.array(ended, np.int64))
 
 
@@ -166,5 +165,5 @@ def test_depth_agrees_with_opencv():
 
 
 def test_only_boxes_whose_feet_are_in_an_ignored_area_are_dropped():
-    boxes = np.array([(300, 300, 80, 1), (300, 420, 80, 2), (700, 500, 80, 3)], DETECTION)
+    boxes = as_detections([(300, 300, 80, 1), (300, 420, 80, 2), (700, 500, 80, 3), (300, 420, 80, 4, 0, -1.5)])
     assert outside(boxes, Outlines.of([STOP, box(600, 400, 640, 480)], SIZE), SIZE).tolist() == [boxes[1].tolist()]

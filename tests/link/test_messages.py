@@ -46,7 +46,7 @@ def test_a_straight_walk_with_a_pause_is_four_points():
 def test_a_path_of_any_length_is_short_in_order_and_in_the_picture(length, seed):
     points = np.zeros(length, FRACTION_POINT)
     points["track"], points["time_s"] = 7, np.arange(length)
-    points["left"], points["top"] = 0.5 + np.random.default_rng(seed).normal(0, 0.02, (2, length)).cumsum(axis=1)
+    points["x"], points["y"] = 0.5 + np.random.default_rng(seed).normal(0, 0.02, (2, length)).cumsum(axis=1)
     gathered = paths.PathCollector()
     for part in np.array_split(points, 20):
         gathered.add(part)

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 from footfall.base.errors import FootfallError
-from footfall.model.bundle import BUNDLED, load_model, save_model
+from footfall.model.bundle import BUNDLED, load_model, read_model, save_model
+from support.bundles import as_bytes
+from support.stored import STORED
+
+LAYERS, WEIGHTS = "verifier/network/layers.npy", "verifier/network/weights.npy"
 
 
 def rewritten(path, entry, change):
@@ -23,6 +27,26 @@ def as_array(change):
         return stream.getvalue()
 
     return rewrite
+
+
+def layers(*rows):
+    return as_array(lambda _: np.array(rows, np.int32))
+
+
+def test_a_model_without_a_verifier_is_saved_in_format_1_as_it_was_released():
+    model = load_model(STORED / "street.npz")
+    assert model.verifier is None
+    with zipfile.ZipFile(io.BytesIO(as_bytes(model))) as saved, zipfile.ZipFile(STORED / "street.npz") as released:
+        assert saved.namelist() == released.namelist()
+        assert saved.read("manifest.json") == released.read("manifest.json")
+
+
+def test_format_2_without_its_verifier_is_refused():
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as target, zipfile.ZipFile(BUNDLED) as source:
+        for name in set(source.namelist()) - {WEIGHTS}:
+            target.writestr(name, source.read(name))
+    with pytest.raises(FootfallError, match="damaged"):
+        read_model(stream.getvalue(), "under test")
 
 
 def test_a_model_survives_being_saved(tmp_path):
@@ -46,6 +70,23 @@ def test_a_model_survives_being_saved(tmp_path):
         ("detector/features/channel.npy", as_array(lambda a: -a), "channels"),
         ("detector/exits/stage_end.npy", as_array(lambda a: a * 0), "stage ends"),
         ("person/choices.npy", as_array(lambda a: a + 1), "selectors"),
+        (LAYERS, as_array(lambda a: a[:0]), "verifier's layers"),
+        (LAYERS, as_array(lambda a: a.ravel()), "verifier's layers"),
+        (LAYERS, as_array(lambda a: a.astype(np.int64)), "verifier's layers"),
+        (LAYERS, layers((24, 2), (16, 0)), "verifier's layers"),
+        (LAYERS, layers((16, 2), (0, 0)), "verifier's layers"),
+        (LAYERS, layers((-16, 2), (16, 0)), "verifier's layers"),
+        (LAYERS, layers((16, 3), (16, 0)), "verifier's layers"),
+        (LAYERS, layers((16, 0)), "verifier's layers"),
+        (LAYERS, layers((16, 2)), "verifier's layers"),
+        (LAYERS, layers((16, 2), (16, 0), (16, 1), (16, 0)), "verifier's layers"),
+        (LAYERS, layers(*[(16, 2)] * 100, (16, 0)), "verifier's layers"),
+        (LAYERS, layers((512, 1), (512, 1), (16, 0)), "size of the verifier"),
+        (LAYERS, layers((16, 2), (16, 0)), "verifier's weights"),
+        (WEIGHTS, as_array(lambda a: a[:-1]), "verifier's weights"),
+        (WEIGHTS, as_array(lambda a: a.astype(float)), "verifier's weights"),
+        (WEIGHTS, as_array(lambda a: a * np.nan), "verifier's weights"),
+        ("verifier/same_person.npy", as_array(lambda a: a[:-1]), "weights for pairs"),
     ],
 )
 def test_a_wrong_model_is_refused_with_its_cause(tmp_path, entry, change, cause):

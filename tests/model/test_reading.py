@@ -9,7 +9,9 @@ import pytest
 from footfall.base.errors import FootfallError
 from footfall.model.bundle import read_model
 from footfall.vision.channels import CHANNELS
+from footfall.vision.network import PATCH_SHAPE, plan_network, run_network
 from footfall.vision.pyramid import WINDOW_COLUMNS, WINDOW_ROWS
+from support import references
 from support.bundles import accepted, mutant
 
 
@@ -28,6 +30,11 @@ def test_a_mutant_is_refused_with_a_message_or_has_every_index_in_range():
             (features.rectangles[..., 1::2], WINDOW_ROWS + 1),
         ]:
             assert 0 <= indices.min() <= indices.max() < end
+    networks = [model.verifier.network for model in models if model.verifier]
+    assert 10 < len(networks) < len(models)
+    patch = np.zeros(PATCH_SHAPE, np.uint8)
+    for network in networks:  # the reference fails if the weights are too few or too many
+        assert run_network(plan_network(network), patch).shape == references.network_outputs(*network, patch).shape
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])

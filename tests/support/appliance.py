@@ -37,7 +37,11 @@ CHROMA = np.full((2, 240, 320), 128, np.uint8)
 LEARNED = [Person(0.2, 0.3, 0.1), Person(0.8, 0.3, 0.1), Person(0.5, 0.9, 0.25)]
 WALKS = {  # eight seconds along a curve, as the pipeline's points
     direction: np.array(
-        [(0, 0, 8 * (t - 1), 0.9 * abs(start - t), 0.5 + 0.1 * np.sin(5 * t), 0.1, 0.2) for t in np.linspace(0, 1, 40)],
+        [
+            (0, 0, 8 * (t - 1), left, top, 0.1, 0.2, left + 0.05, top + 0.2)
+            for t in np.linspace(0, 1, 40)
+            for left, top in [(0.9 * abs(start - t), 0.5 + 0.1 * np.sin(5 * t))]
+        ],
         FRACTION_POINT,
     )
     for direction, start in (("in", 0), ("out", 1))

@@ -11,6 +11,8 @@ from footfall.base.errors import FootfallError
 from footfall.model.bundle import BUNDLED, load_model, read_model, save_model
 from footfall.model.structure import LARGEST_NUMBER
 from footfall.vision.cascade import Exits, Trees
+from support.networks import random_layers, random_network
+from support.stored import STORED
 
 INTEGERS = [-(2**31), -1, 0, 1, 2, 3, 4, 11, 12, 13, 15, 16, 17, 31, 32, 33, 2**15, 2**31 - 1]
 NUMBERS = [0, 1e-45, 1e-20, 0.49, 1, 19.9, 1e3, 1e6, 3e38, np.inf, np.nan]
@@ -26,13 +28,18 @@ def good(name="tuned"):
     return load_model()._replace(name=name)
 
 
+def without_verifier(name="tuned"):
+    """The model of release 0.1.0, in format 1."""
+    return load_model(STORED / "street.npz")._replace(name=name)
+
+
 def with_detector(name, **parts):
     model = good(name)
     return model._replace(detector=model.detector._replace(**parts))
 
 
 def flat(name, vote, trees=1, nodes=1):
-    """Gives every window the same score, and never stops early."""
+    """Its cascade gives every window the same score, and never stops early."""
     zeros, votes = np.zeros((trees, nodes), np.int32), np.full((trees, nodes + 1, 1), vote / trees, np.float32)
     reject = np.append(np.full(trees - 1, -LARGEST_NUMBER), 0).astype(np.float32)
     exits = Exits(reject, np.full(trees, LARGEST_NUMBER, np.float32), np.full(trees, trees, np.int32))
@@ -50,6 +57,10 @@ def mutant(rng):
         return _scrambled(original, rng, len(original))
     with zipfile.ZipFile(io.BytesIO(original)) as bundle:
         entries = {name: bundle.read(name) for name in bundle.namelist()}
+    if rng.random() < 0.2:
+        entries["manifest.json"] = b'{"format": 1, "name": "without a verifier"}'
+    elif rng.random() < 0.3:
+        entries |= _any_network(rng)
     for name in rng.choice(list(entries), rng.integers(1, 4), replace=False):
         if name.endswith(".json") or rng.random() < 0.1:
             entries[name] = _scrambled(entries[name], rng, 128)
@@ -67,6 +78,16 @@ def accepted(content):
         return read_model(content, "under test")
     except FootfallError:
         return None
+
+
+def _any_network(rng):
+    """Entries for other layers, with the right number of weights. Large ones give boxes of any size, anywhere."""
+    layers, weights = random_network(random_layers(rng), rng)
+    entries = {}
+    for name, array in (("layers", layers), ("weights", weights * np.float32(rng.choice([0.5, 1, 2, 1e5])))):
+        np.save(stream := io.BytesIO(), array)
+        entries[f"verifier/network/{name}.npy"] = stream.getvalue()
+    return entries
 
 
 def _scrambled(content, rng, reach):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.vision import channels, features
+from footfall.vision import channels, features, network
 from footfall.vision.pyramid import SCALES
 
 
@@ -64,3 +64,19 @@ def overlap(first, second):
     (left, top, right, bottom), other = ((x - 0.205 * h, y - h, x + 0.205 * h, y) for x, y, h in (first, second))
     shared = max(min(right, other[2]) - max(left, other[0]), 0) * max(min(bottom, other[3]) - max(top, other[1]), 0)
     return shared / (0.41 * (first["height"] ** 2 + second["height"] ** 2) - shared)
+
+
+def network_outputs(layers, weights, patch):
+    values = (patch.astype(float) - network.PATCH_ZERO) / network.PATCH_UNIT
+    for number, (outputs, stride) in enumerate(layers, 1):
+        if stride == network.DENSE:
+            inputs = values.ravel()
+        else:
+            padded, (rows, columns, _) = np.pad(values, ((1, 1), (1, 1), (0, 0))), values.shape
+            corners = range(0, rows, stride), range(0, columns, stride)
+            inputs = np.array([[padded[y : y + 3, x : x + 3].ravel() for x in corners[1]] for y in corners[0]])
+        own, weights = np.split(weights, [outputs * (1 + inputs.shape[-1])])
+        own = own.reshape(outputs, -1)
+        values = np.maximum(inputs @ own[:, 1:].T + own[:, 0], 0 if number < len(layers) else -np.inf)
+    assert not len(weights)
+    return values

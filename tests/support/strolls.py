@@ -7,7 +7,7 @@ from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
 from footfall.tracking.appearance import no_looks
 from footfall.tracking.tracker import Tracker
-from footfall.vision.boxes import DETECTION
+from support.boxes import as_detections
 
 SIZE = Size(640, 480)
 HEIGHT_PX, SURE = 80.0, 12.0
@@ -25,16 +25,16 @@ def stroll(*stops, unseen=(0, 0)):
 
 
 def count_strolls(geometry, people, seconds, *, fps=10, jitter_px=0.0, perspective=None, each_frame=None):
-    """Returns the activity, and the occupancy at each second."""
+    """A person gives a box, and perhaps its shift. Returns the activity, and the occupancy at each second."""
     tracker, counters, rng = Tracker(SIZE), Counters((), SIZE), np.random.default_rng(5)
     counters.redraw(geometry)
     activity, occupancy = Activity(), []
     for frame in range(round(seconds * fps) + 1):
         time_s = frame / fps
-        seen = np.array([(*box, SURE) for person in people if (box := person(time_s))]).reshape(-1, 4)
-        seen[:, :2] += rng.uniform(-jitter_px, jitter_px, (len(seen), 2))
-        detections = seen.ravel().view(DETECTION)
-        counters.count(tracker.step(time_s, 1 / fps, detections, no_looks(len(seen))), time_s)
+        seen = as_detections((*box[:3], SURE, *box[3:]) for person in people if (box := person(time_s)))
+        for axis, jitter in zip("xy", rng.uniform(-jitter_px, jitter_px, (len(seen), 2)).T, strict=True):
+            seen[axis] += jitter
+        counters.count(tracker.step(time_s, 1 / fps, seen, no_looks(len(seen))), time_s)
         if each_frame:
             each_frame(time_s, counters)
         if frame % fps == 0:

@@ -4,10 +4,18 @@ import pytest
 from typer.testing import CliRunner
 
 from footfall.base.errors import FootfallError
+from footfall.counting.crossings import Crossing
+from footfall.site.geometry import DEFAULT_LINES
 from footfall_tools.cli import app
 from footfall_tools.clips import Clip, find_clips
+from footfall_tools.evaluation.crossing_list import read_crossing_list
+from footfall_tools.evaluation.crossings import score_lines
 from footfall_tools.evaluation.matching import judge_detections, pair_up, score_tracks
+from footfall_tools.evaluation.trial import ablations
+from support.bundles import good, without_verifier
 from support.labelled import FRAMES, make_clip, truth
+
+HEADER = "line,direction,time_s,kind\n"
 
 
 def run(*arguments):
@@ -30,10 +38,94 @@ def test_a_clip_is_scored_by_line_and_direction_and_its_curve_is_drawn(tmp_path)
 
 
 def test_the_ablation_has_a_row_for_each_stage(tmp_path):
-    rows = run("evaluate", make_clip(tmp_path / "street"), "--ablate")[-7:]
+    rows = run("evaluate", make_clip(tmp_path / "street"), "--ablate")[-8:]
     changes = [row[0].partition(", ")[2] for row in rows]
-    assert changes == ["", "no clipping", "no grid", "no cubes", "with verification", "no appearance", "cascade alone"]
+    assert changes == [
+        "",
+        "no clipping",
+        "no network",
+        "no grid",
+        "no cubes",
+        "with verification",
+        "no appearance",
+        "cascade alone",
+    ]
     assert {row[-1] for row in rows} == {"2 / 2"}
+
+
+def test_the_cascade_alone_has_no_network_and_a_model_without_one_has_no_row_for_it():
+    assert list(ablations(good()))[-1].switches["network"] is False
+    assert {"network": False} not in [tried.switches for tried in ablations(without_verifier())]
+
+
+def test_listed_crossings_take_the_place_of_the_tracks_and_need_no_gt_txt(tmp_path):
+    listed = (
+        HEADER + "middle,in,0.5,pedestrian\nmiddle,in,3.4,pedestrian\nmiddle,out,3.4,unsure\nmiddle,out,6,cyclist\n"
+    )
+    for name in ("boxed", "unboxed"):
+        (make_clip(tmp_path / name) / "crossings.csv").write_text(listed)
+    (tmp_path / "unboxed/gt.txt").unlink()
+    rows = run("evaluate", tmp_path, "--curves", tmp_path / "curves.png")
+    boxed, unboxed, both = rows[2:5]
+    assert unboxed[2:] == ["-"] * 5 + ["66.7", "50.0", "1 / 2"]
+    assert (boxed[7:], both[2:7]) == (unboxed[7:], boxed[2:7])
+    with pytest.raises(FootfallError, match=r"needs a clip with a gt\.txt"):
+        run("evaluate", tmp_path / "unboxed", "--curves", tmp_path / "curves.png")
+    (tmp_path / "unboxed/crossings.csv").write_text(HEADER + "middle,in,3400,pedestrian")
+    with pytest.raises(FootfallError, match=r"3400, but the video lasts 7\.0 s"):
+        run("evaluate", tmp_path / "unboxed")
+
+
+@pytest.mark.parametrize(
+    ("counted", "true", "unsure", "expected"),
+    [
+        ([5], [], [5.9], (0, 0, 0)),
+        ([5], [], [6.1], (0, 1, 0)),
+        ([5], [5.9], [5], (1, 1, 1)),
+        ([5, 5.2], [], [5], (0, 1, 0)),
+        ([5, 5.2], [5], [5], (1, 1, 1)),
+        ([], [], [5], (0, 0, 0)),
+    ],
+)
+def test_an_unsure_crossing_excuses_one_count_that_matches_no_true_one(counted, true, unsure, expected):
+    counted, true, unsure = ([Crossing("middle", "in", t, 0) for t in times] for times in (counted, true, unsure))
+    assert score_lines(counted, true, DEFAULT_LINES, unsure)[0][2:] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "middle,in,7.5,pedestrian\n",
+        '\ufeffTime_s, Line, Direction, Kind, Note\r\n\r\n7.50, Middle, IN, Pedestrian, "a bag, and a dog"\r\n,,,,\r\n',
+        "Monday, by hand\nline;direction;time_s;kind\nmiddle;in;7.5;pedestrian",
+        "line\tdirection\ttime_s\tkind\tnote\nmiddle\tin\t7.5\tpedestrian\n",
+    ],
+)
+def test_each_form_of_crossings_csv_reads_the_same(tmp_path, text):
+    (tmp_path / "crossings.csv").write_bytes(text.encode())
+    assert read_crossing_list(tmp_path / "crossings.csv", DEFAULT_LINES) == ([("middle", "in", 7.5, 0)], [], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "needs a header"),
+        ("time_s,line,direction,track\n1,middle,in,1", "needs a header with the columns line, direction, time_s, kind"),
+        (HEADER + "gate,in,1,pedestrian", "line 2: the line is 'gate', and must be one of middle"),
+        (HEADER + "\nmiddle,left,1,pedestrian", "line 3: the direction is 'left'"),
+        (HEADER + "middle,in,1,dog", "the kind is 'dog'"),
+        (HEADER + "middle,in,1", "the kind is ''"),
+        (HEADER + "middle,in,0:07,pedestrian", "time_s is '0:07'"),
+        (HEADER + "middle,in,nan,pedestrian", "time_s is 'nan'"),
+        (HEADER + "middle,in,-1,pedestrian", "time_s is '-1'"),
+        (HEADER + 'middle,in,1,pedestrian,"tall\nmiddle,in,2,pedestrian', "not a table"),
+        (HEADER + "middle,in,1,pedestrian,caf\xe9", "not UTF-8"),
+    ],
+)
+def test_a_wrong_crossings_csv_is_refused_with_its_cause(tmp_path, text, cause):
+    (tmp_path / "crossings.csv").write_bytes(text.encode("latin-1"))
+    with pytest.raises(FootfallError, match=cause):
+        read_crossing_list(tmp_path / "crossings.csv", DEFAULT_LINES)
 
 
 def test_labels_without_ids_on_some_frames_give_misses_but_no_counts(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from footfall.base.errors import FootfallError
-from footfall.model.bundle import load_model
+from footfall.model.bundle import load_model, save_model
 from footfall.recording.count import count_video
 from footfall.site import Site
 from footfall.vision.cascade import Cascade, Detector, Trees
@@ -13,11 +13,11 @@ from footfall.vision.clipping import Candidates
 from footfall.vision.features import measure, scale_features
 from footfall.vision.pyramid import build_pyramid
 from footfall_tools.cli import app
-from footfall_tools.training import calibration
+from footfall_tools.training import calibration, score_calibration
 from footfall_tools.training.float_boost import join_stages, train_stage
 from footfall_tools.training.gradient_boost import Grower
 from footfall_tools.training.pool import haar_pool
-from footfall_tools.training.recipe import StagedCascade
+from footfall_tools.training.recipe import GradientBoost, StagedCascade
 from footfall_tools.training.samples import Quantiser
 from support import references
 from support.labelled import make_training_data
@@ -37,6 +37,25 @@ backdrops = ["empty"]
 trees = 10
 """
 GRADIENT = RECIPE + '[cascade]\nmethod = "gradient"\nrounds = [6, 12, 24]\ndepth = 3\n'
+RENDERED = """
+name = "rendered"
+features = 60
+positives = 150
+negatives = 150
+most_scenes = 16
+[data]
+rendered = 3
+[cascade]
+method = "gradient"
+rounds = [6]
+[corrections]
+trees = 2
+[verifier]
+layers = [[16, 2], [16, 2], [16, 0]]
+patches = 400
+shown = 4000
+calibration_clips = 1
+"""
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +77,17 @@ def test_training_is_repeatable_and_its_model_counts(data, tmp_path):
     assert sorted(crossing.direction for crossing in crossings) == ["in", "out"]
 
 
+def test_a_recipe_with_no_outside_data_trains_a_verifier_that_can_be_trained_further(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setattr(score_calibration, "CLIP_S", 1)
+    model = load_model(train(tmp_path, tmp_path, RENDERED))
+    assert model.verifier.network.layers.tolist() == [[16, 2], [16, 2], [16, 0]]
+    save_model(model, tmp_path / "first.npz")
+    further = load_model(train(tmp_path, tmp_path, 'base = "first.npz"' + RENDERED.replace("clips = 1", "clips = 0")))
+    np.testing.assert_equal(further.detector, model.detector)
+    assert 0.5 < np.corrcoef(further.verifier.network.weights, model.verifier.network.weights)[0, 1] < 1
+
+
 def test_the_thesis_recipe_gives_stages_of_stumps_on_normalised_brightness(data, tmp_path):
     features, trees, exits, _ = load_model(
         train(data, tmp_path, RECIPE + '[cascade]\nmethod = "stages"\nstages = 4\n')
@@ -77,6 +107,15 @@ def test_the_thesis_recipe_gives_stages_of_stumps_on_normalised_brightness(data,
         ("[data]", '[data]\nhold_out = ["elsewhere"]', "elsewhere"),
         ('clips = ["clips"]\nstills = ["people"]', "", "no labelled person"),
         ("[6, 12, 24]", "[4000, 4000]", "limit"),
+        ("[data]", "[data]\nrendered = -1", "rendered"),
+        ("[data]", "[data]\nrendered_share = 2", "rendered_share"),
+        ("[data]", "[verifier]\nlayers = [[20, 2], [16, 0]]\n[data]", "layers.*multiple of 16"),
+        ("[data]", "[verifier]\nlayers = []\n[data]", "layers"),
+        ("[data]", "[verifier]\nlayers = [[16, 2], [99999999999, 0]]\n[data]", "layers"),
+        ("[data]", "[verifier]\nlayers = [[512, 1], [512, 1], [16, 0]]\n[data]", "size of the verifier"),
+        ("[data]", "[verifier]\npatches = 0\n[data]", "patches"),
+        ("[data]", 'base = "old.npz"\n[data]', r"needs a \[verifier\]"),
+        ("[data]", 'base = "old.npz"\n[verifier]\n[data]', "Cannot read the model .*old.npz"),
     ],
 )
 def test_a_wrong_recipe_is_refused_with_its_cause(data, tmp_path, old, new, cause):
@@ -107,7 +146,11 @@ def test_a_first_split_is_the_best_of_all(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_early_rejection_loses_no_more_than_its_share(seed):
     sums = np.random.default_rng(seed).normal(0.05, 0.3, (80, 4000)).cumsum(axis=0).astype(np.float32)
-    exits, clear = calibration.calibrate(sums, 0.9, final=True), sums[-1] >= calibration.CLEAR_SCORE
+    settings = GradientBoost(kept_share=0.9)
+    exits, clear = (
+        calibration.calibrate(sums, settings, final=True),
+        sums[-1] >= settings.least_score + calibration.CLEAR_MARGIN,
+    )
     assert 0.9 <= (sums[:, clear] >= exits.reject[:, None]).all(axis=0).mean() < 0.91
 
 

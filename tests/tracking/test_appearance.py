@@ -7,8 +7,9 @@ from footfall.tracking.distance import look_distance
 from footfall.tracking.paths import line_at
 from footfall.tracking.pool import HISTORY, PAST_BOX, TRACK
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import BOX, Box
+from footfall.vision.boxes import BOX
 from footfall.vision.street import Street
+from support.boxes import as_detections
 from support.pictures import as_frame
 
 PERSON = (120, 200, 160)
@@ -97,14 +98,18 @@ def test_a_track_keeps_the_mean_of_its_reliable_looks():
 
 def test_the_filter_is_the_textbook_kalman_filter():
     random, tuning, state = np.random.default_rng(0), Tuning(), np.zeros((3, 5))
-    motion.start(state, Box(50.0, 200.0, 100.0), tuning)
-    noise = (100 * tuning.box_noise_x) ** 2
-    mean, covariance = np.array([50.0, 0]), np.diag([noise, (100 * tuning.first_speed_x) ** 2])
+    (box,) = as_detections([(50, 200, 100)]).view(np.recarray)
+    box.spread, box.steepness = 0.05, 0.8
+    motion.start(state, box, tuning)
+    noise = (100 * tuning.box_noise_x) ** 2 * (1 + (tuning.spread_gain * box.spread) ** 2)
+    stature_px = 100 * motion.ground_scales(box.steepness, tuning)[0]
+    mean, covariance = np.array([50.0, 0]), np.diag([noise, (stature_px * tuning.first_speed) ** 2])
     for dt in random.uniform(0.03, 0.5, 20):
         x, move = mean[0] + random.normal(10, 5), np.array([[1, dt], [0, 1]])
-        motion.predict(state, dt, 100.0, tuning)
-        motion.correct(state, Box(x, 200.0, 100.0), 1.0, tuning)
-        drift = (100 * tuning.drift_x) ** 2 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
+        box.x = x
+        motion.predict(state, dt, 100.0, box.steepness, tuning)
+        motion.correct(state, box, 1.0, tuning)
+        drift = (stature_px * tuning.drift) ** 2 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
         mean, covariance = move @ mean, move @ covariance @ move.T + drift
         gain = covariance[0] / (covariance[0, 0] + noise)
         mean, covariance = mean + gain * (x - mean[0]), covariance - np.outer(gain, covariance[0])
@@ -116,7 +121,7 @@ def test_smoothing_is_a_weighted_straight_line_across_the_end_of_the_ring(frame)
     random, frames = np.random.default_rng(frame), np.arange(1012, 1033)
     history, times_s, (track,) = np.zeros(HISTORY, PAST_BOX), np.zeros(HISTORY), np.zeros(1, TRACK)
     boxes = random.uniform(50, 60, (21, 3))
-    history[frames % HISTORY] = list(map(tuple, boxes))
+    history[frames % HISTORY] = [(*box, 0, 0) for box in boxes]
     times_s[frames % HISTORY] = random.uniform(0.05, 0.1, 21).cumsum()
     track["first_frame"], track["last_frame"] = 1012, 1032
     box, speed = line_at(history, times_s, track, frame, 0.3)

@@ -12,7 +12,7 @@ from footfall.tracking.appearance import no_looks
 from footfall.tracking.assignment import assign
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Tracker
-from footfall.vision.boxes import DETECTION
+from support.boxes import as_detections
 
 SIZE = Size(640, 480)
 MIDDLE = Line("middle", (0.5, 0.0), (0.5, 1.0))
@@ -25,13 +25,14 @@ def look(coat):
     return found
 
 
-def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10):
+def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10, shift=(0, 0), rider=0):
     """Waypoints are (time, x, y). Between the times in `hidden` they are not detected."""
     times, xs, ys = np.transpose(waypoints)
 
     def seen(time_s):
         if times[0] <= time_s <= times[-1] and not hidden[0] < time_s < hidden[1]:
-            return (np.interp(time_s, times, xs), np.interp(time_s, times, ys), height, confidence), look(coat)
+            place = np.interp(time_s, times, xs), np.interp(time_s, times, ys)
+            return (*place, height, confidence, *shift, 0, rider), look(coat)
         return None
 
     return seen
@@ -42,7 +43,7 @@ def follow(people, seconds, fps=10, lines=(MIDDLE,), jitter_px=1.5):
     steps = []
     for frame in range(round(seconds * fps)):
         seen = [found for found in (each(frame / fps) for each in people) if found]
-        detections, looks = np.array([box for box, _ in seen], DETECTION), no_looks(len(seen))
+        detections, looks = as_detections(box for box, _ in seen), no_looks(len(seen))
         for axis, jitter in zip("xy", random.uniform(-jitter_px, jitter_px, (len(seen), 2)).T, strict=True):
             detections[axis] += jitter
         for index, (_, appearance) in enumerate(seen):
@@ -237,3 +238,18 @@ def test_a_fast_camera_also_counts_someone_who_crosses_behind_a_bus(fps):
 @pytest.mark.parametrize("fps", RATES)
 def test_someone_who_goes_through_a_door_short_of_a_line_by_the_edge_is_not_carried_over_it(fps):
     assert follow([person((0, 200, 300), (2, 40, 300))], 4, fps, lines=[Line("west", (0.03, 0), (0.03, 1))])[1] == []
+
+
+def test_someone_is_counted_where_they_stand_and_keeps_their_box():
+    level = Line("level", (0.0, 0.5), (1.0, 0.5))
+    walker = person((0, 300, 140), (4, 300, 440), shift=(0.1, -0.5), hidden=(1.5, 1.9))
+    points, crossings = follow([walker], 5, lines=[level], jitter_px=0)
+    assert [crossing.time_s for crossing in crossings] == [pytest.approx(2, abs=0.05)]
+    np.testing.assert_allclose(points["box_y"], 140 + 75 * points["time_s"], atol=2)
+    np.testing.assert_allclose(points["x"] - points["box_x"], 10, atol=0.5)
+    np.testing.assert_allclose(points["y"] - points["box_y"], -50, atol=0.5)
+
+
+@pytest.mark.parametrize(("rider", "expected"), [(0.05, ["in"]), (0.99, [])])
+def test_a_rider_at_walking_pace_is_no_pedestrian(rider, expected):
+    assert directions(follow([person((1, 200, 300), (4, 440, 300), rider=rider)], 5)[1]) == expected

@@ -5,10 +5,11 @@ import pytest
 
 from footfall.model.bundle import load_model
 from footfall.vision import grid
-from footfall.vision.boxes import BOX, DETECTION, HIT
+from footfall.vision.boxes import BOX, HIT
 from footfall.vision.grid import Grid, pool_values
 from footfall.vision.patch import cut_patch
 from footfall.vision.shape_verifier import ShapeVerifier
+from support.boxes import as_detections
 from support.walkers import draw_person, street_pictures
 
 MODEL = load_model()
@@ -82,7 +83,7 @@ def test_a_centred_person_has_the_mean_shape_and_a_blank_street_does_not():
 
 def test_verification_takes_the_better_of_two_boxes_and_checks_only_new_and_doubtful_ones():
     verifier, someone = ShapeVerifier(MODEL.mean_shape), half_size_luma(200)
-    detections = np.array([(215, 300, 120, 4), (400, 300, 120, 9), (500, 300, 120, 4)], DETECTION)
+    detections = as_detections([(215, 300, 120, 4), (400, 300, 120, 9), (500, 300, 120, 4)])
     verifier.verify(detections, np.array([(215, 300, 120, 4), (200, 300, 120, 3)], HIT), detections[2:], someone)
     assert detections["x"][0] == 200
     assert detections["confidence"][0] > 4

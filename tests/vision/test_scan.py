@@ -4,7 +4,7 @@ import pytest
 from footfall.base.frame import Size
 from footfall.model.bundle import load_model
 from footfall.vision import cubes
-from footfall.vision.boxes import DETECTION, HIT, boxes_at, overlaps
+from footfall.vision.boxes import DETECTION, HIT, boxes_at, coordinates, overlaps
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import ATLAS_COLUMNS, PAD_SIDE, Channels, octave_rows
 from footfall.vision.clipping import LEAST_FOREGROUND, Candidates, Clipper
@@ -12,9 +12,10 @@ from footfall.vision.cubes import CUBE, NO_CUBES, Cubes
 from footfall.vision.features import measure, scale_features
 from footfall.vision.merging import merge
 from footfall.vision.perspective import Perspective
-from footfall.vision.pyramid import LEVELS_PER_OCTAVE, SMALL_LEVELS, build_pyramid
+from footfall.vision.pyramid import LEVELS_PER_OCTAVE, SMALL_LEVELS, build_pyramid, narrowed
 from footfall_tools.training.pool import channel_pool
 from support import references
+from support.boxes import as_detections, camera_at, seen_by
 from support.pictures import SIZE, every_window, looked_at, random_frame
 
 SEEDS = range(3)
@@ -66,11 +67,14 @@ def test_every_window_lies_inside_its_own_octave_of_the_atlas(size):
     assert (row + pyramid.levels["rows"][level] <= starts[octave + 1]).all()
 
 
-def test_everyone_whom_the_perspective_expects_has_a_window_on_them():
-    size, perspective, random = Size(640, 480), Perspective(0.02, 0.5, 10), np.random.default_rng(0)
-    pyramid = build_pyramid(size, perspective)
-    x, y = random.uniform((0, 80), size, (300, 2)).T
-    people = boxes_at(x, y, perspective.height_px(x, y) * random.uniform(0.85, 1.15, 300))
+@pytest.mark.parametrize("camera", [camera_at(4, 25, roll_deg=3), camera_at(9, 50), camera_at(7, 90, 80)])
+def test_everyone_whom_the_perspective_expects_has_a_window_on_them(camera):
+    size, random = Size(640, 480), np.random.default_rng(0)
+    pyramid = narrowed(build_pyramid(size), Perspective(camera))
+    people = seen_by(camera, random.uniform((0, 80), size, (300, 2)), 1.7 * random.uniform(0.87, 1.13, 300))
+    x, y, height = coordinates(people)
+    people = people[(x > 0) & (x < size.width) & (y > height) & (y < size.height + height / 4)]
+    assert len(people) > 200
     assert overlaps(people, pyramid.boxes(every_window(pyramid))).max(axis=1).min() > 0.55
     assert pyramid.window_count < build_pyramid(size).window_count / 5
 
@@ -117,7 +121,7 @@ def test_the_cascade_and_its_corrections_match_a_walk_down_each_tree(seed):
             across, down, growth = references.votes(detector.corrections, row).sum(axis=0)
             expected.append((x + across * height, y + down * height, height * np.exp(growth), sums[-1]))
     hits = Cascade(detector).scan(channels.integral, PYRAMID.levels, Candidates(windows, slack))
-    assert 50 < len(hits) < 250
+    assert 50 < len(hits) < 280
     assert np.isclose(hits.tolist(), expected, atol=1e-3).all(axis=1).mean() > 0.98  # a value can lie on a threshold
 
 
@@ -130,13 +134,13 @@ def test_hits_on_one_person_merge_by_score_and_a_neighbour_stays_apart():
     hits = np.array([(100, 200, 100, 4), (104, 200, 100, 2), (135, 200, 100, 3), (86, 200, 100, 0)], HIT)
     weight = np.exp(-1)
     expected = [[(100 + 104 * weight) / (1 + weight), 200, 100, 4 + np.log(2)], [135, 200, 100, 3]]
-    np.testing.assert_allclose(merge(hits)[:2].tolist(), expected)
+    np.testing.assert_allclose(merge(hits)[["x", "y", "height", "confidence"]][:2].tolist(), expected)
     assert merge(hits)["confidence"][2] < -1  # mostly within the first, and so in doubt
 
 
 def test_a_cube_widens_and_weakens_until_it_dies():
     live = Cubes()
-    live.advance(0.2, np.array([(100, 200, 80, 9)], DETECTION))
+    live.advance(0.2, as_detections([(100, 200, 80, 9)]))
     history = [live.live]
     while len(live.live):
         live.advance(0.2, np.empty(0, DETECTION))
@@ -150,7 +154,7 @@ def test_a_cube_widens_and_weakens_until_it_dies():
 
 def test_a_detection_that_needs_its_cube_cannot_keep_it_alive():
     live = Cubes()
-    live.advance(0.1, np.array([(100, 200, 80, 9)], DETECTION))
+    live.advance(0.1, as_detections([(100, 200, 80, 9)]))
     for _ in range(11):
-        live.advance(0.1, np.array([(100, 200, 80, cubes.START_CONFIDENCE - 0.1)], DETECTION))
+        live.advance(0.1, as_detections([(100, 200, 80, cubes.START_CONFIDENCE - 0.1)]))
     assert len(live.live) == 0

@@ -1,4 +1,7 @@
-"""Mutates the bundled model, and runs each mutant that can be read through the pipeline, with numba checking bounds."""
+"""Mutates the bundled model, and runs each mutant that can be read through the pipeline, with numba checking bounds.
+
+numba cannot check the network's vector loads and stores, so their reach is worked out from its plan.
+"""
 
 import argparse
 import os
@@ -13,9 +16,11 @@ import numpy as np
 
 from footfall.base.frame import Size
 from footfall.camera.scaling import Scaler
+from footfall.kernels.lanes import LANES
 from footfall.pipeline import Pipeline, Survey
 from footfall.site.detector import Stages
 from footfall.site.geometry import DEFAULT_LINES
+from footfall.vision.network import plan_network
 from support.bundles import accepted, good, mutant
 from support.walkers import Walker, street_pictures
 
@@ -28,7 +33,17 @@ def frames(walkers, count):
     return [Scaler(SIZE).from_bgr(bgr, n / 5) for n, bgr in enumerate(street_pictures(walkers, count, SIZE))]
 
 
+def check_reach(network):
+    steps, places, weights, values = plan_network(network)
+    for dense, outputs, inputs, _, first_weight, first, pixels in steps.tolist():
+        assert not outputs % LANES, "a layer's outputs are not whole vectors"
+        assert first_weight + outputs * (1 + (1 if dense else 3) * inputs) <= len(weights), "it loads past the weights"
+        assert places[first : first + pixels, 1].max() + outputs <= len(values), "it stores past the values"
+
+
 def run(model, clipping=True):
+    if model.verifier:
+        check_reach(model.verifier.network)
     pipeline = Pipeline(model, SIZE, DEFAULT_LINES, stages=Stages(clipping=clipping, verification=True))
     pipeline.adopt(Survey(frames((), 1)[0]))
     return sum(len(pipeline.step(frame).points) for frame in frames(WALKERS, 10)) + len(pipeline.finish().points)

@@ -5,16 +5,19 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from footfall.base.errors import FootfallError
-from footfall.counting.crossings import Crossing
+from footfall.counting.crossings import Crossing, Direction
 from footfall.site.geometry import Line
 
 FILE_NAME = "crossings.csv"
 COLUMNS = ("line", "direction", "time_s", "kind")
-DIRECTIONS, KINDS = ("in", "out"), ("pedestrian", "cyclist", "unsure")
+DIRECTIONS: tuple[Direction, ...] = ("in", "out")
+KINDS = ("pedestrian", "cyclist", "unsure")
 DELIMITERS = ",;\t"
+
+Choice = TypeVar("Choice", bound=str)
 
 
 class CrossingList(NamedTuple):
@@ -28,8 +31,8 @@ class CrossingList(NamedTuple):
 def read_crossing_list(path: Path, lines: Sequence[Line]) -> CrossingList:
     listed, names = CrossingList([], [], []), [line.name for line in lines]
     try:
-        for where, (line, direction, time, kind) in _rows(path):
-            line, direction = _one_of(names, line, "line", where), _one_of(DIRECTIONS, direction, "direction", where)
+        for where, (name, way, time, kind) in _rows(path):
+            line, direction = _one_of(names, name, "line", where), _one_of(DIRECTIONS, way, "direction", where)
             group = listed[KINDS.index(_one_of(KINDS, kind, "kind", where))]
             group.append(Crossing(line, direction, _seconds(time, where), 0))
     except UnicodeDecodeError as error:
@@ -57,10 +60,10 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
             yield where, [cells[header.index(column)] for column in COLUMNS]
 
 
-def _one_of(choices: Sequence[str], cell: str, column: str, where: str) -> str:
+def _one_of(choices: Sequence[Choice], cell: str, column: str, where: str) -> Choice:
     for spelling in (cell, cell.lower()):
         if spelling in choices:
-            return spelling
+            return choices[choices.index(spelling)]
     raise FootfallError(f"{where}: the {column} is {cell[:40]!r}, and must be one of {', '.join(choices)}.")
 
 
