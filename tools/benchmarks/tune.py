@@ -5,7 +5,6 @@ change it is worth running again. Its score is the mean of crossing F1, 100 less
 """
 
 import argparse
-import csv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ from footfall.tracking.tracker import Paths, Tracker
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import boxes_at, from_rectangles, overlaps
 from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE, Clip, find_clips
+from footfall_tools.evaluation.crossing_list import FILE_NAME, read_crossing_list
 from footfall_tools.evaluation.crossings import count_error, crossing_f1, score_lines
 from footfall_tools.evaluation.matching import LEAST_OVERLAP
 
@@ -53,11 +53,7 @@ def record(clip: Clip, model: Model) -> Recording:
     identities = (clip.rows[:, IDENTITY] * clip.pedestrians).astype(int)
     frames = (clip.rows[:, FRAME] == number + 1 for number in range(len(steps)))
     labels = [(from_rectangles(clip.rows[here, RECTANGLE]), identities[here]) for here in frames]
-    rows = list(csv.DictReader((clip.folder / "crossings.csv").read_text().splitlines()))
-    truth, unsure = (
-        [Crossing(row["line"], row["direction"], float(row["time_s"]), 0) for row in rows if row["kind"] == kind]
-        for kind in ("pedestrian", "unsure")
-    )
+    truth, _, unsure = read_crossing_list(clip.folder / FILE_NAME, site.lines)
     return Recording(size, site.lines, steps, labels, truth, unsure)
 
 

@@ -1,6 +1,6 @@
 """The counting rule.
 
-A person's position is the middle of the bottom edge of their box, clamped to the picture. They cross when they go
+A person's position is where they stand, clamped to the picture. They cross when they go
 from beyond a dead band on one side of a line to beyond it on the other, passing between its ends.
 """
 
