@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-DIRECTIONS = ("in", "out")
+Direction = Literal["in", "out"]
+DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 
 
 class Crossing(NamedTuple):
     line: str
-    direction: Literal["in", "out"]
+    direction: Direction
     time_s: float
     track: int
 

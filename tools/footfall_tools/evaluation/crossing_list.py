@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from footfall.base.errors import FootfallError
-from footfall.counting.crossings import Crossing, Direction
+from footfall.counting.crossings import DIRECTIONS, Crossing
 from footfall.site.geometry import Line
 
 FILE_NAME = "crossings.csv"
 COLUMNS = ("line", "direction", "time_s", "kind")
-DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 KINDS = ("pedestrian", "cyclist", "unsure")
 DELIMITERS = ",;\t"
 
