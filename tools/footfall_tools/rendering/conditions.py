@@ -12,6 +12,7 @@ from footfall.vision.camera_model import USUAL_STATURE_M, CameraModel, figures
 # Bands of tilt in degrees, and their shares of the streets.
 TILTS = {(0, 12): 0.17, (12, 35): 0.3, (35, 60): 0.31, (60, 80): 0.11, (80, 90): 0.11}
 LOWEST_M, LOWEST_STEEP_M = 1.0, 2.6
+ROAD_SHARE = 0.14  # of the streets, which have many vehicles and few people
 
 
 class Conditions(NamedTuple):
@@ -37,6 +38,7 @@ def any_conditions(
     uniform, chance = random.uniform, random.random
     if tilt_deg is None:
         tilt_deg = uniform(*random.choices(list(TILTS), list(TILTS.values()))[0])
+    road = chance() < ROAD_SHARE
     usual_px = 100 if tilt_deg < 12 else 64
     person_px = person_px or min(max(random.lognormvariate(math.log(usual_px), 0.48), 26), 0.6 * size.height)
     weather, bearing, slant = chance(), uniform(0, 2 * math.pi), random.lognormvariate(-0.1, 0.55)
@@ -51,10 +53,10 @@ def any_conditions(
         night=chance() < 0.12,
         zebra=chance() < 0.25,
         motion_blur_px=uniform(0.02, 0.09) * person_px if chance() < 0.2 else 0.0,
-        cover=random.choice((uniform(0.04, 0.15), uniform(0.1, 0.3), uniform(0.2, 0.6))),
+        cover=0.01 if road else random.choice((uniform(0.04, 0.15), uniform(0.1, 0.3), uniform(0.2, 0.6))),
         umbrella_share=uniform(0.3, 0.9) if raining else random.choice((0, 0, 0.05)),
         dark_share=uniform(0.15, 0.8),
-        traffic=uniform(0.5, 4) if chance() < 0.35 else 0.0,
+        traffic=uniform(2, 7) if road else uniform(0.5, 4) * (chance() < 0.3),
     )
 
 

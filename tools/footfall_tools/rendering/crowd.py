@@ -53,7 +53,8 @@ class Crowd:
         self._last = complex(*stage.any_spot()), 0.0, conditions.heading
         while len(self._actors) < in_view * (1 + 1.2 * duration_s / self._across_m):
             self._add_group()
-        for _ in range(round(conditions.traffic * min(self._across_m / 15, 1) * (1 + 3 * duration_s / self._across_m))):
+        vehicles = conditions.traffic * min(max(self._across_m / 15, 0.25), 1)
+        for _ in range(round(vehicles * (1 + 3 * duration_s / self._across_m))):
             self._add_traffic()
         self._movers = np.array(self._rows, MOVER)
         obstacles = [(complex(thing.x_m, thing.y_m), min(thing.actor.radius_m, 1)) for thing in stage.fixed]
@@ -113,7 +114,7 @@ class Crowd:
     def _add_traffic(self) -> None:
         random = self._random
         heading = self._stage.conditions.heading + random.randrange(4) * math.pi / 2
-        actor, speed = (Vehicle(random), random.uniform(2, 11)) if random.random() < 0.7 else (Furniture(random), 1.0)
+        actor, speed = (Vehicle(random), random.uniform(2, 11)) if random.random() < 0.87 else (Furniture(random), 1.0)
         velocity = speed * complex(math.cos(heading), math.sin(heading))
         self._add(actor, complex(*self._stage.any_spot()), velocity, self._any_time(), (0, 0, np.inf, np.inf, 0))
 

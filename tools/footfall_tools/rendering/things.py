@@ -25,7 +25,11 @@ class Vehicle(Actor):
             self._bonnet, self._boot, self._rake = 0.0, 0.0, 0.08
         self.radius_m = self._size[0] / 2
         sheen = uniform(3, 14), uniform(0.03, 0.3), uniform(0.02, 0.35)
-        self._paint = Paint(paints.any_colour(random), (0, 0, 0), PLAIN, *sheen)
+        colour = paints.any_colour(random)
+        mirrored = paints.scaled(between(colour, (200, 190, 180), uniform(0, 0.5)), uniform(0.4, 1.2))
+        self._paint = Paint(colour, mirrored, random.choice((PLAIN, BLOTCHES)), *sheen)
+        self._bulge_m = uniform(0.2, 0.38) if kind < 0.85 and random.random() < 0.65 else 0.0
+        self._sunroof, self._seats = random.random() < 0.25, paints.cloth(random, 0.7, 0)
         self._livery = paints.hard_surface(random) if kind > 0.65 and random.random() < 0.6 else self._paint
         glass = paints.from_hsv(uniform(0.45, 0.65), uniform(0, 0.3), uniform(0.05, 0.3))
         self._glass = Paint(glass, paints.scaled(glass, uniform(1, 3)), BLOTCHES, uniform(2, 6), 0.3, uniform(0, 0.5))
@@ -49,6 +53,14 @@ class Vehicle(Actor):
             for share in (pillar / pillars for pillar in range(pillars + 1)):
                 foot, top = between(windows[front], windows[back], share), between(roof[front], roof[back], share)
                 parts.rod(foot, top, 0.055, 0.045, self._paint)
+        if self._sunroof:
+            parts.face(oblong((middle, 0, height + 0.02), 0.3 * cabin, 0.5 * width), self._glass)
+        if bulge := self._bulge_m:
+            flanks = oblong((0, 0, belt - bulge + 0.03), length + 0.16 - 2 * bulge, width + 0.1 - 2 * bulge)
+            parts.tube([*flanks, flanks[0]], bulge, self._paint)
+            parts.tube([*roof, roof[0]], 0.3 * bulge, self._paint)
+            for side in (-0.22 * width, 0.22 * width):
+                parts.ball((middle + cabin / 2 - self._rake / 2 - 0.1, side, belt + 0.15), 0.16, self._seats)
         if self._loaded:
             parts.block((-0.15 * length, 0, belt), 0.7 * length, width, height - belt + 0.1, self._livery)
         for side in (-width / 2, width / 2):
