@@ -10,7 +10,7 @@ from footfall.base.stopwatch import Stopwatch
 from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
 from footfall.counting.crossings import Crossing
-from footfall.counting.outlines import Outlines, outside
+from footfall.counting.outlines import Outlines, outside, possibly_outside
 from footfall.model.structure import Model
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Zone
@@ -18,6 +18,7 @@ from footfall.tracking.appearance import describe, no_looks
 from footfall.tracking.paths import Points, as_fractions
 from footfall.tracking.tracker import Paths, Tracker
 from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections
+from footfall.vision.camera_fit import SIGHTING, height_errors
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
@@ -160,8 +161,8 @@ class Pipeline:
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
-        self._expected = self._tracker.expected(elapsed_s) if self._stages.cubes else np.empty(0, BOX)
-        followed = bool(self._classifiers.verifier) and self._stages.network and self._stages.cubes
+        self._expected = self._tracker.expected(elapsed_s)
+        followed = bool(self._classifiers.verifier) and self._stages.network
         cubes, wanted = self._cubes.live, self._channels.wanted
         self._candidates = self.search.candidates(street.foreground, cubes, wanted, alternate=followed)
         self._stopwatch.lap("clipping")
@@ -174,11 +175,16 @@ class Pipeline:
     def _detect(self, street: Street, classifiers: Classifiers, *, in_shadow: bool) -> Detections:
         """Classifiers in shadow are left out of the stages' times, and do not teach the perspective."""
         lap = (Stopwatch() if in_shadow else self._stopwatch).lap
-        hits = classifiers.cascade.scan(self._channels.integral, self.search.levels, self._candidates)
+        candidates, expected = self._candidates, self._expected
+        if in_shadow:
+            # With the cubes and tracks of the model in force, a cascade that finds nobody would pass its trial.
+            candidates, expected = candidates._replace(slack=np.zeros_like(candidates.slack)), expected[:0]
+        hits = classifiers.cascade.scan(self._channels.integral, self.search.levels, candidates)
         lap("cascade")
         if classifiers.verifier and self._stages.network:
-            # With the tracks of the model in force, a cascade that finds nobody would pass its trial.
-            detections = classifiers.verifier.detect(self._picture, self._expected[: 0 if in_shadow else None], hits)
+            if self._ignored:  # or a busy road would use up the verifier's budget
+                hits = possibly_outside(hits, self._ignored, self._size)
+            detections = classifiers.verifier.detect(self._picture, expected, hits)
             lap("network")
         else:
             detections = merge(hits)
@@ -237,6 +243,7 @@ def warm_up(model: Model) -> None:
     search.weigh(search.settled(sure))
     assert search.perspective
     as_people(search.perspective, size)
+    height_errors(search.perspective.camera, np.ones(1, SIGHTING))
     merge(np.empty(0, HIT))
     if model.verifier:
         Verifier(model.verifier).detect(Picture(blank, Street(frame).planes, 0.0), np.ones(1, BOX), np.empty(0, HIT))

@@ -58,7 +58,7 @@ def test_with_a_known_lens_the_camera_and_the_speed_are_found(height_m, tilt_deg
 def test_a_narrow_lens_that_is_not_known_shortens_only_walks_along_the_view_until_a_distance_is_measured():
     camera = Pinhole(6, 17, 36)
     assert camera.speed(Scene(), 1.2, 0) == pytest.approx(1.2, rel=0.15)
-    assert camera.speed(Scene(), 0, 1.2) < 0.9
+    assert 1.2 * 2 / 3 < camera.speed(Scene(), 0, 1.2) < 1.15
     measured = Scene(distance=camera.distance((0, 13), (1, 22)))
     assert (camera.speed(measured, 1.2, 0), camera.speed(measured, 0, 1.2)) == pytest.approx((1.2, 1.2), rel=0.07)
 

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from footfall.counting.outlines import Outlines, depth_px, outside
+from footfall.counting.outlines import Outlines, depth_px, outside, possibly_outside
 from footfall.counting.zones import MOST_VISITORS, ZoneCounter
 from footfall.site.geometry import Geometry, Zone
 from footfall.tracking.tracker import Paths
+from footfall.vision.boxes import HIT
 from support.boxes import as_detections, as_points
 from support.strolls import SIZE, count_strolls, stroll
 
@@ -167,3 +168,9 @@ def test_depth_agrees_with_opencv():
 def test_only_boxes_whose_feet_are_in_an_ignored_area_are_dropped():
     boxes = as_detections([(300, 300, 80, 1), (300, 420, 80, 2), (700, 500, 80, 3), (300, 420, 80, 4, 0, -1.5)])
     assert outside(boxes, Outlines.of([STOP, box(600, 400, 640, 480)], SIZE), SIZE).tolist() == [boxes[1].tolist()]
+
+
+def test_a_hit_is_dropped_before_the_verifier_only_if_it_is_ignored_from_any_view():
+    hits = np.array([(300, 380, 60, 1), (300, 220, 100, 1), (300, 100, 60, 1)], HIT)
+    kept = possibly_outside(hits, Outlines.of([box(200, 200, 400, 400)], SIZE), SIZE)
+    assert kept.tolist() == hits[1:].tolist()

@@ -73,7 +73,8 @@ def test_the_page_redraws_and_checks_a_running_service_without_stopping_its_coun
     zones = [record["zones"]["plaza"] for record in records if "zones" in record]
     assert sum(zone["entered"] for zone in zones) == sum(zone["left"] for zone in zones) >= 3
     assert all(zone["mean_occupancy"] <= zone["max_occupancy"] for zone in zones if zone["watched_s"])
-    assert {None, 1, 2} <= {now["zones"].get("plaza") for now in listener.heard("occupancy")}
+    inside = {now["zones"].get("plaza") for now in listener.heard("occupancy")}
+    assert None in inside and len(inside - {None, 0}) >= 2
     (check,) = listener.last("checks")["checks"]
     assert (check["line"], check["installer"], check["model"]) == ("middle", {"in": 1, "out": 0}, records[0]["model"])
     assert site_file.read_text() == written

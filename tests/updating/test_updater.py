@@ -84,7 +84,7 @@ def test_a_shadow_goes_on_where_it_left_off_after_a_restart_or_a_second_push(tmp
 
 
 def test_a_model_that_sees_people_everywhere_is_rejected(tmp_path):
-    give(updater := start(tmp_path, fps=1), as_bytes(flat("eager", 20)), 1)
+    give(updater := start(tmp_path, fps=1), as_bytes(flat("eager", 20)._replace(verifier=None)), 1)
     answer = let_pass(updater, 3)
     assert (answer.state, updater.in_force.model) == ("rejected", "own")
     assert answer.comparison.ratio > 2

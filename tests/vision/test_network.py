@@ -79,7 +79,7 @@ def test_a_patch_is_what_opencv_resamples_from_the_octave_that_suits_the_box(hei
 
 @pytest.mark.parametrize(
     ("x", "centre_y", "outside"),
-    [(0, 32, np.s_[:, :8]), (64, 32, np.s_[:, 8:]), (32, 0, np.s_[:12]), (32, 64, np.s_[12:]), (-1e9, 1e9, np.s_[:])],
+    [(0, 32, np.s_[:, :12]), (64, 32, np.s_[:, 12:]), (32, 0, np.s_[:12]), (32, 64, np.s_[12:]), (-1e9, 1e9, np.s_[:])],
 )
 def test_what_lies_beyond_the_picture_is_blank_and_marked(x, centre_y, outside):
     patch, expected = patch_at(looked_at(Size(64, 64)), x, centre_y + 18, 36), np.zeros(PATCH_SHAPE[:2], bool)

@@ -84,6 +84,21 @@ def test_walkers_on_one_narrow_path_rule_out_no_height_far_from_it():
     assert not fits(learner.perspective(), 250, 2 * truth.height_px(320, 250))
 
 
+def test_someone_who_stands_for_minutes_does_not_erase_the_camera():
+    random, search = np.random.default_rng(0), Search(SIZE, [], [], 0.2)
+    search.learn(1.0, sightings(random, NEAR), MOVING)
+    for _ in range(1000):
+        search.learn(1.0, seen_by(NEAR.camera, [(320, 300)], 1.5), MOVING)
+    assert search.perspective.height_px(320, 400) == pytest.approx(NEAR.height_px(320, 400), rel=0.05)
+    assert not fits(search.perspective, 400, 2 * NEAR.height_px(320, 400))
+
+
+@pytest.mark.parametrize("known_y", [100.0, 240.0, 400.0])
+def test_an_overhead_camera_is_remembered_wherever_its_walkers_were(known_y):
+    people = as_people(Perspective(camera_at(5, 88), known_y=known_y), SIZE)
+    assert np.degrees(stated_perspective(people, SIZE).camera.tilt) == pytest.approx(88, abs=2)
+
+
 def test_what_does_not_move_teaches_nothing():
     learner = PerspectiveLearner(SIZE)
     learner.add(sightings(np.random.default_rng(0), NEAR), STILL)
@@ -98,11 +113,10 @@ def test_a_view_that_has_changed_is_learned_although_nobody_walks_where_they_use
 
 
 def test_a_wrong_learned_perspective_is_corrected_by_the_people_who_do_not_fit_it():
-    random, search, wanted = np.random.default_rng(0), Search(SIZE, [], [], 0.2), Channels(SIZE).wanted
+    random, search = np.random.default_rng(0), Search(SIZE, [], [], 0.2)
     for truth, rounds in ((NEAR, 30), (FAR, 70)):
         for _ in range(rounds):
-            search.candidates(2 * searching.SIGHTING_PERIOD_S, STILL, NO_CUBES, wanted)
-            search.learn(sightings(random, truth, count=8), MOVING)
+            search.learn(2 * searching.SIGHTING_PERIOD_S, sightings(random, truth, count=8), MOVING)
         assert search.perspective.height_px(320, 400) == pytest.approx(truth.height_px(320, 400), rel=0.06)
 
 
@@ -115,16 +129,26 @@ def test_a_box_that_does_not_fit_loses_only_so_much_confidence():
 def test_the_windows_that_do_not_fit_the_perspective_are_searched_in_turn():
     size = Size(320, 240)  # so that the budget of windows is not reached
     search, wanted = Search(size, as_people(NEAR._replace(known_y=240.0), SIZE), [], 0.0), Channels(size).wanted
-    turns = [search.candidates(0.1, MOVING[:60, :80], NO_CUBES, wanted).windows.copy() for _ in range(searching.TURNS)]
+    turns = [
+        search.candidates(MOVING[:60, :80], NO_CUBES, wanted, alternate=False).windows.copy()
+        for _ in range(searching.TURNS)
+    ]
     everywhere = build_pyramid(size).window_count
     assert max(map(len, turns)) < everywhere / 3
     assert len(np.unique(np.vstack(turns) @ (1 << 40, 1 << 20, 1))) == everywhere
 
 
+def test_two_frames_that_alternate_search_every_window_between_them():
+    size = Size(160, 120)
+    search, wanted = Search(size, [], [], 0.0), Channels(size).wanted
+    turns = [search.candidates(MOVING[:30, :40], NO_CUBES, wanted, alternate=True).windows.copy() for _ in range(2)]
+    assert sum(map(len, turns)) == len(np.unique(np.vstack(turns), axis=0)) == build_pyramid(size).window_count
+
+
 def test_stated_people_who_are_too_small_to_find_leave_the_perspective_to_be_learned():
     search = Search(SIZE, [Person(0.5, 0.2, 0.01), Person(0.5, 0.9, 0.01)], [], 0.2)
     assert search.learner is not None
-    assert len(search.candidates(0.1, MOVING, NO_CUBES, Channels(SIZE).wanted).windows) > 1000
+    assert len(search.candidates(MOVING, NO_CUBES, Channels(SIZE).wanted, alternate=False).windows) > 1000
 
 
 @pytest.mark.parametrize("height_m", [1.0, 1.7, 8.0])

@@ -72,3 +72,9 @@ def test_overlapping_detections_are_one_person_if_the_model_says_so(same_person,
 @pytest.mark.parametrize("outputs", [{SCORE: -10}, {SCORE: np.nan}, {SCORE: 5, verifier.GROWTH: 1e6}])
 def test_an_unlikely_or_absurd_verdict_finds_nobody(outputs):
     assert not len(Verifier(constant_verifier(outputs)).detect(PICTURE, NO_BOXES, hits_at([(300, 200, 100)])))
+
+
+@pytest.mark.parametrize(("shift_y", "people"), [(0, 2), (-0.5, 1)])
+def test_from_above_two_boxes_side_by_side_may_be_one_person(shift_y, people):
+    model = constant_verifier({SCORE: 5, verifier.SHIFT_Y: shift_y / OFFSET_UNIT}, same_person=20)
+    assert len(Verifier(model).detect(PICTURE, np.array([(300, 200, 100), (350, 200, 100)], BOX), NO_HITS)) == people

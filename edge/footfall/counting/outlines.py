@@ -64,17 +64,31 @@ def clamped(value: float, extent: int) -> float:
     return min(max(value, 0.0), float(extent))
 
 
+@inlined
+def _in_none(outlines: Outlines, size: Size, x: float, y: float) -> bool:
+    (areas, sides), free = outlines, True
+    for area in range(len(areas)):
+        free = free and depth_px(areas, sides, area, clamped(x, size.width), clamped(y, size.height), 0.0) < 0
+    return free
+
+
 @kernel
 def outside(boxes: Boxes, outlines: Outlines, size: Size) -> Boxes:
-    """The boxes whose feet are in none of the areas."""
-    areas, sides = outlines
+    """The detections whose feet are in none of the areas."""
     kept, count = np.empty_like(boxes), 0
     for box in boxes:
-        x = clamped(box["x"] + box["shift_x"] * box["height"], size.width)
-        y, free = clamped(box["y"] + box["shift_y"] * box["height"], size.height), True
-        for area in range(len(areas)):
-            free = free and depth_px(areas, sides, area, x, y, 0.0) < 0
-        if free:
+        if _in_none(outlines, size, box.x + box.shift_x * box.height, box.y + box.shift_y * box.height):
             kept[count] = box
+            count += 1
+    return kept[:count]
+
+
+@kernel
+def possibly_outside(hits: Boxes, outlines: Outlines, size: Size) -> Boxes:
+    """The hits whose feet may be in none of the areas. They lie between the bottom of the box and its centre."""
+    kept, count = np.empty_like(hits), 0
+    for hit in hits:
+        if _in_none(outlines, size, hit.x, hit.y) or _in_none(outlines, size, hit.x, hit.y - hit.height / 2):
+            kept[count] = hit
             count += 1
     return kept[:count]

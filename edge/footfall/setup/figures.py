@@ -8,7 +8,7 @@ from footfall.vision.perspective import Perspective
 
 NEAREST_ROW, FARTHEST_ROW, LEAST_STEP = 0.95, 0.15, 0.14
 SHORTEST_DRAWN = 0.03
-STEEP_TILT = math.radians(40)
+STEEP_TILT, STEEP_FAR_ROW = math.radians(40), 0.3
 FIRST_GUESS = [Person(0.2, 0.9, 0.3), Person(0.8, 0.9, 0.3), Person(0.5, 0.45, 0.15)]
 
 
@@ -26,7 +26,8 @@ def figures(perspective: Perspective | None, size: Size) -> list[Person]:
 def to_correct(perspective: Perspective | None, size: Size) -> list[Person]:
     """Return figures for the installer to drag. They are far apart, so they fix the perspective well.
 
-    There are three, or five for a steep camera, under which people grow towards the sides of the picture too.
+    There are three, or five for a steep camera, under which people grow towards the sides of the picture too. Those
+    five are not symmetrical, since several cameras would then fit them.
     """
     if perspective is None or len(rows := {person.y for person in figures(perspective, size)}) < 2:
         return FIRST_GUESS
@@ -34,7 +35,7 @@ def to_correct(perspective: Perspective | None, size: Size) -> list[Person]:
     far += (near - far) / 4  # where a figure is large enough for a finger
     places = [(0.2, near), (0.8, near), (0.5, far)]
     if perspective.camera.tilt > STEEP_TILT:
-        places = [(0.1, near), (0.9, near), (0.1, far), (0.9, far), (0.5, (near + far) / 2)]
+        places = [(0.1, near), (0.6, near), (0.4, STEEP_FAR_ROW), (0.9, STEEP_FAR_ROW), (0.5, 0.6)]
     return [_standing(perspective, size, x, y) for x, y in places]
 
 

@@ -13,6 +13,7 @@ from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined, kernel
 
 ASPECT = 0.41  # width over height; it is fixed, since real widths swing with the stride
+BREADTH_PER_SHIFT = 1.8  # makes a box as wide over the ground from straight above as it is from the side
 
 BOX = np.dtype([("x", np.float64), ("y", np.float64), ("height", np.float64)])
 HIT = np.dtype([*BOX.descr, ("score", np.float64)])  # a window that passed the cascade, with its corrected box
@@ -100,6 +101,18 @@ def overlap(first: Record, second: Record) -> float:
     """Intersection over union."""
     shared = shared_area(first, second)
     return shared / (ASPECT * (first.height**2 + second.height**2) - shared)
+
+
+@inlined
+def breadth(shift_y: float) -> float:
+    """How many times as wide as their box someone is. It grows as the view steepens and their feet rise in the box."""
+    return 1 + BREADTH_PER_SHIFT * min(max(-shift_y, 0.0), 0.5)
+
+
+@inlined
+def broad_overlap(first: Record, second: Record, breadth: float) -> float:
+    """The overlap that two boxes would have if they were so many times as wide."""
+    return overlap(Box(second.x + (first.x - second.x) / breadth, first.y, first.height), second)
 
 
 @inlined

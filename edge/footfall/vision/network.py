@@ -9,7 +9,7 @@ from footfall.base.arrays import Bytes, Floats, Ints
 from footfall.kernels.jit import inlined, kernel
 from footfall.kernels.lanes import LANES, keep_rolled, load, multiply_add, store
 
-PATCH_SHAPE = (24, 16, 8)  # rows, columns and channels
+PATCH_SHAPE = (24, 24, 8)  # rows, columns and channels
 PATCH_ZERO, PATCH_UNIT = 128, 48  # a byte of a patch stands for (byte - zero) / unit
 DENSE = 0  # in place of a stride
 GROUP = 6  # pixels that are convolved together: with 128-bit vectors their sums take 24 of a Pi's 32 registers

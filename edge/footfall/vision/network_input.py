@@ -1,6 +1,6 @@
-"""The patch that the verifier's network sees: a box and its surroundings, with the box 36 px tall in 32x48.
+"""The patch that the verifier's network sees: a box and its surroundings, with the box 36 px tall in 48x48.
 
-It is held as 16x24 cells. Each has the four pixels of its luma, its two colours, and how it differs from the street.
+It is held as 24x24 cells. Each has the four pixels of its luma, its two colours, and how it differs from the street.
 """
 
 import numpy as np

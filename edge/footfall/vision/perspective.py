@@ -12,7 +12,7 @@ from footfall.base.frame import Size
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Person
 from footfall.vision.boxes import Box, Boxes, Detections
-from footfall.vision.camera_fit import SIGHTING, fit_camera, height_errors
+from footfall.vision.camera_fit import SIGHTING, fit_camera
 from footfall.vision.camera_model import (
     USUAL_STATURE_M,
     CameraModel,
@@ -99,6 +99,13 @@ def stated_perspective(people: Sequence[Person], size: Size) -> Perspective | No
         return None
     camera = fit_camera(sightings, size)
     # No camera fits a street that slopes or steps, and the stated heights must be searched all the same.
-    ratios = np.maximum(1 + height_errors(camera, sightings), 1e-3)
-    worst = max(ratios.max(), 1 / ratios.min())
-    return Perspective(camera, float(min(max(TOLERANCE, 1.15 * worst), 2 * TOLERANCE)))
+    worst = _worst_misfit(Perspective(camera, tolerance=1.0), sightings)
+    return Perspective(camera, min(max(TOLERANCE, 1.15 * worst), 2 * TOLERANCE))
+
+
+@kernel
+def _worst_misfit(perspective: Perspective, boxes: Boxes) -> float:
+    up, worst = up_direction(perspective.camera), 1.0
+    for box in boxes:
+        worst = max(worst, misfit(perspective, up, box))
+    return worst

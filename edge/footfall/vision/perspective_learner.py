@@ -1,5 +1,7 @@
 """Learns the camera from the people who walk by."""
 
+from itertools import product
+
 import numpy as np
 
 from footfall.base.arrays import Bytes
@@ -34,9 +36,11 @@ class PerspectiveLearner:
         self.count = _add(detections, foreground, self._sightings, self._numbers, self.count)
 
     def perspective(self) -> Perspective | None:
-        if np.count_nonzero(self._numbers[..., 0]) < LEAST_CELLS:
+        """None while the recent sightings are in too few places, as they are when one person has stood for long."""
+        recent = self._numbers > max(self.count - MEMORY, 0)
+        if np.count_nonzero(recent.any(axis=2)) < LEAST_CELLS:
             return None
-        sightings = self._sightings[self._numbers > max(self.count - MEMORY, 0)]
+        sightings = self._sightings[recent]
         camera = fit_camera(sightings, self._size, robust=True)
         errors = np.sort(np.abs(height_errors(camera, sightings)))
         tolerance = np.clip(1.15 + 2 * errors[len(errors) * 4 // 5], LEAST_TOLERANCE, MOST_TOLERANCE)
@@ -47,13 +51,12 @@ class PerspectiveLearner:
 def as_people(perspective: Perspective, size: Size) -> list[Person]:
     """Figures that give the camera again, in the form of `[scene] people`. The first is where walkers were seen.
 
-    Three would not do, since from above people are smallest in the middle and grow towards every side.
+    The rest cover the picture, since from above people are smallest in the middle and grow towards every side.
     """
     middle = min(max(perspective.known_y / size.height, 0.0), 0.8)
-    corners = [(x, y) for y in (max(middle - 0.3, 0.0), min(middle + 0.3, 1.0)) for x in (0.1, 0.9)]
     people = [
         Person(x, y, max(float(perspective.height_px(x * size.width, y * size.height)) / size.height, 0.01))
-        for x, y in ((0.5, middle), *corners)
+        for x, y in ((0.5, middle), *product((0.1, 0.5, 0.9), repeat=2))
     ]
     return [person for person in people if person.height >= people[0].height / 3]  # the rest are near the horizon
 

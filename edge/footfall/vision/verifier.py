@@ -11,7 +11,18 @@ import numpy as np
 
 from footfall.base.arrays import Bytes, Floats, Record
 from footfall.kernels.jit import inlined, kernel
-from footfall.vision.boxes import BOX, DETECTION, EVEN_CONFIDENCE, Boxes, Detections, Hits, overlap, set_box
+from footfall.vision.boxes import (
+    BOX,
+    DETECTION,
+    EVEN_CONFIDENCE,
+    Boxes,
+    Detections,
+    Hits,
+    breadth,
+    broad_overlap,
+    overlap,
+    set_box,
+)
 from footfall.vision.network import PATCH_SHAPE, Network, Plan, plan_network, run_network
 from footfall.vision.network_input import cut_input
 from footfall.vision.planes import Octaves
@@ -20,7 +31,7 @@ from footfall.vision.planes import Octaves
 SCORE, ACROSS, DOWN, GROWTH, SHIFT_X, SHIFT_Y, RIDER, SPREAD = range(8)
 OFFSET_UNIT, SPREAD_UNIT = 0.25, 0.05  # in heights
 LARGEST_OUTPUT = 20.0  # keeps a box finite, whatever a model holds
-PAIR_FEATURES = 7
+PAIR_FEATURES = 9
 
 MOST_PROPOSALS = 80  # a frame's budget; more finds people sooner in a crowd, and lengthens the slowest frames
 MOST_EXPECTED = 60  # of those; past this, tracks take turns
@@ -118,12 +129,19 @@ def _verify(plan: Plan, picture: Picture, expected: Boxes, hits: Hits, tried: Bo
 
 
 @kernel
-def pair_features(first: Record, second: Record) -> tuple[float, float, float, float, float, float, float]:
+def touching(first: Record, second: Record) -> bool:
+    return broad_overlap(first, second, breadth(min(first.shift_y, second.shift_y))) > 0
+
+
+@kernel
+def pair_features(first: Record, second: Record) -> tuple[float, ...]:
     height, spread = math.sqrt(first.height * second.height), math.hypot(first.spread, second.spread)
-    across = abs(first.x - second.x) / height
+    broad = breadth((first.shift_y + second.shift_y) / 2)
+    across = abs(first.x - second.x) / (height * broad)
     down = abs(first.y - first.height / 2 - second.y + second.height / 2) / height
     growth = abs(math.log(first.height / second.height))
-    return 1.0, across, down, growth, math.hypot(across, down / 2) / spread, math.log(spread), overlap(first, second)
+    apart, shared = math.hypot(across, down / 2) / spread, broad_overlap(first, second, broad)
+    return 1.0, across, down, growth, apart, math.log(spread), shared, broad, broad * growth
 
 
 @kernel
@@ -134,7 +152,7 @@ def distinct(found: Detections, same_person: Floats) -> Detections:
     for index in np.argsort(found["spread"] / chances**2):
         detection, chance = found[index], chances[index]
         for better in kept[:count]:
-            if overlap(detection, better) > 0:
+            if touching(detection, better):
                 odds = 0.0
                 for feature, value in enumerate(pair_features(detection, better)):
                     odds += same_person[feature] * value

@@ -4,12 +4,26 @@ import numpy as np
 from numpy.random import Generator
 
 from footfall.base.arrays import Bytes, Doubles
-from footfall.vision.boxes import Boxes, Detections, Hits, boxes_at, coordinates, from_rectangles, overlaps, plain_boxes
+from footfall.kernels.jit import kernel
+from footfall.vision.boxes import (
+    Box,
+    Boxes,
+    Detections,
+    Hits,
+    boxes_at,
+    breadth,
+    broad_overlap,
+    coordinates,
+    from_rectangles,
+    overlaps,
+    plain_boxes,
+)
 from footfall.vision.network import PATCH_SHAPE
 from footfall.vision.network_input import cut_input
 from footfall.vision.verifier import OFFSET_UNIT, SAME_PROPOSAL, Verifier
 from footfall_tools.rendering.footage import findable
 from footfall_tools.training.samples import View
+from footfall_tools.training.scenes import Scene
 
 # What the network should give. NaN is not known, or does not apply.
 TARGET = np.dtype([("person", np.float32), ("box", np.float32, 3), ("shift", np.float32, 2), ("rider", np.float32)])
@@ -33,8 +47,8 @@ def labelled_patches(view: View, hits: Hits, verifier: Verifier | None) -> tuple
         [_varied(hits, random), expected_boxes(everyone[wanted], random, TRACKS), _lost(view, everyone)]
     )
     if verifier:
-        boxes = np.concatenate([boxes, _corrected(verifier.verify(view.picture, boxes, hits), everyone, random)])
-    shared = np.column_stack([overlaps(boxes, everyone), np.zeros(len(boxes))])
+        boxes = np.concatenate([boxes, _corrected(verifier.verify(view.picture, boxes, hits), scene, random)])
+    shared = np.column_stack([closeness(boxes, scene), np.zeros(len(boxes))])
     owner, best = shared.argmax(axis=1), shared.max(axis=1)
     on_person = best > NOBODY_OVERLAP
     known = np.where(on_person, np.append(wanted, False)[owner], scene.exhaustive)
@@ -55,6 +69,26 @@ def labelled_patches(view: View, hits: Hits, verifier: Verifier | None) -> tuple
     for patch, (x, y, height) in zip(patches, boxes.tolist(), strict=True):
         cut_input(view.picture.luma, view.picture.octaves, x, y, height, patch)
     return patches, targets
+
+
+def closeness(boxes: Boxes, scene: Scene) -> Doubles:
+    """How well each box shows each person. It is their overlap, made more lenient for those seen from above."""
+    people = from_rectangles(scene.people)
+    if scene.labels is None:
+        return overlaps(boxes, people)
+    return lenient_overlaps(plain_boxes(boxes), people, (scene.labels["feet_y"] - people["y"]) / people["height"])
+
+
+@kernel
+def lenient_overlaps(boxes: Boxes, people: Boxes, shifts_y: Doubles) -> Doubles:
+    """From above a box is narrower than its person, and their stature, which sets its height, cannot be seen."""
+    result = np.empty((len(boxes), len(people)))
+    for j, person in enumerate(people):
+        broad = breadth(shifts_y[j])
+        for i, box in enumerate(boxes):
+            height = person.height * (box.height / person.height) ** (broad**-0.5)
+            result[i, j] = broad_overlap(Box(box.x, box.y + (height - box.height) / 2, height), person, broad)
+    return result
 
 
 def expected_boxes(people: Boxes, random: Generator, most: int) -> Boxes:
@@ -82,10 +116,10 @@ def _varied(hits: Hits, random: Generator) -> Boxes:
     return boxes[free][:HITS]
 
 
-def _corrected(found: Detections, people: Boxes, random: Generator) -> Boxes:
+def _corrected(found: Detections, scene: Scene, random: Generator) -> Boxes:
     """The surest that are on nobody or between people, and a few of the others."""
     found = found[np.argsort(-found["confidence"])]
-    right = overlaps(found, people).max(axis=1, initial=0) > PERSON_OVERLAP
+    right = closeness(found, scene).max(axis=1, initial=0) > PERSON_OVERLAP
     return plain_boxes(np.concatenate([found[~right][:MISTAKES], random.permutation(found[right])[:CORRECTED]]))
 
 

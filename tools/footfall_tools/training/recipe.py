@@ -69,7 +69,7 @@ class Corrections(Section, frozen=True):
 class VerifierSettings(Section, frozen=True):
     # Outputs and stride, as in the model file.
     layers: tuple[tuple[int, int], ...] = ((32, 2), (32, 1), (64, 2), (64, 1), (64, 2), (96, 0), (16, 0))
-    patches: Annotated[int, Meta(ge=10, le=10_000_000)] = 1_000_000  # each takes 3 kB of memory
+    patches: Annotated[int, Meta(ge=10, le=10_000_000)] = 1_000_000  # each takes 4.6 kB of memory
     shown: Annotated[int, Meta(ge=10)] = 10_000_000  # patches in all, with repeats
     rate: Share = 1.0  # of the usual learning rate
     calibration_clips: Annotated[int, Meta(ge=0, le=1000)] = 24  # rendered, to scale the score on

@@ -14,6 +14,7 @@ from footfall_tools.training.pasting import add_traffic, crowd, pick
 
 LARGEST_SCENE = np.array([512, 384])  # a crop, since more scenes teach more than larger ones
 CLIP_SHARE, STILL_SHARE, BACKDROP_SHARE = 0.42, 0.38, 0.2
+EMPTY_CLIP_WORTH = 600  # in labelled people; clips of traffic have none, and have the hardest negatives
 
 
 class Scene(NamedTuple):
@@ -41,7 +42,7 @@ def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:
 
 
 def _from_clip(library: Library, random: Generator) -> Picture:
-    weights = np.sqrt([sum(len(picture.people) for picture in clip) + 60 for clip in library.clips])
+    weights = np.sqrt([sum(len(picture.people) for picture in clip) + EMPTY_CLIP_WORTH for clip in library.clips])
     clip = library.clips[random.choice(len(weights), p=weights / weights.sum())]
     picture = pick(clip, random)
     if random.random() < 0.12:  # just after a start, when the street is one frame with its people in it

@@ -10,10 +10,11 @@ from footfall.pipeline import Pipeline
 from footfall.recording.survey import survey
 from footfall.site.detector import Stages
 from footfall.tracking.assignment import assign
-from footfall.vision.boxes import EVEN_CONFIDENCE, overlaps
+from footfall.vision.boxes import EVEN_CONFIDENCE, plain_boxes
 from footfall.vision.network import Network, each_layer
 from footfall.vision.verifier import SCORE
 from footfall_tools.rendering.footage import Footage, Wishes
+from footfall_tools.training.patches import lenient_overlaps
 
 FIRST_SEED = 1_000_000  # far from the seeds of clips that are rendered to tune and to measure on
 CLIP_S, CLIP_FPS = 10, 6
@@ -34,7 +35,9 @@ def judged_detections(model: Model, clip: int) -> tuple[Doubles, Bools]:
     for frame, people in zip(frames, labels, strict=True):
         pipeline.step(frame)
         odds.append(pipeline.detections["confidence"] - EVEN_CONFIDENCE)
-        right.append(assign(1 - overlaps(pipeline.detections, people), 1 - LEAST_OVERLAP) >= 0)
+        shifts_y = (people["feet_y"] - people["y"]) / people["height"]
+        close = lenient_overlaps(plain_boxes(pipeline.detections), plain_boxes(people), shifts_y)
+        right.append(assign(1 - close, 1 - LEAST_OVERLAP) >= 0)
     return np.concatenate(odds), np.concatenate(right)
 
 

@@ -1,6 +1,7 @@
 """Trains the verifier on a cascade's proposals, then learns which of its detections are of the same person."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 from numpy.random import Generator
@@ -9,13 +10,13 @@ from rich.progress import Progress
 from footfall.base.arrays import Bools, Bytes, Doubles, Floats
 from footfall.base.errors import FootfallError
 from footfall.model.structure import Model
-from footfall.vision.boxes import EVEN_CONFIDENCE, from_rectangles, overlaps
+from footfall.vision.boxes import EVEN_CONFIDENCE, from_rectangles
 from footfall.vision.cascade import Cascade
 from footfall.vision.network import PATCH_SHAPE, Network
-from footfall.vision.verifier import MOST_EXPECTED, PAIR_FEATURES, Verifier, VerifierModel, pair_features
+from footfall.vision.verifier import MOST_EXPECTED, PAIR_FEATURES, Verifier, VerifierModel, pair_features, touching
 from footfall_tools.extras import from_extra
 from footfall_tools.rendering.footage import findable
-from footfall_tools.training.patches import PERSON_OVERLAP, TARGET, expected_boxes, labelled_patches
+from footfall_tools.training.patches import PERSON_OVERLAP, TARGET, closeness, expected_boxes, labelled_patches
 from footfall_tools.training.recipe import VerifierSettings
 from footfall_tools.training.samples import Sampler, View
 from footfall_tools.training.score_calibration import judged_detections, rescaled
@@ -87,13 +88,14 @@ class VerifierTrainer:
             people = from_rectangles(view.scene.people)
             expected = expected_boxes(people[findable(people, view.scene.frame.size)], view.random, MOST_EXPECTED // 2)
             found = _verifier_of(network).verify(view.picture, expected, view.hits(cascade))
-            shared = np.column_stack([overlaps(found, people), np.full(len(found), PERSON_OVERLAP / 2)])
+            shared = np.column_stack([closeness(found, view.scene), np.full(len(found), PERSON_OVERLAP / 2)])
             owner = shared.argmax(axis=1)
             on_person = (owner < len(people)) & (found["confidence"] > EVEN_CONFIDENCE - 1)
             found, owner = found[on_person], owner[on_person]
             return [
                 (owner[i] == owner[j], *pair_features(found[i], found[j]))
-                for i, j in zip(*np.nonzero(np.triu(overlaps(found, found), 1)), strict=True)
+                for i, j in combinations(range(len(found)), 2)
+                if touching(found[i], found[j])
             ]
 
         scenes = min(SCENES_FOR_PAIRS, self._settings.patches // 100 + 1)
