@@ -12,6 +12,7 @@ from footfall.tracking.appearance import no_looks
 from footfall.tracking.assignment import assign
 from footfall.tracking.pool import MOST_TRACKS
 from footfall.tracking.tracker import Tracker
+from footfall.tracking.tuning import Tuning
 from support.boxes import as_detections
 
 SIZE = Size(640, 480)
@@ -253,3 +254,29 @@ def test_someone_is_counted_where_they_stand_and_keeps_their_box():
 @pytest.mark.parametrize(("rider", "expected"), [(0.05, ["in"]), (0.99, [])])
 def test_a_rider_at_walking_pace_is_no_pedestrian(rider, expected):
     assert directions(follow([person((1, 200, 300), (4, 440, 300), rider=rider)], 5)[1]) == expected
+
+
+@pytest.mark.parametrize("fps", RATES)
+def test_a_faint_box_is_a_pedestrian_only_if_it_walks(fps):
+    faint = Tuning().confirm_confidence - Tuning().walked_credit / 2
+    walker, poster = (
+        person((0, 200, 300), (4, 440, 300), confidence=faint),
+        person((0, 80, 150), (4, 80, 150), confidence=faint),
+    )
+    points, crossings = follow([walker, poster], 5, fps)
+    assert (set(points["track"]), directions(crossings)) == ({1}, ["in"])
+
+
+@pytest.mark.parametrize("fps", RATES)
+def test_a_track_that_merges_with_an_older_one_on_the_same_person_is_not_counted(fps):
+    walker = person((0, 20, 300), (8, 420, 300))
+    bag = person((0.6, 90, 300), (2, 125, 300), coat=5)
+    faint_bag = person((2.01, 125, 300), (8, 425, 300), coat=5, confidence=Tuning().neutral_confidence + 0.3)
+    assert directions(follow([walker, bag, faint_bag], 9, fps)[1]) == ["in"]
+
+
+def test_from_above_someone_who_has_gone_by_is_not_joined_to_the_next_person_in_the_same_coat():
+    first = person((0, 320, 150), (4, 320, 440), (5, 320, 425), height=200, shift=(0, -0.5))
+    second = person((9.5, 320, 150), (11, 320, 170), (15, 320, 440), height=200, shift=(0, -0.5))
+    crossings = follow([first, second], 16, lines=[Line("across", (0.0, 0.4), (1.0, 0.4))])[1]
+    assert directions(crossings) == ["out", "out"]

@@ -1,10 +1,12 @@
 """Searches for the tracker's constants on rendered clips, and prints those that it would change.
 
 Each clip is detected once, with the constants in force. The search then replays only the tracker, so after a large
-change it is worth running again. Its score is the mean of crossing F1, 100 less the count error, and IDF1.
+change it is worth running again. Its score is the mean of crossing F1, 100 less the count error, IDF1 and
+the F1 of the boxes, on which a zone's occupancy rests.
 """
 
 import argparse
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,10 +30,11 @@ from footfall_tools.evaluation.crossing_list import FILE_NAME, read_crossing_lis
 from footfall_tools.evaluation.crossings import count_error, crossing_f1, score_lines
 from footfall_tools.evaluation.matching import LEAST_OVERLAP
 
-# These set how late a count may be and how much is remembered, which a score does not weigh.
-FIXED = ("id_delay_s", "most_lost_s", "edge_s")
-STEPS = (1.4, 1.15)  # the factor by which each constant is tried, in each pass
-LEAST_GAIN = 0.06  # in points; a smaller one is taken to be chance
+# These set how late a count may be, how much is remembered and who is too fast to count, which a score does not weigh.
+FIXED = ("id_delay_s", "most_lost_s", "edge_s", "fastest_per_s")
+SPREADS = np.geomspace(0.25, 0.1, 14)  # of the logarithms of the constants, in each generation
+CONFIDENCE_SHARE = 0.3  # of that, for confidences, which are logarithms already
+TRIALS, KEPT = 32, 8  # in each generation
 
 
 class Recording(NamedTuple):
@@ -41,6 +44,9 @@ class Recording(NamedTuple):
     labels: list[tuple[np.ndarray, np.ndarray]]  # each frame's boxes, and their identities, which are 0 if ignored
     truth: list[Crossing]
     unsure: list[Crossing]
+
+
+RECORDINGS: list[Recording] = []  # the search's processes inherit them
 
 
 def record(clip: Clip, model: Model) -> Recording:
@@ -65,56 +71,58 @@ def replay(recording: Recording, tuning: Tuning) -> Paths:
     return Paths(*map(np.concatenate, zip(*paths, tracker.finish(), strict=True)))
 
 
-def identity_tally(recording: Recording, points: np.ndarray) -> tuple[int, int]:
-    """IDF1's two sums. `evaluate` has the same measure, at a hundred times the cost."""
+def identity_tally(recording: Recording, points: np.ndarray) -> tuple[int, int, int]:
+    """The boxes that are right by identity and by place alone, and all boxes. `evaluate` is a hundred times slower."""
     points = points[np.argsort(points["frame"], kind="stable")]
     ends = np.searchsorted(points["frame"], np.arange(len(recording.labels) + 1))
     boxes, tracks = boxes_at(points["box_x"], points["box_y"], points["height"]), points["track"]
     most_identity = max(identities.max(initial=0) for _, identities in recording.labels)
-    together, total = np.zeros((most_identity + 1, tracks.max(initial=0) + 1)), 0
+    together, placed, total = np.zeros((most_identity + 1, tracks.max(initial=0) + 1)), 0, 0
     for (people, identities), first, last in zip(recording.labels, ends[:-1], ends[1:], strict=True):
         near = overlaps(people, boxes[first:last]) >= LEAST_OVERLAP
         excused = near.any(axis=0) & ~near[identities > 0].any(axis=0)
         total += np.count_nonzero(identities) + np.count_nonzero(~excused)
+        placed += min(np.count_nonzero(near[identities > 0].any(axis=axis)) for axis in (0, 1))
         person, box = near.nonzero()
         together[identities[person], tracks[first + box]] += 1
     together = together[1:]
     matches = assign(together.max(initial=0) - together, together.max(initial=0))
-    return int(2 * together[matches >= 0, matches[matches >= 0]].sum()), total
+    return int(2 * together[matches >= 0, matches[matches >= 0]].sum()), 2 * placed, total
 
 
-def measure(recordings: list[Recording], tuning: Tuning) -> tuple[float, float, float]:
-    """Crossing F1, count error and IDF1."""
+def measure(recordings: list[Recording], tuning: Tuning) -> tuple[float, float, float, float]:
+    """Crossing F1, count error, IDF1 and the F1 of the boxes."""
     lines, identities = [], []
     for recording in recordings:
         paths = replay(recording, tuning)
         counted = LineCounter(recording.lines, recording.size).count(paths)
         lines += score_lines(counted, recording.truth, recording.lines, recording.unsure)
         identities.append(identity_tally(recording, paths.points))
-    idf1 = np.mean([100 * matched / total for matched, total in identities if total])
-    return crossing_f1(lines) or 0.0, count_error(lines) or 0.0, float(idf1)
+    idf1, boxes = 100 * np.mean([np.divide(right, total) for *right, total in identities if total], axis=0)
+    return crossing_f1(lines) or 0.0, count_error(lines) or 0.0, idf1, boxes
 
 
-def search(recordings: list[Recording]) -> Tuning:
-    """Tries each constant in turn, higher and then lower, and goes on in a direction while that gains."""
+def score(tuning: Tuning) -> float:
+    f1, error, idf1, boxes = measure(RECORDINGS, tuning)
+    return (f1 + 100 - error + idf1 + boxes) / 4
 
-    def score(tuning: Tuning) -> float:
-        f1, error, idf1 = measure(recordings, tuning)
-        return (f1 + 100 - error + idf1) / 3
 
-    best, best_score = Tuning(), score(Tuning())
-    for step in STEPS:
-        for name in (name for name in Tuning._fields if name not in FIXED):
-            for factor in (step, 1 / step):
-                factor, before = factor ** (1 / 3) if name.endswith("confidence") else factor, best
-                while (
-                    tried_score := score(tried := best._replace(**{name: round(getattr(best, name) * factor, 3)}))
-                ) > best_score + LEAST_GAIN:
-                    best, best_score = tried, tried_score
-                if best != before:
-                    print(f"{name} = {getattr(best, name)} gives {best_score:.2f}", flush=True)
-                    break
-    return best
+def search() -> Tuning:
+    """An evolution strategy. It moves all the constants together, to the mean of the best trials."""
+    random, centre = np.random.default_rng(0), np.log(Tuning())
+    shares = [0 if name in FIXED else CONFIDENCE_SHARE if name.endswith("confidence") else 1 for name in Tuning._fields]
+
+    def tuning_at(logarithms: np.ndarray) -> Tuning:
+        return Tuning(*(float(f"{value:.3g}") for value in np.exp(logarithms)))
+
+    with get_context("fork").Pool() as processes:
+        for spread in SPREADS:
+            steps = spread * random.normal(size=(TRIALS // 2, len(centre))) * shares
+            trials = centre + np.vstack([steps, -steps])
+            scores = processes.map(score, map(tuning_at, trials))
+            centre = trials[np.argsort(scores)[-KEPT:]].mean(axis=0)
+            print(f"The score is {score(tuning_at(centre)):.2f}.", flush=True)
+    return tuning_at(centre)
 
 
 def main() -> None:
@@ -123,10 +131,11 @@ def main() -> None:
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()
     model = load_model(options.model)
-    recordings = [record(clip, model) for clip in find_clips(options.clips)]
-    best = search(recordings)
+    RECORDINGS.extend(record(clip, model) for clip in find_clips(options.clips))
+    best = search()
     for title, tuning in (("In force", Tuning()), ("Found", best)):
-        print("{}: crossing F1 {:.1f}, count error {:.1f}%, IDF1 {:.1f}".format(title, *measure(recordings, tuning)))
+        f1, error, idf1, boxes = measure(RECORDINGS, tuning)
+        print(f"{title}: crossing F1 {f1:.1f}, count error {error:.1f}%, IDF1 {idf1:.1f}, box F1 {boxes:.1f}")
     for name, old, new in zip(Tuning._fields, Tuning(), best, strict=True):
         if new != old:
             print(f"    {name}: {old} -> {new}")

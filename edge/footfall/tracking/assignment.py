@@ -16,7 +16,10 @@ from footfall.vision.boxes import Detections
 
 NEVER = 1e3  # the cost of a pair that is ruled out
 LONGEST_JUMP = 1.5  # in statures, across plus down; longer suits slower cameras, and has more pairs to cost
+NEWCOMER_S = 3.0  # an object that is older may be a faint bystander, whose box a passing pedestrian must not take
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
+# In statures. Someone who appears farther off, and heads towards where another was lost, is the next person on that way.
+LONGEST_STEP_BACK = 1.0
 FIRST_SPEED_S = 0.4  # over which a new pedestrian's speed is measured
 # How a lost person may differ when found again. Higher values allow for more change, and join more strangers.
 HEIGHT_DRIFT_PER_S = 0.05  # of the logarithm of the height
@@ -45,12 +48,13 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
     for row, slot in enumerate(followed):
         track = tracks[slot]
         reach = LONGEST_JUMP * ground_scales(track.steepness, tuning)[0]
+        newcomer = track.state == OBJECT and track.seen_s - pool.times_s[track.first_frame % HISTORY] < NEWCOMER_S
         for column, box in enumerate(detections):
             if abs(box.x - track.box.x) + abs(box.y - track.box.y) > reach * box.height:
                 continue
             doubt = max(tuning.sure_confidence - box.confidence, 0)
             cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
-            cost += tuning.object_cost * (track.state == OBJECT)
+            cost += tuning.object_cost * newcomer
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
                 look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
                 costs[row, column] = cost + look_cost
@@ -75,6 +79,10 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
             squares = (np.log(first.height / last.height) / (tuning.rejoin_noise + HEIGHT_DRIFT_PER_S * gap_s)) ** 2
             spread = tuning.rejoin_noise + tuning.rejoin_drift * gap_s
             across, along = ground_scales(old.steepness, tuning)
+            step_x, step_y = (first.x - last.x) / across, (first.y - last.y) / along
+            forwards = step_x * speed.x / across + step_y * speed.y / along
+            if forwards < 0 and np.hypot(step_x, step_y) > LONGEST_STEP_BACK * height:
+                continue
             for moved, old_speed, new_speed, scale in (
                 (first.x - last.x, old.speed_x, speed.x, across),
                 (first.y - last.y, old.speed_y, speed.y, along),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from footfall.base.arrays import Record
+from footfall.base.frame import Size
 from footfall.kernels.jit import inlined, kernel
 from footfall.tracking import motion
 from footfall.tracking.appearance import absorb
@@ -10,7 +11,7 @@ from footfall.tracking.motion import HEIGHT, SPEED, X, Y
 from footfall.tracking.paths import MOST_NEIGHBOURS, fill_gap
 from footfall.tracking.pool import ENDING, FREE, HISTORY, LOST, OBJECT, PEDESTRIAN, Now, Pool
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import ASPECT, Boxes, Detections, overlap, set_box, shared_area
+from footfall.vision.boxes import ASPECT, Boxes, Detections, breadth, broad_overlap, set_box, shared_area
 
 # Lengths are in heights of the person.
 LEAST_SIGHTINGS = 3  # to become a pedestrian; more drops flickering boxes, and people seen by a slow camera
@@ -28,7 +29,7 @@ MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings mus
 
 
 @kernel
-def predict(pool: Pool, now: Now, width_px: int) -> np.ndarray:
+def predict(pool: Pool, now: Now, size: Size) -> np.ndarray:
     """Move every track to this frame, retire those unseen too long, and return the slots of those still followed."""
     tracks, tuning = pool.tracks, pool.tuning[0]
     followed, count = np.empty(len(tracks), np.int64), 0
@@ -41,7 +42,8 @@ def predict(pool: Pool, now: Now, width_px: int) -> np.ndarray:
         set_box(track.box, motion.estimate(track.motion))
         unseen_s, missed = now.time_s - track.seen_s, now.frame - track.last_frame - 1
         margin_px = OUTSIDE_MARGIN * track.box.height
-        left = not -margin_px < track.box.x < width_px + margin_px
+        beyond_end = abs(track.box.y - track.box.height / 2 - size.height / 2) > (size.height + track.box.height) / 2
+        left = beyond_end or not -margin_px < track.box.x < size.width + margin_px
         if unseen_s > tuning.most_lost_s or missed >= MOST_UNSEEN_FRAMES or (left and unseen_s > tuning.most_coast_s):
             track.state = FREE if track.state == OBJECT else ENDING
         elif (unseen_s > tuning.most_coast_s and missed) or track.life_s < 0:
@@ -91,7 +93,8 @@ def _confirm_if_ready(track: Record, time_s: float, tuning: Tuning) -> None:
     stature_px = motion.ground_scales(track.steepness, tuning)[0] * track.box.height
     if track.rider > tuning.most_rider or np.hypot(track.speed_x, track.speed_y) > tuning.fastest_per_s * stature_px:
         track.life_s = min(track.life_s, RIDER_LIFE_SHARE * tuning.pedestrian_life_s)
-    seen_well = track.sightings >= LEAST_SIGHTINGS and track.peak_confidence >= tuning.confirm_confidence
+    clearest = track.peak_confidence + tuning.walked_credit * (track.walked_s > -np.inf)
+    seen_well = track.sightings >= LEAST_SIGHTINGS and clearest >= tuning.confirm_confidence
     if seen_well and track.life_s >= tuning.pedestrian_life_s:
         track.state, track.confirmed_s = PEDESTRIAN, time_s
 
@@ -105,6 +108,26 @@ def _colliding(tracks: np.ndarray, followed: np.ndarray, slot: int, tuning: Tuni
         if other != slot and tracks[other].state == PEDESTRIAN and near.y > box.y - COLLIDING_DEPTH * box.height:
             apart = (near.x - box.x) ** 2 + (near.y - near.height / 2 - box.y + box.height / 2) ** 2
             found |= apart < (tuning.collision_distance * ASPECT * (near.height + box.height)) ** 2
+    return found
+
+
+@inlined
+def _ground_distance(first: Record, second: Record, tuning: Tuning) -> float:
+    """Between where two tracks stand, in statures."""
+    a, b, (across, along) = first.box, second.box, motion.ground_scales(second.steepness, tuning)
+    apart_x = a.x + first.shift_x * a.height - b.x - second.shift_x * b.height
+    apart_y = a.y + first.shift_y * a.height - b.y - second.shift_y * b.height
+    return np.hypot(apart_x / across, apart_y / along) / max(a.height, b.height)
+
+
+@inlined
+def _doubles_another(tracks: np.ndarray, followed: np.ndarray, slot: int, tuning: Tuning) -> bool:
+    """Two tracks on one person take turns at the detection, and each excuses the other's misses."""
+    track, found = tracks[slot], False
+    for other in followed:
+        older = tracks[other]
+        if older.state == PEDESTRIAN and older.sightings > track.sightings and older.unhidden_s == 0:
+            found |= _ground_distance(track, older, tuning) < tuning.double_distance
     return found
 
 
@@ -140,6 +163,9 @@ def update(
         track.peak_confidence = max(track.peak_confidence, detection.confidence)
         if track.state == OBJECT:
             _confirm_if_ready(track, now.time_s, tuning)
+    for slot in followed:
+        if _doubles_another(tracks, followed, slot, tuning):
+            tracks[slot].life_s -= tuning.double_penalty * min(now.elapsed_s, LONGEST_CREDIT_S)
     without_id, count = np.empty(len(tracks), np.int64), 0
     for slot in range(len(tracks)):
         track = tracks[slot]
@@ -159,9 +185,9 @@ def start_objects(pool: Pool, now: Now, matches: np.ndarray, detections: Detecti
     tracks, track_looks, history, tuning = pool.tracks, pool.looks, pool.history, pool.tuning[0]
     slot = 0
     for index, detection in enumerate(detections):
-        new = detection.confidence >= tuning.start_confidence
+        new, broad = detection.confidence >= tuning.start_confidence, breadth(detection.shift_y)
         for taken in matches:
-            new = new and (taken < 0 or overlap(detection, detections[taken]) < tuning.start_overlap)
+            new = new and (taken < 0 or broad_overlap(detection, detections[taken], broad) < tuning.start_overlap)
         while new and slot < len(tracks) and tracks[slot].state != FREE:
             slot += 1
         if new and slot < len(tracks):

@@ -3,12 +3,14 @@
 Its three axes are independent: the x and y of the box's centre, and its height.
 """
 
+import math
+
 import numpy as np
 
 from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import Box
+from footfall.vision.boxes import Box, breadth
 from footfall.vision.camera_model import box_height
 
 AXES = 3
@@ -25,8 +27,11 @@ def _measured(box: Record) -> tuple[float, float, float]:
 
 
 @inlined
-def _noise(tuning: Tuning) -> tuple[float, float, float]:
-    return tuning.box_noise_x, tuning.box_noise_y, tuning.box_noise_height
+def _noise(box: Record, tuning: Tuning) -> tuple[float, float, float]:
+    """In heights. From above, a person is wider than their box, and its height is only a guess."""
+    broad, doubt = breadth(box.shift_y), math.hypot(1, tuning.spread_gain * box.spread)
+    across, height = broad**tuning.steep_noise_x, broad**tuning.steep_noise_height
+    return doubt * across * tuning.box_noise_x, doubt * tuning.box_noise_y, doubt * height * tuning.box_noise_height
 
 
 @inlined
@@ -44,17 +49,12 @@ def ground_scales(steepness: float, tuning: Tuning) -> tuple[float, float]:
 
 
 @inlined
-def _variance_factor(box: Record, tuning: Tuning) -> float:
-    return 1 + (tuning.spread_gain * box.spread) ** 2
-
-
-@inlined
 def start(state: Doubles, box: Record, tuning: Tuning) -> None:
     across, along = ground_scales(box.steepness, tuning)
     speeds = across * tuning.first_speed, along * tuning.first_speed, tuning.first_speed_height
     for axis in range(AXES):
         state[axis, POSITION], state[axis, SPEED], state[axis, COVARIANCE] = _measured(box)[axis], 0, 0
-        state[axis, POSITION_VARIANCE] = _variance_factor(box, tuning) * (_noise(tuning)[axis] * box.height) ** 2
+        state[axis, POSITION_VARIANCE] = (_noise(box, tuning)[axis] * box.height) ** 2
         state[axis, SPEED_VARIANCE] = (speeds[axis] * box.height) ** 2
 
 
@@ -77,8 +77,8 @@ def surprise(state: Doubles, box: Record, tuning: Tuning) -> float:
     """The negative log-likelihood of a box. It is 0 for a box exactly where a certain track expects it."""
     squares, vagueness = 0.0, 1.0
     height_px = min(box.height, max(state[HEIGHT, POSITION], LEAST_HEIGHT_PX))
-    for axis in range(AXES):
-        noise = _variance_factor(box, tuning) * (_noise(tuning)[axis] * height_px) ** 2
+    for axis, spread in enumerate(_noise(box, tuning)):
+        noise = (spread * height_px) ** 2
         squares += (_measured(box)[axis] - state[axis, POSITION]) ** 2 / (state[axis, POSITION_VARIANCE] + noise)
         vagueness *= 1 + state[axis, POSITION_VARIANCE] / noise
     return (HEAVY_TAILS + AXES) / 2 * np.log1p(squares / HEAVY_TAILS) + np.log(vagueness) / 2
@@ -87,9 +87,8 @@ def surprise(state: Doubles, box: Record, tuning: Tuning) -> float:
 @inlined
 def correct(state: Doubles, box: Record, doubt: float, tuning: Tuning) -> None:
     """`doubt` multiplies the box's variance."""
-    doubt *= _variance_factor(box, tuning)
-    for axis in range(AXES):
-        total = state[axis, POSITION_VARIANCE] + doubt * (_noise(tuning)[axis] * box.height) ** 2
+    for axis, spread in enumerate(_noise(box, tuning)):
+        total = state[axis, POSITION_VARIANCE] + doubt * (spread * box.height) ** 2
         position_gain, speed_gain = state[axis, POSITION_VARIANCE] / total, state[axis, COVARIANCE] / total
         error = _measured(box)[axis] - state[axis, POSITION]
         state[axis, POSITION] += position_gain * error
