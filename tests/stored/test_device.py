@@ -152,7 +152,7 @@ def test_signed_updates_that_waited_at_the_broker_are_put_in_force(fleet, pets):
             service.terminate()
     geometry = stored_message("geometry")
     assert limited_to(geometry, operator.last("geometry")) == geometry
-    assert operator.last("status")["model"] in ("street-1", PUSHED_MODEL)  # the suffix tells it from a bundled namesake
+    assert operator.last("status")["model"] == "street-1"
 
 
 @pytest.mark.parametrize(("revision", "source"), [(1, "junction.toml"), (2, "pushed.toml")])
