@@ -18,7 +18,7 @@ NEVER = 1e3  # the cost of a pair that is ruled out
 LONGEST_JUMP = 1.5  # in statures, across plus down; longer suits slower cameras, and has more pairs to cost
 NEWCOMER_S = 3.0  # an object that is older may be a faint bystander, whose box a passing pedestrian must not take
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
-# In statures. Someone who appears farther off, and heads towards where another was lost, is the next person on that way.
+# In statures. Someone who appears farther off, heading to where another was lost, is the next person on that way.
 LONGEST_STEP_BACK = 1.0
 FIRST_SPEED_S = 0.4  # over which a new pedestrian's speed is measured
 # How a lost person may differ when found again. Higher values allow for more change, and join more strangers.
