@@ -14,7 +14,7 @@ from footfall_tools.training.pasting import add_traffic, crowd, pick
 
 LARGEST_SCENE = np.array([512, 384])  # a crop, since more scenes teach more than larger ones
 CLIP_SHARE, STILL_SHARE, BACKDROP_SHARE = 0.42, 0.38, 0.2
-EMPTY_CLIP_WORTH = 600  # in labelled people; clips of traffic have none, and have the hardest negatives
+EMPTY_CLIP_WORTH = 60  # in labelled people; clips of traffic have none, and have the hardest negatives
 
 
 class Scene(NamedTuple):
