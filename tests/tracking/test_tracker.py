@@ -26,14 +26,14 @@ def look(coat):
     return found
 
 
-def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10, shift=(0, 0), rider=0):
+def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10, shift=(0, 0), rider=0, clutter=0):
     """Waypoints are (time, x, y). Between the times in `hidden` they are not detected."""
     times, xs, ys = np.transpose(waypoints)
 
     def seen(time_s):
         if times[0] <= time_s <= times[-1] and not hidden[0] < time_s < hidden[1]:
             place = np.interp(time_s, times, xs), np.interp(time_s, times, ys)
-            return (*place, height, confidence, *shift, 0, rider), look(coat)
+            return (*place, height, confidence, *shift, 0, rider, 0, clutter), look(coat)
         return None
 
     return seen
@@ -254,6 +254,13 @@ def test_someone_is_counted_where_they_stand_and_keeps_their_box():
 @pytest.mark.parametrize(("rider", "expected"), [(0.05, ["in"]), (0.99, [])])
 def test_a_rider_at_walking_pace_is_no_pedestrian(rider, expected):
     assert directions(follow([person((1, 200, 300), (4, 440, 300), rider=rider)], 5)[1]) == expected
+
+
+@pytest.mark.parametrize(("confidence", "clutter", "expected"), [(7, 0.2, []), (7, 0.04, ["in"]), (11, 0.2, ["in"])])
+def test_a_box_on_something_larger_that_moves_must_be_clearly_a_person(confidence, clutter, expected):
+    """The side of a car, and a ladder on a van's roof, were counted."""
+    box = person((1, 200, 300), (4, 440, 300), confidence=confidence, clutter=clutter)
+    assert directions(follow([box], 5)[1]) == expected
 
 
 @pytest.mark.parametrize("fps", RATES)

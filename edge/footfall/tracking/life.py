@@ -61,7 +61,7 @@ def _life_gained(detection: Record, elapsed_s: float, tuning: Tuning) -> float:
 
 
 @inlined
-def _absorb_verdict(track: Record, detection: Record, time_s: float) -> None:
+def _absorb_verdict(track: Record, detection: Record, time_s: float, tuning: Tuning) -> None:
     """Take in what a detection says besides its box."""
     mean_share = 1 / (track.sightings + 1)
     track.rider += mean_share * (detection.rider - track.rider)
@@ -69,6 +69,8 @@ def _absorb_verdict(track: Record, detection: Record, time_s: float) -> None:
     track.shift_x += share * (detection.shift_x - track.shift_x)
     track.shift_y += share * (detection.shift_y - track.shift_y)
     track.steepness = detection.steepness
+    clutter = max(detection.clutter - tuning.usual_clutter, 0.0)
+    track.peak_confidence = max(track.peak_confidence, detection.confidence - tuning.clutter_cost * clutter)
 
 
 @inlined
@@ -153,14 +155,13 @@ def update(
         before = track.last_frame
         doubt = 1 + max(tuning.sure_confidence - detection.confidence, 0) / CONFIDENCE_PER_VARIANCE
         motion.correct(track.motion, detection, doubt, tuning)
-        _absorb_verdict(track, detection, now.time_s)
+        _absorb_verdict(track, detection, now.time_s, tuning)
         _record_sighting(track, history[slot], detection, now.frame, now.time_s)
         fill_gap(history[slot], times_s, before, now.frame)
         track.life_s = min(track.life_s + _life_gained(detection, now.elapsed_s, tuning), tuning.most_life_s)
         if track.state == OBJECT or not _colliding(tracks, followed, slot, tuning):
             weight_s = max(now.elapsed_s, LEAST_LOOK_WEIGHT_S)
             absorb(track_looks[slot], looks[matches[row]], weight_s, tuning.look_memory_s)
-        track.peak_confidence = max(track.peak_confidence, detection.confidence)
         if track.state == OBJECT:
             _confirm_if_ready(track, now.time_s, tuning)
     for slot in followed:
@@ -193,11 +194,11 @@ def start_objects(pool: Pool, now: Now, matches: np.ndarray, detections: Detecti
         if new and slot < len(tracks):
             track, look = tracks[slot], track_looks[slot]
             track.state, track.id, track.sightings, track.walked_s = OBJECT, 0, 0, -np.inf
-            track.life_s, track.peak_confidence = _life_gained(detection, now.elapsed_s, tuning), detection.confidence
+            track.life_s, track.peak_confidence = _life_gained(detection, now.elapsed_s, tuning), -np.inf
             track.first_frame, track.next_frame = now.frame, -1
             set_box(track.rest_box, detection)
             motion.start(track.motion, detection, tuning)
-            _absorb_verdict(track, detection, now.time_s)
+            _absorb_verdict(track, detection, now.time_s, tuning)
             _record_sighting(track, history[slot], detection, now.frame, now.time_s)
             for part in range(len(look)):
                 look[part].has_shape = look[part].has_colour = look[part].has_hue = 0
