@@ -22,10 +22,10 @@ from footfall.vision.camera_fit import SIGHTING, height_errors
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
-from footfall.vision.clutter import measure_clutter
 from footfall.vision.cubes import NO_CUBES, Cubes
 from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
+from footfall.vision.movement import measure_movement
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
@@ -194,7 +194,7 @@ class Pipeline:
         if not in_shadow:
             self.search.learn(self._elapsed_s, detections, street.foreground)
         self.search.weigh(detections)
-        measure_clutter(detections, street.foreground)
+        measure_movement(detections, street.foreground)
         lap("merging")
         if self._stages.grid:
             classifiers.grid.rescore(detections, street.luma, street.median_luma, street.age_s)
@@ -238,7 +238,9 @@ def warm_up(model: Model) -> None:
     pipeline.redraw(Geometry(zones=corner, ignore=corner))
     for time_s in (0.0, 1.0):
         pipeline.step(frame._replace(time_s=time_s))
-    sure, doubtful = (np.array([(50, 100, 50, confidence, 0, 0, 0.05, 0, 0, 0)], DETECTION) for confidence in (20, 4))
+    samples = np.zeros(2, DETECTION)
+    samples[["x", "y", "height", "confidence", "spread"]] = [(50, 100, 50, 20, 0.05), (50, 100, 50, 4, 0.05)]
+    sure, doubtful = np.split(samples, 2)
     blank = np.zeros(size, np.uint8)
     PerspectiveLearner(size).add(sure, blank)
     search = Search(size, [Person(0.5, 0.5, 0.3), Person(0.5, 0.9, 0.5)], (), 0.0)

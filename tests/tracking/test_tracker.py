@@ -26,14 +26,14 @@ def look(coat):
     return found
 
 
-def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10, shift=(0, 0), rider=0, clutter=0):
+def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10, shift=(0, 0), rider=0, moving=0.6, clutter=0):
     """Waypoints are (time, x, y). Between the times in `hidden` they are not detected."""
     times, xs, ys = np.transpose(waypoints)
 
     def seen(time_s):
         if times[0] <= time_s <= times[-1] and not hidden[0] < time_s < hidden[1]:
             place = np.interp(time_s, times, xs), np.interp(time_s, times, ys)
-            return (*place, height, confidence, *shift, 0, rider, 0, clutter), look(coat)
+            return (*place, height, confidence, *shift, 0, rider, 0, moving, clutter), look(coat)
         return None
 
     return seen
@@ -270,7 +270,8 @@ def test_a_faint_box_is_a_pedestrian_only_if_it_walks(fps):
         person((0, 200, 300), (4, 440, 300), confidence=faint),
         person((0, 80, 150), (4, 80, 150), confidence=faint),
     )
-    points, crossings = follow([walker, poster], 5, fps)
+    leaves = person((0, 440, 130), (4, 200, 130), confidence=faint, moving=0.1)
+    points, crossings = follow([walker, poster, leaves], 5, fps)
     assert (set(points["track"]), directions(crossings)) == ({1}, ["in"])
 
 

@@ -32,7 +32,7 @@ from footfall_tools.evaluation.matching import LEAST_OVERLAP
 
 # These set how late a count may be, how much is remembered and who is too fast to count, which a score does not weigh.
 FIXED = ("id_delay_s", "most_lost_s", "edge_s", "fastest_per_s")
-FIXED += ("usual_clutter", "clutter_cost")  # drawn vehicles are too easy to set these by
+FIXED += ("least_moving", "usual_clutter", "clutter_cost")  # drawn trees and vehicles are too easy to set these by
 SPREADS = np.geomspace(0.25, 0.1, 14)  # of the logarithms of the constants, in each generation
 CONFIDENCE_SHARE = 0.3  # of that, for confidences, which are logarithms already
 TRIALS, KEPT = 32, 8  # in each generation

@@ -68,9 +68,10 @@ def _absorb_verdict(track: Record, detection: Record, time_s: float, tuning: Tun
     share = min(max((time_s - track.seen_s) / SHIFT_MEMORY_S, mean_share), 1.0)
     track.shift_x += share * (detection.shift_x - track.shift_x)
     track.shift_y += share * (detection.shift_y - track.shift_y)
+    track.moving += share * (detection.moving - track.moving)
     track.steepness = detection.steepness
-    clutter = max(detection.clutter - tuning.usual_clutter, 0.0)
-    track.peak_confidence = max(track.peak_confidence, detection.confidence - tuning.clutter_cost * clutter)
+    doubt = tuning.clutter_cost * max(detection.clutter - tuning.usual_clutter, 0.0)
+    track.peak_confidence = max(track.peak_confidence, detection.confidence - doubt)
 
 
 @inlined
@@ -95,7 +96,8 @@ def _confirm_if_ready(track: Record, time_s: float, tuning: Tuning) -> None:
     stature_px = motion.ground_scales(track.steepness, tuning)[0] * track.box.height
     if track.rider > tuning.most_rider or np.hypot(track.speed_x, track.speed_y) > tuning.fastest_per_s * stature_px:
         track.life_s = min(track.life_s, RIDER_LIFE_SHARE * tuning.pedestrian_life_s)
-    clearest = track.peak_confidence + tuning.walked_credit * (track.walked_s > -np.inf)
+    walking = track.walked_s > -np.inf and track.moving >= tuning.least_moving
+    clearest = track.peak_confidence + tuning.walked_credit * walking
     seen_well = track.sightings >= LEAST_SIGHTINGS and clearest >= tuning.confirm_confidence
     if seen_well and track.life_s >= tuning.pedestrian_life_s:
         track.state, track.confirmed_s = PEDESTRIAN, time_s

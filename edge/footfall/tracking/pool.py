@@ -29,6 +29,7 @@ TRACK = np.dtype(
         ("rider", np.float64),  # the mean of its detections' chances
         ("shift_x", np.float64),  # its detections', smoothed
         ("shift_y", np.float64),
+        ("moving", np.float64),  # the same
         ("steepness", np.float64),  # its last detection's
         ("motion", np.float64, (AXES, 5)),
         ("box", BOX),  # where the filter has it now

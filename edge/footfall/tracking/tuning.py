@@ -33,8 +33,9 @@ class Tuning(NamedTuple):
     neutral_confidence: float = 2.45  # a detection at this confidence neither adds life nor takes it
     confirm_confidence: float = 6.1  # a pedestrian must reach this once; lower lets in parts of vehicles
     walked_credit: float = 0.843  # by how much that is lowered for an object that has walked
+    least_moving: float = 0.2  # of its box, to earn that; lower credits boxes that drift over swaying leaves
     usual_clutter: float = 0.05  # up to this, it is taken for shadows and hidden neighbours
-    clutter_cost: float = 20.0  # each further unit counts against that confidence; higher drops people beside vehicles
+    clutter_cost: float = 20.0  # confidence lost for each further unit; higher drops people beside vehicles
     pedestrian_life_s: float = 0.344  # higher drops more false tracks, and more glimpsed people
     fastest_per_s: float = 2.3  # about 14 km/h; lower also drops runners, and higher counts more cyclists
     most_rider: float = 0.375  # nobody is a pedestrian while their mean chance of riding is higher

@@ -3,20 +3,29 @@ import pytest
 
 from footfall.vision.background import MOVING, SHADOW
 from footfall.vision.clipping import MASK_CELL_PX
-from footfall.vision.clutter import measure_clutter
+from footfall.vision.movement import measure_movement
 from support.boxes import SIZE, as_detections
 
 WALKER = (300, 300, 100, 9)
 
 
-def clutter(rows, *rectangles, value=MOVING):
-    """Of the first detection, with foreground in these rectangles of left, top, right and bottom."""
+def measured(rows, *rectangles, value=MOVING):
+    """The first detection, with foreground in these rectangles of left, top, right and bottom."""
     detections = as_detections(rows)
     foreground = np.zeros((SIZE.height // MASK_CELL_PX, SIZE.width // MASK_CELL_PX), np.uint8)
     for left, top, right, bottom in np.array(rectangles) // MASK_CELL_PX:
         foreground[top:bottom, left:right] = value
-    measure_clutter(detections, foreground)
-    return detections["clutter"][0]
+    measure_movement(detections, foreground)
+    return detections[0]
+
+
+def clutter(*arguments, **options):
+    return measured(*arguments, **options)["clutter"]
+
+
+@pytest.mark.parametrize(("bottom", "share"), [(200, 0), (260, 0.6), (400, 1)])
+def test_the_moving_share_is_of_the_box_alone(bottom, share):
+    assert measured([WALKER], (100, 100, 500, bottom))["moving"] == pytest.approx(share)
 
 
 def test_a_walkers_own_motion_is_no_clutter():

@@ -1,4 +1,4 @@
-"""How much moves around each detection that no person explains. A part of a vehicle has much, and a walker little."""
+"""What moves in and around each detection. A walker moves, and little near them does that is not another person."""
 
 import numpy as np
 
@@ -21,12 +21,19 @@ def _around(plane: Bytes, box: Record, margin: float) -> Bytes:
     return plane[max(round(top), 0) : max(round(bottom), 0), max(round(left), 0) : max(round(right), 0)]
 
 
+@inlined
+def _share(cells: Bytes) -> float:
+    return np.count_nonzero(cells) / max(cells.size, 1)
+
+
 @kernel
-def measure_clutter(detections: Detections, foreground: Bytes) -> None:
+def measure_movement(detections: Detections, foreground: Bytes) -> None:
+    """Fill in `moving` and `clutter`."""
     unexplained = foreground == MOVING
+    for box in detections:
+        box.moving = _share(_around(unexplained, box, 0.0))
     for box in detections:
         if box.confidence > EVEN_CONFIDENCE:
             _around(unexplained, box, OWN_MARGIN)[:] = False
     for box in detections:
-        surround = _around(unexplained, box, SURROUND_MARGIN)
-        box.clutter = np.count_nonzero(surround) / max(surround.size, 1)
+        box.clutter = _share(_around(unexplained, box, SURROUND_MARGIN))
