@@ -75,11 +75,11 @@ def load_library(data: Data, root: Path) -> Library:
     ]
     library.cutouts.append([cutout for frame in moving for cutout in cut_by_difference(*frame)])
     for folder in data.stills:
-        stills = [(picture, cutouts) for picture, cutouts in _read_coco(root / folder) if len(picture.people)]
+        stills = [(picture, cutouts) for picture, cutouts in read_coco(root / folder) if len(picture.people)]
         library.stills.extend(picture for picture, cutouts in stills if not (cutouts and data.paste))
         library.cutouts.append([cutout for _, cutouts in stills for cutout in cutouts])
     for folder in data.backdrops:
-        library.backdrops.extend(p for p, _ in _read_coco(root / folder) if not len(p.people) + len(p.ignored))
+        library.backdrops.extend(p for p, _ in read_coco(root / folder) if not len(p.people) + len(p.ignored))
     library.cutouts[:] = filter(None, library.cutouts if data.paste else [])
     if not library.clips and not library.backdrops:
         raise FootfallError("The recipe needs clips or backdrops, since it takes its negatives from them.")
@@ -103,7 +103,7 @@ def _shrunk(picture: Picture) -> Picture:
     return Picture(np.asarray(image, np.uint8), picture.people * scale, picture.ignored * scale)
 
 
-def _read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
+def read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
     path = folder / "annotations.json"
     try:
         coco = msgspec.json.decode(path.read_text("utf-8-sig"), type=Coco)
