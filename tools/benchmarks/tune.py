@@ -31,8 +31,9 @@ from footfall_tools.evaluation.crossings import count_error, crossing_f1, score_
 from footfall_tools.evaluation.matching import LEAST_OVERLAP
 
 # These set how late a count may be, how much is remembered and who is too fast to count, which a score does not weigh.
-FIXED = ("id_delay_s", "most_lost_s", "edge_s", "fastest_per_s")
-FIXED += ("least_moving", "usual_clutter", "clutter_cost")  # drawn trees and vehicles are too easy to set these by
+FIXED = ("id_delay_s", "most_lost_s", "smoothing_s", "edge_s", "fastest_per_s")
+# Drawn trees and vehicles are easier to reject than real ones, so a search would make these too lenient.
+FIXED += ("confirm_confidence", "walked_credit", "least_moving", "usual_clutter", "clutter_cost")
 SPREADS = np.geomspace(0.25, 0.1, 14)  # of the logarithms of the constants, in each generation
 CONFIDENCE_SHARE = 0.3  # of that, for confidences, which are logarithms already
 TRIALS, KEPT = 32, 8  # in each generation
