@@ -19,16 +19,15 @@ from footfall.site.detector import Stages
 from footfall.tracking.assignment import assign
 from footfall.vision.boxes import EVEN_CONFIDENCE, from_rectangles, overlaps
 from footfall_tools.evaluation.matching import LEAST_OVERLAP
-from footfall_tools.training.library import Picture, read_coco
+from footfall_tools.training.library import Picture, read_coco, shrunk
 
 BLUR_PX, FRAMES, FPS = 25, 8, 10
 
 
 def tally(model: Model, still: Picture) -> tuple[int, int, int]:
     """The people found, the people labelled, and the detections that touch no label."""
-    scale = min(LONG_SIDE_PX / max(still.image.shape), 1.0)
-    image = cv2.resize(still.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    people, ignored, (height, width) = scale * still.people, scale * still.ignored, image.shape[:2]
+    image, people, ignored, _ = shrunk(still, LONG_SIDE_PX)
+    height, width = image.shape[:2]
     size = Size(*(max(side + -side % SIDE_STEP_PX, LEAST_SIDE_PX) for side in (width, height)))
     image = cv2.copyMakeBorder(image, 0, size.height - height, 0, size.width - width, cv2.BORDER_REPLICATE)
     pipeline, scaler = Pipeline(model, size, [], stages=Stages(clipping=False, grid=False)), Scaler(size)

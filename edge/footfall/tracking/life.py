@@ -23,7 +23,7 @@ COLLIDING_DEPTH = 0.03  # the same for a track; more keeps neighbours out of a l
 OUTSIDE_MARGIN = 0.2  # a track this far beyond a side has left; less ends it sooner, and loses those who turn back
 CONFIDENCE_PER_VARIANCE = 2  # each such step below sure adds a box's variance again; lower follows weak boxes less
 RIDER_LIFE_SHARE = 0.5  # of a pedestrian's life, to which a fast object is held; higher confirms it sooner if it slows
-SHIFT_MEMORY_S = 0.3  # longer steadies where someone stands, and lags as they pass under the camera
+VERDICT_MEMORY_S = 0.3  # longer steadies where someone stands and how much of them moves, and lags under the camera
 STRIDE = 0.5  # a track has walked once it is this far from where it rested; shorter takes jitter for walking
 MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings must still be in the ring
 
@@ -65,7 +65,7 @@ def _absorb_verdict(track: Record, detection: Record, time_s: float, tuning: Tun
     """Take in what a detection says besides its box."""
     mean_share = 1 / (track.sightings + 1)
     track.rider += mean_share * (detection.rider - track.rider)
-    share = min(max((time_s - track.seen_s) / SHIFT_MEMORY_S, mean_share), 1.0)
+    share = min(max((time_s - track.seen_s) / VERDICT_MEMORY_S, mean_share), 1.0)
     track.shift_x += share * (detection.shift_x - track.shift_x)
     track.shift_y += share * (detection.shift_y - track.shift_y)
     track.moving += share * (detection.moving - track.moving)

@@ -25,11 +25,11 @@ TRACK = np.dtype(
         ("confirmed_s", np.float64),
         ("life_s", np.float64),
         ("sightings", np.int64),
-        ("peak_confidence", np.float64),
+        ("peak_confidence", np.float64),  # its clearest detection's, less the cost of clutter
         ("rider", np.float64),  # the mean of its detections' chances
         ("shift_x", np.float64),  # its detections', smoothed
         ("shift_y", np.float64),
-        ("moving", np.float64),  # the same
+        ("moving", np.float64),  # its detections', smoothed
         ("steepness", np.float64),  # its last detection's
         ("motion", np.float64, (AXES, 5)),
         ("box", BOX),  # where the filter has it now

@@ -118,9 +118,11 @@ def broad_overlap(first: Record, second: Record, breadth: float) -> float:
 
 
 @inlined
-def cells_of(box: Record, cell_px: int, rows: int, columns: int) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom of a box in a plane of such cells, cut to the plane."""
-    half = ASPECT / 2 * box.height
-    left, right = round((box.x - half) / cell_px), round((box.x + half) / cell_px)
-    top, bottom = round((box.y - box.height) / cell_px), round(box.y / cell_px)
+def cells_of(
+    box: Record, cell_px: int, rows: int, columns: int, breadth: float = 1.0, margin: float = 0.0
+) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom of a box in a plane of such cells, cut to the plane. The margin is in heights."""
+    half, margin_px = ASPECT / 2 * breadth * box.height, margin * box.height
+    left, right = round((box.x - half - margin_px) / cell_px), round((box.x + half + margin_px) / cell_px)
+    top, bottom = round((box.y - box.height - margin_px) / cell_px), round((box.y + margin_px) / cell_px)
     return min(max(left, 0), columns), min(max(top, 0), rows), min(max(right, 0), columns), min(max(bottom, 0), rows)

@@ -5,7 +5,7 @@ import numpy as np
 from footfall.base.arrays import Bytes, Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.background import MOVING
-from footfall.vision.boxes import ASPECT, EVEN_CONFIDENCE, Detections, breadth
+from footfall.vision.boxes import EVEN_CONFIDENCE, Detections, breadth, cells_of
 from footfall.vision.clipping import MASK_CELL_PX
 
 # Margins around a box, in heights.
@@ -15,10 +15,9 @@ SURROUND_MARGIN = 0.5  # wider takes in more of a vehicle, and more that only pa
 
 @inlined
 def _around(plane: Bytes, box: Record, margin: float) -> Bytes:
-    half_px, margin_px = ASPECT / 2 * breadth(box.shift_y) * box.height, margin * box.height
-    left, right = (box.x - half_px - margin_px) / MASK_CELL_PX, (box.x + half_px + margin_px) / MASK_CELL_PX
-    top, bottom = (box.y - box.height - margin_px) / MASK_CELL_PX, (box.y + margin_px) / MASK_CELL_PX
-    return plane[max(round(top), 0) : max(round(bottom), 0), max(round(left), 0) : max(round(right), 0)]
+    rows, columns = plane.shape
+    left, top, right, bottom = cells_of(box, MASK_CELL_PX, rows, columns, breadth(box.shift_y), margin)
+    return plane[top:bottom, left:right]
 
 
 @inlined

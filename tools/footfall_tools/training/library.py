@@ -95,8 +95,8 @@ def _read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Bytes:
     return np.asarray(image, np.uint8)
 
 
-def _shrunk(picture: Picture) -> Picture:
-    scale = LONGEST_SIDE_PX / max(picture.image.shape)
+def shrunk(picture: Picture, longest_px: int = LONGEST_SIDE_PX) -> Picture:
+    scale = longest_px / max(picture.image.shape)
     if scale >= 1:
         return picture
     image = cv2.resize(picture.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -129,7 +129,7 @@ def read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
                 raise FootfallError(f"The mask {folder / 'masks' / entry.mask_file} is not the size of its image.")
             cutouts = [cut_by_mask(image, mask == a.mask_id) for a in people if (mask == a.mask_id).any()]
         yield (
-            _shrunk(Picture(image, *(np.array([a.bbox for a in group]).reshape(-1, 4) for group in (people, ignored)))),
+            shrunk(Picture(image, *(np.array([a.bbox for a in group]).reshape(-1, 4) for group in (people, ignored)))),
             cutouts,
         )
 
@@ -141,7 +141,7 @@ def _clip_pictures(clip: Clip, most_frames: int) -> list[Picture]:
         for number, image in numbered_pictures(video, labelled[:: len(labelled) // most_frames + 1]):
             here = clip.rows[:, FRAME] == number
             people, ignored = (clip.rows[here & kind, RECTANGLE] for kind in (clip.pedestrians, ~clip.pedestrians))
-            pictures.append(_shrunk(Picture(image, people, ignored)))
+            pictures.append(shrunk(Picture(image, people, ignored)))
     if not pictures:
         raise FootfallError(f"No labelled frame could be read from {clip.video}.")
     for group in np.array_split(np.arange(len(pictures)), max(1, round(len(pictures) / MEDIAN_FRAMES))):
