@@ -10,12 +10,13 @@ from footfall.base.stopwatch import Stopwatch
 from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
 from footfall.counting.crossings import Crossing
+from footfall.counting.doubt import Cause
 from footfall.counting.outlines import Outlines, outside, possibly_outside
 from footfall.model.structure import Model
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Zone
 from footfall.tracking.appearance import describe, no_looks
-from footfall.tracking.paths import Points, as_fractions
+from footfall.tracking.paths import FRACTION_POINT, Points, as_fractions
 from footfall.tracking.tracker import Paths, Tracker
 from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections
 from footfall.vision.camera_fit import SIGHTING, height_errors
@@ -43,9 +44,13 @@ class Survey(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    points: Points  # of FRACTION_POINT
+    """Someone who mounts or dismounts keeps their track, so one id can be among both classes."""
+
+    points: Points  # pedestrians', of FRACTION_POINT
     crossings: list[Crossing]
-    finished: list[int]  # tracks that will get no more points
+    finished: list[int]  # tracks of either class that will get no more points
+    cyclist_points: Points = np.empty(0, FRACTION_POINT)
+    cyclist_crossings: Sequence[Crossing] = ()
 
 
 class Classifiers:
@@ -82,6 +87,7 @@ class Pipeline:
         self._stopwatch = Stopwatch()
         self._time_s: float | None = None
         self.stage_s = self._stopwatch.totals_s
+        self.doubt: Cause | None = None  # why the counts cannot be trusted now
         self.detections, self.looks = np.empty(0, DETECTION), no_looks(0)  # the last frame's
 
     def step(self, frame: Frame) -> Outcome:

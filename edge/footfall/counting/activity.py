@@ -7,6 +7,8 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
+from footfall.counting.doubt import Cause
+
 TICKS_PER_S = 10
 
 
@@ -46,6 +48,7 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True):
     flows: dict[str, dict[str, int]] = {}  # people, by the first line that they crossed and then the last; no zeros
     walked_mm: int = 0
     walking_ms: int = 0
+    doubted_ms: dict[Cause, int] = {}  # for how long the counts were in doubt; no zeros
 
     @property
     def speed_m_s(self) -> float | None:
@@ -82,6 +85,8 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True):
             sums = before | {end: before.get(end, 0) + sign * people for end, people in ends.items()}
             if kept := {end: people for end, people in sums.items() if people}:
                 flows[origin] = kept
-        return Activity(
-            zones, flows, self.walked_mm + sign * other.walked_mm, self.walking_ms + sign * other.walking_ms
-        )
+        doubts = self.doubted_ms | {
+            cause: self.doubted_ms.get(cause, 0) + sign * ms for cause, ms in other.doubted_ms.items()
+        }
+        walked_mm, walking_ms = self.walked_mm + sign * other.walked_mm, self.walking_ms + sign * other.walking_ms
+        return Activity(zones, flows, walked_mm, walking_ms, {cause: ms for cause, ms in doubts.items() if ms})

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from footfall.counting.checks import CheckCount
+from footfall.counting.doubt import Cause
 from footfall.site.geometry import Basis, Geometry, GeometrySource
 
 Count = Annotated[int, Meta(ge=0)]
@@ -30,13 +31,19 @@ class Message(msgspec.Struct, frozen=True, kw_only=True):
     schema: Literal[1] = 1
 
 
-class LineCounts(msgspec.Struct, frozen=True, rename={"inward": "in", "outward": "out"}):
+class ClassCounts(msgspec.Struct, frozen=True, rename={"inward": "in", "outward": "out"}):
     """Crossings in the interval, and since the epoch began."""
 
     inward: Count
     outward: Count
     total_in: Count
     total_out: Count
+
+
+class LineCounts(ClassCounts, frozen=True):
+    """Pedestrians' crossings. Without `cyclists`, the device did not count those, and their number is unknown."""
+
+    cyclists: ClassCounts | msgspec.UnsetType = msgspec.UNSET
 
 
 class ZoneCounts(msgspec.Struct, frozen=True):
@@ -77,6 +84,7 @@ class Counts(Message, frozen=True, kw_only=True):
     zones: dict[str, ZoneCounts] | msgspec.UnsetType = msgspec.UNSET
     flows: dict[str, dict[str, Count]] | msgspec.UnsetType = msgspec.UNSET
     speed: Speed | msgspec.UnsetType = msgspec.UNSET
+    doubted_s: dict[Cause, Amount] | msgspec.UnsetType = msgspec.UNSET
 
 
 class Occupancy(Message, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from footfall.base.frame import Frame
 from footfall.camera import Source
+from footfall.counting.doubt import Cause
 from footfall.link.messages import CameraState, PerspectiveState
 from footfall.pipeline import Pipeline
 from footfall.site.geometry import Geometry
@@ -27,6 +28,7 @@ class LoopStatus(NamedTuple):
     in_view: int = 0
     perspective: PerspectiveState = "learning"
     occupancy: Mapping[str, int] = {}  # empty while the camera cannot see
+    doubt: Cause | None = None
 
 
 class CameraMonitor:
@@ -82,6 +84,7 @@ class CameraMonitor:
             pipeline.in_view if pipeline and state != "lost" else 0,
             "given" if geometry.scene.people else "learned" if self._scene.people else "learning",
             pipeline.occupancy() if pipeline and state == "ok" else {},
+            pipeline.doubt if pipeline and state == "ok" else None,
         )
 
     def _camera_state(self, time_s: float) -> CameraState:
