@@ -72,6 +72,7 @@ def render(
     person_px: Annotated[float | None, typer.Option(min=20, max=300, help="An adult's height in the middle.")] = None,
     cover: Annotated[float | None, typer.Option(min=0.01, max=1, help="The share of the picture for people.")] = None,
     fps: Annotated[float | None, typer.Option(min=1, max=60, help="Frames a second.")] = None,
+    riders: Annotated[float | None, typer.Option(min=0, max=1, help="The share of groups that are riders.")] = None,
 ) -> None:
     """Draw clips of streets, with exact tracks and crossings. What is not given is random."""
     from footfall_tools.rendering.command import write_clip
@@ -79,7 +80,7 @@ def render(
 
     with progress_bars() as progress:
         for number in progress.track(range(seed, seed + clips), description="Rendering"):
-            write_clip(folder / f"seed-{number}", number, seconds, Wishes(tilt, person_px, cover, fps))
+            write_clip(folder / f"seed-{number}", number, seconds, Wishes(tilt, person_px, cover, fps, riders))
     print(f"Wrote {clips} {'clip' if clips == 1 else 'clips'} to {folder}.")
 
 

@@ -29,6 +29,7 @@ class Conditions(NamedTuple):
     umbrella_share: float
     dark_share: float  # of clothes
     traffic: float  # vehicles in view
+    rider_share: float = 0.075  # of the groups
 
 
 def any_conditions(

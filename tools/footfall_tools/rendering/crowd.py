@@ -14,6 +14,9 @@ from footfall_tools.rendering.things import Dog, Furniture, Vehicle
 
 LEAST_IN_VIEW, MOST_IN_VIEW = 3, 70
 GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 4)
+SCOOTER_SHARE = 0.2  # of the riders
+RUNNER_SHARE, WHEELING_SHARE = 0.038, 0.049  # of the other groups
+RIDING_M_S, RUNNING_M_S = (5 / 3.6, 30 / 3.6), (2.3, 4.5)
 STEP_S = 0.05  # of the simulation
 PERSONAL_SPACE_M, AVOIDANCE_M_S, REACTION_S = 0.22, 1.5, 0.45
 CAMERA_ROOM_M = 1.2
@@ -92,11 +95,13 @@ class Crowd:
         self._last = place, passes_s, heading
         speed, kind, dark = min(max(random.gauss(1.3, 0.22), 0.6), 1.9), random.random(), conditions.dark_share
         group: list[Actor]
-        if kind < 0.075:
-            group, speed = [Cyclist(random, dark) if kind < 0.06 else ScooterRider(random, dark)], random.uniform(2, 6)
-        elif kind < 0.11:
-            group, speed = [Walker(random, dark, 0)], random.uniform(2.3, 4)
-        elif kind < 0.155:
+        riders = conditions.rider_share
+        if kind < riders:
+            group = [Cyclist(random, dark) if kind < (1 - SCOOTER_SHARE) * riders else ScooterRider(random, dark)]
+            speed = random.uniform(*RIDING_M_S)
+        elif kind < riders + RUNNER_SHARE * (1 - riders):
+            group, speed = [Walker(random, dark, 0)], random.uniform(*RUNNING_M_S)
+        elif kind < riders + (RUNNER_SHARE + WHEELING_SHARE) * (1 - riders):
             group = [random.choice((PramPusher, BicycleWheeler, WheelchairUser))(random, dark)]
         else:
             group = [Walker(random, dark, conditions.umbrella_share) for _ in range(random.choice(GROUP_SIZES))]

@@ -34,13 +34,15 @@ class Wishes(NamedTuple):
     person_px: float | None = None
     cover: float | None = None
     fps: float | None = None
+    riders: float | None = None
 
 
 class Footage:
     def __init__(self, seed: int, duration_s: float, wishes: Wishes = Wishes()) -> None:  # noqa: B008 (immutable)
         random = Random(f"footage {seed}")
         conditions = any_conditions(random.choice(SIZES), random, wishes.tilt_deg, wishes.person_px)
-        self.conditions = conditions._replace(cover=wishes.cover or conditions.cover / 2)
+        riders = conditions.rider_share if wishes.riders is None else wishes.riders
+        self.conditions = conditions._replace(cover=wishes.cover or conditions.cover / 2, rider_share=riders)
         self.fps = wishes.fps or random.choice(RATES)
         self.frame_count = max(round(duration_s * self.fps), 1)
         self._stage = Stage(self.conditions, random)
