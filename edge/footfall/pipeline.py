@@ -16,9 +16,9 @@ from footfall.model.structure import Model
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person, Zone
 from footfall.tracking.appearance import describe, no_looks
-from footfall.tracking.paths import FRACTION_POINT, Points, as_fractions
-from footfall.tracking.tracker import Paths, Tracker
-from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections
+from footfall.tracking.paths import FRACTION_POINT, Paths, Points, as_fractions
+from footfall.tracking.tracker import Tracker
+from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections, plain_boxes
 from footfall.vision.camera_fit import SIGHTING, height_errors
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
@@ -32,8 +32,14 @@ from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
+from footfall.vision.spots import Spots, foreground_shares
+from footfall.vision.still_search import find_still_people
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verifier import Picture, Verifier
+
+# The street's ages at which it is searched for people. One search may meet a dark first frame, or someone hidden.
+STILL_SEARCH_AGES_S = (0.0, 3.0, 10.0)
+ABSORBED_SHARE = 0.35  # someone with less foreground in their box is taken to be in the street's picture
 
 
 class Survey(NamedTuple):
@@ -41,6 +47,7 @@ class Survey(NamedTuple):
 
     empty: Frame  # the street without people; its `time_s` is for how long the street was watched
     learner: PerspectiveLearner | None = None
+    standing: Boxes = np.empty(0, BOX)  # those who are in `empty` all the same
 
 
 class Outcome(NamedTuple):
@@ -57,7 +64,7 @@ class Classifiers:
     """The stages that depend on the model."""
 
     def __init__(self, model: Model) -> None:
-        self.cascade = Cascade(model.detector)
+        self.model, self.cascade = model, Cascade(model.detector)
         self.verifier = model.verifier and Verifier(model.verifier)
         self.grid = Grid(model.person)
         self.shape_verifier = ShapeVerifier(model.mean_shape)
@@ -81,6 +88,7 @@ class Pipeline:
         self._channels = Channels(size)
         self._classifiers = Classifiers(model)
         self._cubes = Cubes()
+        self.spots, self._searched_age_s = Spots(), -1.0
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
         self._ignored: Outlines | None = None
@@ -93,6 +101,7 @@ class Pipeline:
     def step(self, frame: Frame) -> Outcome:
         elapsed_s = self._begin(frame)
         street = self._compare_with_street(frame)
+        self._find_bystanders(street, frame)
         self._choose_windows(street, elapsed_s)
         self._compute_channels(street, frame)
         self.detections = self._detect(street, self._classifiers, in_shadow=False)
@@ -145,6 +154,15 @@ class Pipeline:
         self._street = Street(survey.empty, max(survey.empty.time_s, SETTLED_AGE_S))
         if survey.learner and self.search.learner:
             self.search.adopt(survey.learner)
+        self._searched_age_s = self._street.age_s
+        self._take_out_of_street(self._street, survey.standing)
+
+    def still_people(self, frame: Frame) -> Boxes:
+        """Those who can be told from the street in this one picture."""
+        if not (self._classifiers.verifier and self._stages.network):
+            return np.empty(0, BOX)
+        found = find_still_people(frame, self._classifiers.model, self.search, self._channels)
+        return plain_boxes(found)
 
     def use_model(self, model: Model) -> None:
         """Detect with this model from the next frame on. Tracks continue."""
@@ -162,8 +180,26 @@ class Pipeline:
     def _compare_with_street(self, frame: Frame) -> Street:
         self._street = self._street or Street(frame)
         self._street.look(frame)
+        if self._street.relit is not None:
+            self._tracker.forget_colours(self._street.relit)
         self._stopwatch.lap("background")
         return self._street
+
+    def _find_bystanders(self, street: Street, frame: Frame) -> None:
+        """A young street still has in it everyone who has not moved."""
+        before_s = self._searched_age_s if self._searched_age_s <= street.age_s else -1.0
+        self._searched_age_s = street.age_s
+        if before_s < STILL_SEARCH_AGES_S[-1] and any(
+            before_s < age_s <= street.age_s for age_s in STILL_SEARCH_AGES_S
+        ):
+            people = self.still_people(frame)
+            self._take_out_of_street(street, people[foreground_shares(people, street.foreground) < ABSORBED_SHARE])
+            self._stopwatch.lap("background")
+
+    def _take_out_of_street(self, street: Street, people: Boxes) -> None:
+        if len(new := self.spots.add_found(people)):
+            street.paint_over(new)
+            self._classifiers.grid.forget()
 
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
@@ -200,6 +236,7 @@ class Pipeline:
         if not in_shadow:
             self.search.learn(self._elapsed_s, detections, street.foreground)
         self.search.weigh(detections)
+        self.spots.support(detections)
         measure_movement(detections, street.foreground)
         lap("merging")
         if self._stages.grid:
@@ -225,14 +262,20 @@ class Pipeline:
         if self._stages.grid:
             self._classifiers.grid.learn(elapsed_s, street.median_luma)
             self._stopwatch.lap("grid")
-        street.learn(elapsed_s, self._tracker.walked_in())
+        if self.spots.is_due(elapsed_s) and len(
+            fixtures := self.spots.check(self._tracker.waiting(), street.foreground)
+        ):
+            street.take_in(fixtures)
+            self._classifiers.grid.forget()
+        held = self._tracker.held()
+        street.learn(elapsed_s, np.concatenate([held, self.spots.held]) if len(self.spots.held) else held)
         self._stopwatch.lap("background")
 
     def _count(self, paths: Paths) -> Outcome:
-        crossings = self._counters.count(paths, self._time_s or 0.0)
-        points = as_fractions(paths.points, self._size.width, self._size.height)
+        walking, riding = self._counters.count(paths, self._time_s or 0.0)
+        points, cyclist_points = (as_fractions(each.points, *self._size) for each in (walking, riding))
         self._stopwatch.lap("counting")
-        return Outcome(points, crossings, paths.ended.tolist())
+        return Outcome(points, walking.crossings, paths.ended.tolist(), cyclist_points, riding.crossings)
 
 
 def warm_up(model: Model) -> None:

@@ -6,7 +6,7 @@ import pytest
 from footfall.base.frame import Size
 from footfall.counting.lines import LineCounter
 from footfall.site.geometry import Line
-from footfall.tracking.tracker import Paths
+from footfall.tracking.paths import Paths
 from support.boxes import as_points
 
 SIZE = Size(640, 480)

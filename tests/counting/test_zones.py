@@ -7,7 +7,7 @@ import pytest
 from footfall.counting.outlines import Outlines, depth_px, outside, possibly_outside
 from footfall.counting.zones import MOST_VISITORS, ZoneCounter
 from footfall.site.geometry import Geometry, Zone
-from footfall.tracking.tracker import Paths
+from footfall.tracking.paths import Paths
 from footfall.vision.boxes import HIT
 from support.boxes import as_detections, as_points
 from support.strolls import SIZE, count_strolls, stroll

@@ -22,7 +22,8 @@ from footfall.recording.count import count_video
 from footfall.site import load_site
 from footfall.site.geometry import Line
 from footfall.tracking.assignment import assign
-from footfall.tracking.tracker import Paths, Tracker
+from footfall.tracking.paths import Paths
+from footfall.tracking.tracker import Tracker
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import boxes_at, from_rectangles, overlaps
 from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE, Clip, find_clips

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
 
 from footfall.base.frame import Size
 from footfall.counting.activity import Activity
@@ -12,8 +15,13 @@ from footfall.counting.lines import LineCounter
 from footfall.counting.speed import SpeedCounter
 from footfall.counting.zones import ZoneCounter
 from footfall.site.geometry import Geometry, Line, Scene
-from footfall.tracking.tracker import Paths
+from footfall.tracking.paths import Paths, Points
 from footfall.vision.perspective import Perspective
+
+
+class ClassOutcome(NamedTuple):
+    points: Points
+    crossings: list[Crossing]
 
 
 class Counters:
@@ -32,13 +40,20 @@ class Counters:
         self._scene = geometry.scene
         self.zones.redraw(geometry.zones)
 
-    def count(self, paths: Paths, time_s: float) -> list[Crossing]:
-        crossings = self._lines.count(paths)
+    def count(self, paths: Paths, time_s: float) -> tuple[ClassOutcome, ClassOutcome]:
+        """Returns the pedestrians and then the cyclists. Zones, flows and speed are of pedestrians alone."""
+        crossings, cyclists = self._lines.count(paths), ClassOutcome(paths.points[:0], [])
+        if len(paths.cyclists):
+            riding = (paths.points["track"][:, None] == paths.cyclists).any(axis=1)
+            cyclists = ClassOutcome(paths.points[riding], [c for c in crossings if c.track in paths.cyclists])
+            crossings = [c for c in crossings if c.track not in paths.cyclists]
+            # A pedestrian who has mounted is a pedestrian no more.
+            paths = paths._replace(points=paths.points[~riding], ended=np.append(paths.ended, paths.cyclists))
         if crossings or len(paths.ended):
             self._flows.count(crossings, paths.ended.tolist())
         self._speed.count(paths.points)
         self.zones.count(paths, time_s)
-        return crossings
+        return ClassOutcome(paths.points, crossings), cyclists
 
     def take(self, perspective: Perspective | None) -> Activity:
         ground = self._fit_ground(perspective, self._scene, self._size) if perspective else None

@@ -13,29 +13,22 @@ from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Line
+from footfall.tracking.paths import Paths, Points
 from footfall.tracking.pool import MOST_TRACKS
-from footfall.tracking.tracker import Paths
 
 DEAD_BAND = 0.15  # of the person's height; wider ignores more dithering, and misses those who barely cross
 EDGE_SHARE = 0.5  # the band takes at most this much of the room between a line and the picture's edge
 END_MARGIN_PX = 0.5
 
-# Someone who is lost while inside the band, and found as a new track, still has the side that they came from.
-LONGEST_HANDOVER_S = 60.0
-HANDOVER_REACH = 0.4  # in heights; longer finds people who reappear as they walk off, but also joins strangers
-
 # What is remembered of one track at one line. Offsets are across the line, and places along it.
 PASSAGE = np.dtype(
     [
         ("side", np.float64),  # the side on which it was last beyond the band; 0 if it never has been
-        ("in_band", np.bool_),
         ("offset", np.float64),
         ("place", np.float64),
         ("time_s", np.float64),
         ("met_place", np.float64),  # where and when it last met the line
         ("met_time_s", np.float64),
-        ("continued", np.bool_),  # whether a new track has begun where this one was lost
-        ("predecessor", np.int64),  # the slot of the lost track that this one continues, or -1
     ],
     align=True,
 )
@@ -49,7 +42,6 @@ class LineCounter:
         lengths = np.hypot(*spans.T)[:, None]
         self._lines = np.hstack([ends[:, 0], spans / lengths, lengths])
         self._ids = np.zeros(MOST_TRACKS, np.int64)
-        self._seen_s = np.full(MOST_TRACKS, -np.inf)
         self._passages = np.zeros((MOST_TRACKS, len(lines)), PASSAGE)
 
     def redrawn(self, lines: Sequence[Line]) -> "LineCounter":
@@ -61,7 +53,7 @@ class LineCounter:
         return counter
 
     def count(self, paths: Paths) -> list[Crossing]:
-        found = _follow(self._lines, self._size, self._ids, self._seen_s, self._passages, paths)
+        found = _follow(self._lines, self._size, self._ids, self._passages, paths.points, paths.ended)
         return [
             Crossing(self._names[int(line)], "in" if side > 0 else "out", time_s, int(track))
             for line, side, time_s, track in found.tolist()
@@ -86,34 +78,19 @@ def _side(line: Doubles, x: float, y: float, offset: float, band: float, width: 
 
 
 @inlined
-def _slot(ids: np.ndarray, seen_s: Doubles, track: int) -> int:
-    """Return the track's slot, or else the one that has been free longest."""
+def _slot(ids: np.ndarray, track: int) -> int:
+    """Return the track's slot, or else a free one."""
     free = 0
     for slot in range(len(ids)):
         if ids[slot] == track:
             return slot
-        if ids[slot] == 0 and (ids[free] != 0 or seen_s[slot] < seen_s[free]):
+        if ids[slot] == 0 and ids[free] != 0:
             free = slot
     return free
 
 
 @inlined
-def _claim_predecessor(passages: np.ndarray, index: int, new: Record, height_px: float) -> int:
-    """Claim the nearest track that was lost inside the band, close to where this one begins."""
-    found, reach = -1, HANDOVER_REACH * height_px
-    for slot in range(len(passages)):
-        old = passages[slot, index]
-        if old["in_band"] and not old["continued"] and 0 < new["time_s"] - old["time_s"] < LONGEST_HANDOVER_S:
-            apart = np.hypot(new["place"] - old["place"], new["offset"] - old["offset"])
-            found, reach = (slot, apart) if apart < reach else (found, reach)
-    if found >= 0:
-        passages[found, index]["continued"] = True
-    return found
-
-
-@inlined
 def _move(passage: Record, offset: float, place: float, time_s: float, new: bool) -> None:
-    passage["continued"] = False
     if new:
         passage["side"], passage["met_place"], passage["met_time_s"] = 0, place, time_s
     elif offset * passage["offset"] <= 0 and offset != passage["offset"]:
@@ -125,32 +102,27 @@ def _move(passage: Record, offset: float, place: float, time_s: float, new: bool
 
 @kernel
 def _follow(
-    lines: Doubles, size: Size, ids: np.ndarray, seen_s: Doubles, passages: np.ndarray, paths: Paths
+    lines: Doubles, size: Size, ids: np.ndarray, passages: np.ndarray, points: Points, ended: np.ndarray
 ) -> Doubles:
     """A line is its start, unit direction and length. Returns each crossing's line, side, time and track."""
-    (width, height), (points, ended) = size, paths
+    width, height = size
     found, count = np.empty((len(points) * len(lines), 4)), 0
     for point in points:
         track, time_s, height_px = point["track"], point["time_s"], point["height"]
-        slot = _slot(ids, seen_s, track)
-        new, ids[slot], seen_s[slot] = ids[slot] != track, track, time_s
+        slot = _slot(ids, track)
+        new, ids[slot] = ids[slot] != track, track
         x, y = min(max(point["x"], 0), width), min(max(point["y"], 0), height)
         for index in range(len(lines)):
             line, passage = lines[index], passages[slot, index]
             offset = (x - line[0]) * line[3] - (y - line[1]) * line[2]
             _move(passage, offset, (x - line[0]) * line[2] + (y - line[1]) * line[3], time_s, new)
             side = _side(line, x, y, offset, DEAD_BAND * height_px, width, height)
-            if new:
-                passage["predecessor"] = _claim_predecessor(passages, index, passage, height_px)
-            if side and not passage["side"] and passage["predecessor"] >= 0:
-                old = passages[passage["predecessor"], index]
-                if old["continued"] and old["side"] == -side:  # it is still lost, and this one finishes its crossing
-                    passage["side"], old["side"] = old["side"], 0
             if side and passage["side"] == -side and -END_MARGIN_PX <= passage["met_place"] <= line[4] + END_MARGIN_PX:
                 row = found[count]
                 row[0], row[1], row[2], row[3] = index, side, passage["met_time_s"], track
                 count += 1
-            passage["side"], passage["in_band"] = side or passage["side"], not side
+            passage["side"] = side or passage["side"]
     for track in ended:
-        ids[_slot(ids, seen_s, track)] = 0
+        slot = _slot(ids, track)
+        ids[slot] = 0 if ids[slot] == track else ids[slot]
     return found[:count]

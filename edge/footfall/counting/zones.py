@@ -2,7 +2,7 @@
 
 Someone enters when their feet go beyond a dead band inside the outline, and leaves when they go beyond it outside.
 Paths arrive late and with gaps filled, so occupancy is written into a ring of ticks, and a tick is added up only once
-no path can still reach it. A new track that starts where a lost one stopped continues that person's visits.
+no path can still reach it. A visit lasts as long as its track: only the tracker decides who is the same person.
 """
 
 from collections.abc import Sequence
@@ -16,32 +16,23 @@ from footfall.counting.activity import TICKS_PER_S, ZoneUse
 from footfall.counting.outlines import THICKNESS, Outlines, clamped, depth_px
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Zone
-from footfall.tracking.paths import POINT
+from footfall.tracking.paths import POINT, Paths, Points
 from footfall.tracking.pool import MOST_TRACKS
-from footfall.tracking.tracker import Paths
-from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import BOX, set_box
 
 DEAD_BAND = 0.08  # of the person's height; wider ignores more dithering, and misses those who cut a corner
 THIN_SHARE = 0.25  # the band is at most this much of a zone's thickness
 LATE_TICKS = 3 * TICKS_PER_S  # allowed for a new track's first points to arrive; longer delays the sums
-# The longest gap between two tracks of one person. Longer can join someone who has gone indoors to a stranger.
-WALKING_GAP_TICKS = round(Tuning().most_lost_s * TICKS_PER_S)
-STANDING_GAP_TICKS = 20 * TICKS_PER_S  # whoever had stopped when they were lost is most likely still there, hidden
-STANDING_SPEED = 0.4  # in heights a second; someone slower is standing
-SPEED_MEMORY_S = 0.5  # a visitor's speed is averaged over about this long
-# A new track continues a visit if it starts this many heights from where another stopped. The reach grows with the gap.
-HANDOVER_REACH, HANDOVER_REACH_PER_S, MOST_HANDOVER_REACH = 0.5, 0.25, 1.0
 BRIEF_TICKS = TICKS_PER_S  # a shorter visit that ends by vanishing was a stray track
 EDGE_REACH = 0.25  # in heights: a track that ends this near the picture's edge has walked out
 LONGEST_FRAME_GAP_TICKS = 15  # a longer time between two frames does not count as watched
 RING_TICKS = 256
-MOST_VISITORS = 2 * MOST_TRACKS
+MOST_VISITORS = MOST_TRACKS
 
 OUTSIDE = -1  # in place of the tick at which a visit began
 ENTERED, LEFT, DWELL, PRESENT = range(4)  # of a zone at one tick. In the sums, ticks by occupancy start at PRESENT.
 NOW, SETTLED, SLOTS = range(3)  # the clock: the last frame's tick, the first not added up, and slots ever used
-VISITOR = np.dtype([("track", np.int64), ("tick", np.int64), ("box", BOX), ("speed", np.float64)])
+VISITOR = np.dtype([("track", np.int64), ("tick", np.int64), ("box", BOX)])
 
 
 class Visits(NamedTuple):
@@ -103,8 +94,9 @@ class ZoneCounter:
     def _step(self, paths: Paths, origin_s: float, now: int, *, last: bool) -> None:
         visits = Visits(self._visitors, self._since, self._ring, self._clock)
         _advance(self._ring, self._clock, self._watched, self._sums, now)
-        _follow(visits, self._outlines, self._size, paths, origin_s)
-        _settle(visits, self._watched, self._sums, last)
+        _follow(visits, self._outlines, self._size, paths.points, paths.ended, origin_s)
+        until = now + 1 if last else int(min(now - LATE_TICKS, (paths.pending_s - origin_s) * TICKS_PER_S))
+        _settle(visits, self._watched, self._sums, until, last)
 
 
 @kernel
@@ -154,29 +146,11 @@ def _slot_of(visitors: np.ndarray, slots: int, track: int) -> int:
 
 
 @inlined
-def _heights_apart(visitor: Record, point: Record) -> float:
-    return np.hypot(visitor["box"]["x"] - point["x"], visitor["box"]["y"] - point["y"]) / point["height"]
-
-
-@inlined
-def _longest_gap_ticks(visitor: Record) -> int:
-    return STANDING_GAP_TICKS if visitor["speed"] < STANDING_SPEED else WALKING_GAP_TICKS
-
-
-@inlined
-def _slot_for_new_track(visitors: np.ndarray, clock: np.ndarray, point: Record, tick: int) -> int:
-    """Return the slot of the person whom a new track continues, or else a free slot, or else -1."""
-    found, nearest = -1, MOST_HANDOVER_REACH
-    for slot in range(clock[SLOTS]):
-        visitor = visitors[slot]
-        apart, gap = _heights_apart(visitor, point), tick - visitor["tick"]
-        reach = min(HANDOVER_REACH + HANDOVER_REACH_PER_S * gap / TICKS_PER_S, nearest)
-        if visitor["track"] and 0 <= gap <= _longest_gap_ticks(visitor) and apart < reach:
-            found, nearest = slot, apart
-    if found < 0:
-        found = _slot_of(visitors, clock[SLOTS], 0)
-        if found < 0 and clock[SLOTS] < len(visitors):
-            found, clock[SLOTS] = clock[SLOTS], clock[SLOTS] + 1
+def _free_slot(visitors: np.ndarray, clock: np.ndarray) -> int:
+    """Return -1 if there is none."""
+    found = _slot_of(visitors, clock[SLOTS], 0)
+    if found < 0 and clock[SLOTS] < len(visitors):
+        found, clock[SLOTS] = clock[SLOTS], clock[SLOTS] + 1
     return found
 
 
@@ -187,13 +161,13 @@ def _walked_out(visitor: Record, width: int, height: int) -> bool:
 
 
 @kernel
-def _follow(visits: Visits, outlines: Outlines, size: Size, paths: Paths, origin_s: float) -> None:
+def _follow(visits: Visits, outlines: Outlines, size: Size, points: Points, ended: np.ndarray, origin_s: float) -> None:
     visitors, since, ring, clock = visits
-    (areas, sides), (width, height), (points, ended) = outlines, size, paths
+    (areas, sides), (width, height) = outlines, size
     for point in points:
         tick = max(int((point["time_s"] - origin_s) * TICKS_PER_S + 0.5), 0)
         slot = _slot_of(visitors, clock[SLOTS], point["track"])
-        slot = _slot_for_new_track(visitors, clock, point, tick) if slot < 0 else slot
+        slot = _free_slot(visitors, clock) if slot < 0 else slot
         if slot < 0:
             continue
         visitor = visitors[slot]
@@ -209,16 +183,13 @@ def _follow(visits: Visits, outlines: Outlines, size: Size, paths: Paths, origin
             elif depth > band:
                 since[zone, slot] = tick
                 ring[zone, max(tick, clock[SETTLED]) % RING_TICKS, ENTERED] += 1
-        if visitor["track"] == point["track"]:
-            kept = max(1 - (tick - visitor["tick"]) / TICKS_PER_S / SPEED_MEMORY_S, 0.0)
-            visitor["speed"] = kept * visitor["speed"] + _heights_apart(visitor, point) / SPEED_MEMORY_S
-        else:
-            visitor["speed"] = 2 * STANDING_SPEED
         visitor["track"], visitor["tick"] = point["track"], tick
         set_box(visitor["box"], point)
     for track in ended:
         slot = _slot_of(visitors, clock[SLOTS], track)
-        if slot >= 0 and _walked_out(visitors[slot], width, height):
+        if slot >= 0:
+            if not _walked_out(visitors[slot], width, height):
+                _undo_brief_visits(since, ring, clock, slot, visitors[slot]["tick"])
             _end_visits(visitors, since, ring, clock, slot)
 
 
@@ -234,16 +205,11 @@ def _undo_brief_visits(since: np.ndarray, ring: Ints, clock: np.ndarray, slot: i
 
 
 @kernel
-def _settle(visits: Visits, watched: np.ndarray, sums: np.ndarray, last: bool) -> None:
+def _settle(visits: Visits, watched: np.ndarray, sums: np.ndarray, until: int, last: bool) -> None:
     visitors, since, ring, clock = visits
-    until = clock[NOW] + 1 if last else clock[NOW] - LATE_TICKS
     for slot in range(clock[SLOTS]):
-        if visitors[slot]["track"]:
-            if clock[NOW] - visitors[slot]["tick"] > _longest_gap_ticks(visitors[slot]) + LATE_TICKS:
-                _undo_brief_visits(since, ring, clock, slot, visitors[slot]["tick"])
-                _end_visits(visitors, since, ring, clock, slot)
-            elif last:
-                _end_visits(visitors, since, ring, clock, slot)
-            else:
-                until = min(until, visitors[slot]["tick"] - BRIEF_TICKS)
+        if visitors[slot]["track"] and last:
+            _end_visits(visitors, since, ring, clock, slot)
+        elif visitors[slot]["track"]:
+            until = min(until, visitors[slot]["tick"] - BRIEF_TICKS)
     _add_up(ring, clock, watched, sums, until)

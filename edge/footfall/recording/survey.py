@@ -11,7 +11,7 @@ from footfall.pipeline import Pipeline, Survey
 from footfall.site.detector import Stages
 from footfall.site.geometry import Person
 from footfall.vision.median import median_of
-from footfall.vision.search import SIGHTING_PERIOD_S, usable_perspective
+from footfall.vision.search import SIGHTING_PERIOD_S
 
 SURVEY_S = 120.0  # longer removes people who stand for longer, and mixes in later light
 MOST_SAMPLES = 40  # frames held for the median; between half and all of this many are used
@@ -20,16 +20,19 @@ MOST_SAMPLES = 40  # frames held for the median; between half and all of this ma
 def survey(model: Model, frames: Callable[[], Iterator[Frame]], people: Sequence[Person]) -> Survey:
     """`frames` starts the recording again each time it is called, and must give at least one frame."""
     empty = empty_street(frames())
-    if usable_perspective(people, empty.size):
-        return Survey(empty)
-    pipeline = Pipeline(model, empty.size, [], stages=Stages(appearance=False))
+    pipeline = Pipeline(model, empty.size, [], people, Stages(appearance=False))
+    if pipeline.search.learner:
+        _learn_perspective(pipeline, empty, frames())
+    return Survey(empty, pipeline.search.learner, pipeline.still_people(empty))
+
+
+def _learn_perspective(pipeline: Pipeline, empty: Frame, frames: Iterator[Frame]) -> None:
     pipeline.adopt(Survey(empty))
     due_s = -np.inf
-    for frame in _opening(frames()):
+    for frame in _opening(frames):
         if frame.time_s >= due_s:
             pipeline.step(frame)
             due_s = frame.time_s + SIGHTING_PERIOD_S
-    return Survey(empty, pipeline.search.learner)
 
 
 def _opening(frames: Iterator[Frame]) -> Iterator[Frame]:

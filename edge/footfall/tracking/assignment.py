@@ -9,7 +9,7 @@ import numpy as np
 from footfall.base.arrays import Doubles
 from footfall.kernels.jit import inlined, kernel
 from footfall.tracking.distance import look_distance
-from footfall.tracking.motion import ground_scales, surprise
+from footfall.tracking.motion import ground_scales, haste, surprise
 from footfall.tracking.paths import line_at
 from footfall.tracking.pool import HISTORY, OBJECT, Pool
 from footfall.vision.boxes import Detections
@@ -35,9 +35,11 @@ def assign(costs: Doubles, most_cost: float) -> np.ndarray:
 
 
 @inlined
-def _look_cost(first: np.ndarray, second: np.ndarray, scale: float, usual: float) -> float:
+def _look_cost(first: np.ndarray, second: np.ndarray, scale: float, usual: float, most: float) -> float:
     distance, share = look_distance(first, second)
-    return max(scale * share * (distance - usual), -MOST_LOOK_CREDIT)
+    cost = scale * share * (distance - usual)
+    # It nears its limit without reaching it, so that the more alike of two unlike people is still preferred.
+    return most * np.tanh(cost / most) if cost > 0 else max(cost, -MOST_LOOK_CREDIT)
 
 
 @kernel
@@ -56,8 +58,8 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
             cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
             cost += tuning.object_cost * newcomer
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
-                look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
-                costs[row, column] = cost + look_cost
+                scale, usual, most = tuning.look_cost, tuning.usual_look_distance, tuning.most_look_cost
+                costs[row, column] = cost + _look_cost(track_looks[slot], looks[column], scale, usual, most)
     return costs
 
 
@@ -75,9 +77,14 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
             last, gap_s, together_s = old.last_box, max(first_s - old.seen_s, 0.0), max(old.seen_s - first_s, 0.0)
             if old.last_frame >= new.last_frame or together_s > FIRST_SPEED_S:
                 continue
+            unhidden_s = old.unhidden_s
+            if old.standing:
+                gap_s, unhidden_s = min(gap_s, tuning.standing_gap_s), min(unhidden_s, tuning.standing_gap_s)
+            hurry = 1 + haste(old, tuning) / tuning.walking_speed
+            drift = tuning.rejoin_drift * hurry
             height = min(first.height, last.height)
             squares = (np.log(first.height / last.height) / (tuning.rejoin_noise + HEIGHT_DRIFT_PER_S * gap_s)) ** 2
-            spread = tuning.rejoin_noise + tuning.rejoin_drift * gap_s
+            spread = tuning.rejoin_noise + drift * gap_s
             across, along = ground_scales(old.steepness, tuning)
             step_x, step_y = (first.x - last.x) / across, (first.y - last.y) / along
             forwards = step_x * speed.x / across + step_y * speed.y / along
@@ -88,13 +95,12 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
                 (first.y - last.y, old.speed_y, speed.y, along),
             ):
                 expected = (old_speed + new_speed) / 2 * (gap_s - together_s)
-                squares += (
-                    (moved - expected) / (height * (tuning.rejoin_noise + scale * tuning.rejoin_drift * gap_s))
-                ) ** 2
-                swerve = (new_speed - old_speed) / (height * across)
+                squares += ((moved - expected) / (height * (tuning.rejoin_noise + scale * drift * gap_s))) ** 2
+                swerve = (new_speed - old_speed) / (height * across * hurry)
                 squares += swerve**2 / (SPEED_VARIANCE + SPEED_VARIANCE_PER_S * gap_s)
             cost = squares / 2 + SPREAD_COST * np.log(spread / tuning.rejoin_noise)
-            cost += tuning.unhidden_cost_per_s * old.unhidden_s
-            cost += _look_cost(looks[old_slot], looks[new_slot], tuning.rejoin_look_cost, tuning.rejoin_look_distance)
+            cost += tuning.unhidden_cost_per_s * unhidden_s
+            scale, usual, most = tuning.rejoin_look_cost, tuning.rejoin_look_distance, tuning.rejoin_most_look_cost
+            cost += _look_cost(looks[old_slot], looks[new_slot], scale, usual, most)
             costs[row, column] = min(cost, NEVER)
     return costs

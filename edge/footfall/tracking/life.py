@@ -5,24 +5,23 @@ import numpy as np
 from footfall.base.arrays import Record
 from footfall.base.frame import Size
 from footfall.kernels.jit import inlined, kernel
-from footfall.tracking import motion
+from footfall.tracking import motion, travel
 from footfall.tracking.appearance import absorb
 from footfall.tracking.motion import HEIGHT, SPEED, X, Y
 from footfall.tracking.paths import MOST_NEIGHBOURS, fill_gap
-from footfall.tracking.pool import ENDING, FREE, HISTORY, LOST, OBJECT, PEDESTRIAN, Now, Pool
+from footfall.tracking.pool import ENDING, FREE, HISTORY, LOST, OBJECT, PERSON, UNDECIDED, Now, Pool
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import ASPECT, Boxes, Detections, breadth, broad_overlap, set_box, shared_area
 
 # Lengths are in heights of the person.
 LEAST_SIGHTINGS = 3  # to become a pedestrian; more drops flickering boxes, and people seen by a slow camera
 LONGEST_CREDIT_S = 0.2  # one frame is no more evidence than this, however slow the camera
-LEAST_LOOK_WEIGHT_S = 1e-3  # lets a look be learned from a frame that has the same time as the last
+LEAST_WEIGHT_S = 1e-3  # lets a track learn from a frame that has the same time as the last
 HIDDEN_SHARE = 0.4  # of a box, that nearer ones must cover to explain a miss; lower keeps more false tracks alive
 HIDING_DEPTH = 0.1  # a detection whose feet are up to this much higher may still be in front, since feet are noisy
 COLLIDING_DEPTH = 0.03  # the same for a track; more keeps neighbours out of a look, and learns less in a crowd
 OUTSIDE_MARGIN = 0.2  # a track this far beyond a side has left; less ends it sooner, and loses those who turn back
 CONFIDENCE_PER_VARIANCE = 2  # each such step below sure adds a box's variance again; lower follows weak boxes less
-RIDER_LIFE_SHARE = 0.5  # of a pedestrian's life, to which a fast object is held; higher confirms it sooner if it slows
 VERDICT_MEMORY_S = 0.3  # longer steadies where someone stands and how much of them moves, and lags under the camera
 STRIDE = 0.5  # a track has walked once it is this far from where it rested; shorter takes jitter for walking
 MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings must still be in the ring
@@ -38,19 +37,28 @@ def predict(pool: Pool, now: Now, size: Size) -> np.ndarray:
         if track.state == FREE:
             continue
         track.first_frame = max(track.first_frame, now.frame - HISTORY + 1)  # older frames have left the ring
-        motion.predict(track.motion, now.elapsed_s, track.last_box.height, track.steepness, tuning)
-        set_box(track.box, motion.estimate(track.motion))
+        if track.state == LOST and track.standing:
+            set_box(track.box, track.last_box)
+        else:
+            motion.predict(track, now.elapsed_s, tuning)
+            set_box(track.box, motion.estimate(track.motion))
         unseen_s, missed = now.time_s - track.seen_s, now.frame - track.last_frame - 1
         margin_px = OUTSIDE_MARGIN * track.box.height
         beyond_end = abs(track.box.y - track.box.height / 2 - size.height / 2) > (size.height + track.box.height) / 2
         left = beyond_end or not -margin_px < track.box.x < size.width + margin_px
-        if unseen_s > tuning.most_lost_s or missed >= MOST_UNSEEN_FRAMES or (left and unseen_s > tuning.most_coast_s):
+        longest_s = tuning.most_waiting_s if track.standing else tuning.most_lost_s
+        if unseen_s > longest_s or missed >= MOST_UNSEEN_FRAMES or (left and unseen_s > tuning.most_coast_s):
             track.state = FREE if track.state == OBJECT else ENDING
         elif (unseen_s > tuning.most_coast_s and missed) or track.life_s < 0:
             track.state = FREE if track.state == OBJECT else LOST
-        if track.state in (OBJECT, PEDESTRIAN):
+        if track.state in (OBJECT, PERSON):
             followed[count], count = slot, count + 1
     return followed[:count]
+
+
+@inlined
+def _credit_s(now: Now) -> float:
+    return min(max(now.elapsed_s, LEAST_WEIGHT_S), LONGEST_CREDIT_S)
 
 
 @inlined
@@ -64,7 +72,6 @@ def _life_gained(detection: Record, elapsed_s: float, tuning: Tuning) -> float:
 def _absorb_verdict(track: Record, detection: Record, time_s: float, tuning: Tuning) -> None:
     """Take in what a detection says besides its box."""
     mean_share = 1 / (track.sightings + 1)
-    track.rider += mean_share * (detection.rider - track.rider)
     share = min(max((time_s - track.seen_s) / VERDICT_MEMORY_S, mean_share), 1.0)
     track.shift_x += share * (detection.shift_x - track.shift_x)
     track.shift_y += share * (detection.shift_y - track.shift_y)
@@ -75,7 +82,7 @@ def _absorb_verdict(track: Record, detection: Record, time_s: float, tuning: Tun
 
 
 @inlined
-def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, time_s: float) -> None:
+def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, time_s: float, tuning: Tuning) -> None:
     past = history[frame % HISTORY]
     set_box(past, seen)
     past.shift_x, past.shift_y = track.shift_x, track.shift_y
@@ -83,6 +90,7 @@ def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, ti
     set_box(track.box, box)
     set_box(track.last_box, box)
     track.speed_x, track.speed_y = track.motion[X, SPEED], track.motion[Y, SPEED] + track.motion[HEIGHT, SPEED] / 2
+    track.standing = motion.ground_speed(track, tuning) < tuning.standing_speed
     track.last_frame, track.seen_s, track.unhidden_s = frame, time_s, 0
     track.sightings += 1
     if np.hypot(box.x - track.rest_box.x, box.y - track.rest_box.y) > STRIDE * box.height:
@@ -92,15 +100,12 @@ def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, ti
 
 @inlined
 def _confirm_if_ready(track: Record, time_s: float, tuning: Tuning) -> None:
-    """An object becomes a pedestrian when it has lived long enough, been seen clearly once, and is not riding."""
-    stature_px = motion.ground_scales(track.steepness, tuning)[0] * track.box.height
-    if track.rider > tuning.most_rider or np.hypot(track.speed_x, track.speed_y) > tuning.fastest_per_s * stature_px:
-        track.life_s = min(track.life_s, RIDER_LIFE_SHARE * tuning.pedestrian_life_s)
+    """An object becomes a person when it has lived long enough, and been seen clearly once."""
     walking = track.walked_s > -np.inf and track.moving >= tuning.least_moving
     clearest = track.peak_confidence + tuning.walked_credit * walking
     seen_well = track.sightings >= LEAST_SIGHTINGS and clearest >= tuning.confirm_confidence
     if seen_well and track.life_s >= tuning.pedestrian_life_s:
-        track.state, track.confirmed_s = PEDESTRIAN, time_s
+        track.state, track.confirmed_s = PERSON, time_s
 
 
 @inlined
@@ -109,7 +114,7 @@ def _colliding(tracks: np.ndarray, followed: np.ndarray, slot: int, tuning: Tuni
     box, found = tracks[slot].box, False
     for other in followed:
         near = tracks[other].box
-        if other != slot and tracks[other].state == PEDESTRIAN and near.y > box.y - COLLIDING_DEPTH * box.height:
+        if other != slot and tracks[other].state == PERSON and near.y > box.y - COLLIDING_DEPTH * box.height:
             apart = (near.x - box.x) ** 2 + (near.y - near.height / 2 - box.y + box.height / 2) ** 2
             found |= apart < (tuning.collision_distance * ASPECT * (near.height + box.height)) ** 2
     return found
@@ -130,7 +135,7 @@ def _doubles_another(tracks: np.ndarray, followed: np.ndarray, slot: int, tuning
     track, found = tracks[slot], False
     for other in followed:
         older = tracks[other]
-        if older.state == PEDESTRIAN and older.sightings > track.sightings and older.unhidden_s == 0:
+        if older.state == PERSON and older.sightings > track.sightings and older.unhidden_s == 0:
             found |= _ground_distance(track, older, tuning) < tuning.double_distance
     return found
 
@@ -158,11 +163,12 @@ def update(
         doubt = 1 + max(tuning.sure_confidence - detection.confidence, 0) / CONFIDENCE_PER_VARIANCE
         motion.correct(track.motion, detection, doubt, tuning)
         _absorb_verdict(track, detection, now.time_s, tuning)
-        _record_sighting(track, history[slot], detection, now.frame, now.time_s)
+        _record_sighting(track, history[slot], detection, now.frame, now.time_s, tuning)
+        travel.observe(track, detection, _credit_s(now), tuning)
         fill_gap(history[slot], times_s, before, now.frame)
         track.life_s = min(track.life_s + _life_gained(detection, now.elapsed_s, tuning), tuning.most_life_s)
         if track.state == OBJECT or not _colliding(tracks, followed, slot, tuning):
-            weight_s = max(now.elapsed_s, LEAST_LOOK_WEIGHT_S)
+            weight_s = max(now.elapsed_s, LEAST_WEIGHT_S)
             absorb(track_looks[slot], looks[matches[row]], weight_s, tuning.look_memory_s)
         if track.state == OBJECT:
             _confirm_if_ready(track, now.time_s, tuning)
@@ -197,14 +203,16 @@ def start_objects(pool: Pool, now: Now, matches: np.ndarray, detections: Detecti
             track, look = tracks[slot], track_looks[slot]
             track.state, track.id, track.sightings, track.walked_s = OBJECT, 0, 0, -np.inf
             track.life_s, track.peak_confidence = _life_gained(detection, now.elapsed_s, tuning), -np.inf
-            track.first_frame, track.next_frame = now.frame, -1
+            track.first_frame, track.next_frame, track.kind = now.frame, -1, UNDECIDED
             set_box(track.rest_box, detection)
             motion.start(track.motion, detection, tuning)
             _absorb_verdict(track, detection, now.time_s, tuning)
-            _record_sighting(track, history[slot], detection, now.frame, now.time_s)
+            _record_sighting(track, history[slot], detection, now.frame, now.time_s, tuning)
+            travel.forget(track.travel)
+            travel.observe(track, detection, _credit_s(now), tuning)
             for part in range(len(look)):
                 look[part].has_shape = look[part].has_colour = look[part].has_hue = 0
-            absorb(look, looks[index], max(now.elapsed_s, LEAST_LOOK_WEIGHT_S), tuning.look_memory_s)
+            absorb(look, looks[index], max(now.elapsed_s, LEAST_WEIGHT_S), tuning.look_memory_s)
 
 
 @kernel
@@ -220,5 +228,7 @@ def rejoin(pool: Pool, new_slot: int, old_slot: int) -> None:
     for axis, quantity in np.ndindex(new.motion.shape):
         old.motion[axis, quantity] = new.motion[axis, quantity]
     old.shift_x, old.shift_y, old.steepness = new.shift_x, new.shift_y, new.steepness
-    _record_sighting(old, history[old_slot], history[new_slot, new.last_frame % HISTORY], new.last_frame, new.seen_s)
+    last = history[new_slot, new.last_frame % HISTORY]
+    _record_sighting(old, history[old_slot], last, new.last_frame, new.seen_s, tuning)
+    travel.join(old.travel, new.travel)
     old.state, old.life_s, new.state = new.state, new.life_s, FREE

@@ -49,9 +49,23 @@ def ground_scales(steepness: float, tuning: Tuning) -> tuple[float, float]:
 
 
 @inlined
+def ground_speed(track: Record, tuning: Tuning) -> float:
+    """In statures a second, when the track was last seen."""
+    across, along = ground_scales(track.steepness, tuning)
+    return math.hypot(track.speed_x / across, track.speed_y / along) / track.last_box.height
+
+
+@inlined
+def haste(track: Record, tuning: Tuning) -> float:
+    """By how much a track is faster than a walker. The same turn changes its velocity that much more."""
+    return max(ground_speed(track, tuning) - tuning.walking_speed, 0.0)
+
+
+@inlined
 def start(state: Doubles, box: Record, tuning: Tuning) -> None:
     across, along = ground_scales(box.steepness, tuning)
-    speeds = across * tuning.first_speed, along * tuning.first_speed, tuning.first_speed_height
+    speed = tuning.first_speed + box.rider * (tuning.first_speed_riding - tuning.first_speed)
+    speeds = across * speed, along * speed, tuning.first_speed_height
     for axis in range(AXES):
         state[axis, POSITION], state[axis, SPEED], state[axis, COVARIANCE] = _measured(box)[axis], 0, 0
         state[axis, POSITION_VARIANCE] = (_noise(box, tuning)[axis] * box.height) ** 2
@@ -59,9 +73,11 @@ def start(state: Doubles, box: Record, tuning: Tuning) -> None:
 
 
 @inlined
-def predict(state: Doubles, elapsed_s: float, height_px: float, steepness: float, tuning: Tuning) -> None:
-    across, along = ground_scales(steepness, tuning)
-    drifts = across * tuning.drift, along * tuning.drift, tuning.drift_height
+def predict(track: Record, elapsed_s: float, tuning: Tuning) -> None:
+    state, height_px = track.motion, track.last_box.height
+    across, along = ground_scales(track.steepness, tuning)
+    drift = tuning.drift + tuning.drift_per_speed * haste(track, tuning)
+    drifts = across * drift, along * drift, tuning.drift_height
     for axis in range(AXES):
         added = (drifts[axis] * height_px) ** 2 * elapsed_s
         state[axis, POSITION] += state[axis, SPEED] * elapsed_s

@@ -3,12 +3,15 @@
 Post-labelling (Seitner 5.2) reports a pedestrian from their first frame, when they were still an unconfirmed object.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined, kernel
-from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN, Pool
+from footfall.tracking.pool import CYCLIST, ENDING, FREE, HISTORY, MOTOR, OBJECT, PERSON, UNDECIDED, Pool
+from footfall.tracking.travel import decide
 from footfall.vision.boxes import ASPECT, BOX, Box, Boxes, set_box
 
 # One track in one frame. Frames count from 0. In both forms `x` and `y` are where the person stands, which from above
@@ -19,6 +22,14 @@ FRACTION_POINT = np.dtype(
     [*_WHO_AND_WHEN, *((side, np.float64) for side in ("left", "top", "width", "height", "x", "y"))]
 )
 Points = NDArray[np.void]
+
+
+class Paths(NamedTuple):
+    points: Points  # of POINT
+    ended: np.ndarray  # ids
+    cyclists: np.ndarray = np.empty(0, np.int64)  # the ids whose points here are a cyclist's
+    pending_s: float = np.inf  # the earliest time of which a confirmed person's points are still to come
+
 
 REACH = 2.0  # of the smoothing, in multiples of its width
 MOST_NEIGHBOURS = 48  # frames on each side; a limit only above 60 frames a second
@@ -97,28 +108,34 @@ def _carry_to_edge(pool: Pool, slot: int, step: int, limit: int, width_px: int, 
 
 
 @kernel
-def report(pool: Pool, frame: int, width_px: int) -> tuple[Points, np.ndarray]:
-    """The points that no later sighting can change, and the ids of ended tracks, whose slots are freed."""
+def report(pool: Pool, frame: int, width_px: int) -> Paths:
+    """The points that no later sighting can change. The slots of ended tracks are freed."""
     tracks, history, times_s, tuning = pool.tracks, pool.history, pool.times_s, pool.tuning[0]
-    oldest, room = max(frame - HISTORY + 1, 0), 0
+    oldest, room, pending_s = max(frame - HISTORY + 1, 0), 0, np.inf
     for slot in range(len(tracks)):
         track = tracks[slot]
         if track.state > OBJECT and track.id:
+            decide(track, times_s[frame % HISTORY], frame - track.first_frame >= MOST_HELD_FRAMES, tuning)
+        if track.state > OBJECT and track.kind != UNDECIDED:
             if track.next_frame < 0:
                 track.first_frame = track.next_frame = _carry_to_edge(pool, slot, -1, oldest, width_px, tuning.edge_s)
             if track.state == ENDING:
                 track.last_frame = _carry_to_edge(pool, slot, 1, frame, width_px, tuning.edge_s)
             room += track.last_frame + 1 - track.next_frame
-    points, ended = np.empty(room, POINT), np.empty(len(tracks), np.int64)
-    count = endings = 0
+        elif track.state > OBJECT:
+            pending_s = min(pending_s, times_s[track.first_frame % HISTORY])
+    points, ended, cyclists = np.empty(room, POINT), np.empty(len(tracks), np.int64), np.empty(len(tracks), np.int64)
+    count = endings = riding = 0
     for slot in range(len(tracks)):
         track = tracks[slot]
-        if track.state <= OBJECT or not track.id:
+        if track.state <= OBJECT or track.kind == UNDECIDED:
             continue
+        if track.kind == CYCLIST:
+            cyclists[riding], riding = track.id, riding + 1
         for number in range(max(track.next_frame, oldest), track.last_frame + 1):
             time_s = times_s[number % HISTORY]
             may_change = time_s > track.seen_s - REACH * tuning.smoothing_s and frame - number < MOST_HELD_FRAMES
-            if may_change and track.state == PEDESTRIAN:
+            if may_change and track.state == PERSON:
                 break
             point = points[count]
             point.track, point.frame, point.time_s = track.id, number, time_s
@@ -128,11 +145,11 @@ def report(pool: Pool, frame: int, width_px: int) -> tuple[Points, np.ndarray]:
             )
             point.box_x, point.box_y, point.height = box
             point.x, point.y = box.x + past.shift_x * box.height, box.y + past.shift_y * box.height
-            count, track.next_frame = count + 1, number + 1
+            count, track.next_frame = count + (track.kind != MOTOR), number + 1
         if track.state == ENDING:
             ended[endings], track.state = track.id, FREE
             endings += 1
-    return points[:count], ended[:endings]
+    return Paths(points[:count], ended[:endings], cyclists[:riding], pending_s)
 
 
 @kernel

@@ -13,20 +13,24 @@ from footfall.vision.boxes import BOX, Boxes
 MOST_TRACKS = 256
 HISTORY = 1024  # frames of each track that are kept until they are reported: 34 s at 30 frames a second
 
-FREE, OBJECT, PEDESTRIAN, LOST, ENDING = range(5)  # an object is a track that is not yet confirmed as a pedestrian
+FREE, OBJECT, PERSON, LOST, ENDING = range(5)  # an object is a track that is not yet confirmed as a person
+UNDECIDED, PEDESTRIAN, CYCLIST, MOTOR = range(4)
 
 TUNING = np.dtype([(field, np.float64) for field in Tuning._fields])
 PAST_BOX = np.dtype([(field, np.float32) for field in ("x", "y", "height", "shift_x", "shift_y")])
+# What a whole track shows of how it travels: weighted means, and the seconds that they rest on.
+TRAVEL = np.dtype([(field, np.float64) for field in ("seen_s", "look", "stature", "timed_s", "speed_m_s")])
 
 TRACK = np.dtype(
     [
         ("state", np.int64),
-        ("id", np.int64),  # 0 until it is known whether this pedestrian is new
+        ("id", np.int64),  # 0 until it is known whether this person is new
         ("confirmed_s", np.float64),
         ("life_s", np.float64),
         ("sightings", np.int64),
         ("peak_confidence", np.float64),  # its clearest detection's, less the cost of clutter
-        ("rider", np.float64),  # the mean of its detections' chances
+        ("kind", np.int64),  # its path is held back while this is UNDECIDED
+        ("travel", TRAVEL),
         ("shift_x", np.float64),  # its detections', smoothed
         ("shift_y", np.float64),
         ("moving", np.float64),  # its detections', smoothed
@@ -41,9 +45,11 @@ TRACK = np.dtype(
         ("last_box", BOX),  # the filter's box when it was last seen
         ("speed_x", np.float64),  # of the feet at that time, in pixels a second
         ("speed_y", np.float64),
+        ("standing", np.bool_),  # whether it had stopped then
         ("rest_box", BOX),  # where it was when it last completed a stride
         ("walked_s", np.float64),  # when that was; minus infinity if it has never walked
-    ]
+    ],
+    align=True,
 )
 
 

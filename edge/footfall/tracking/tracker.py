@@ -1,24 +1,19 @@
 """The appearance model (Seitner 5): follows detections from frame to frame, and reports pedestrians' paths."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from footfall.base.arrays import Bools
 from footfall.base.frame import Size
 from footfall.kernels.jit import kernel
 from footfall.tracking import life
 from footfall.tracking.assignment import assign, following_costs, rejoining_costs
-from footfall.tracking.paths import Points, report
-from footfall.tracking.pool import ENDING, FREE, HISTORY, OBJECT, PEDESTRIAN, Now, new_pool
+from footfall.tracking.paths import Paths, report
+from footfall.tracking.pool import CYCLIST, ENDING, FREE, HISTORY, LOST, MOTOR, OBJECT, PERSON, Now, Pool, new_pool
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 
-LONGEST_WAIT_S = 1800.0  # whatever has stood this long may be a parked thing, so it is learned as street
-
-
-class Paths(NamedTuple):
-    points: Points  # of POINT
-    ended: np.ndarray  # ids
+RESTED_S = 5.0  # without a stride, after which someone is taken to be waiting
+ON_FOOT, HELD, WAITING = range(3)  # what `_people` may be asked for
 
 
 class Tracker:
@@ -28,12 +23,24 @@ class Tracker:
         self._now, self._last_id = Now(-1, 0.0, 0.0), 0
 
     def pedestrians(self) -> Boxes:
-        """The boxes of everyone in view."""
-        return _pedestrians(self._pool.tracks, -np.inf)
+        """The boxes of everyone in view who is not known to ride."""
+        return _people(self._pool, ON_FOOT, self._now.time_s)
 
-    def walked_in(self) -> Boxes:
-        """The boxes of pedestrians who walked to where they are, and so must not be learned as street."""
-        return _pedestrians(self._pool.tracks, self._now.time_s - LONGEST_WAIT_S)
+    def held(self) -> Boxes:
+        """The boxes of those who walked to where they are or were seen clearly, and must not be learned as street."""
+        return _people(self._pool, HELD, self._now.time_s)
+
+    def waiting(self) -> Boxes:
+        """The boxes of those who stay in one place, even if they are hidden now."""
+        return _people(self._pool, WAITING, self._now.time_s)
+
+    def forget_colours(self, relit: Bools) -> None:
+        """The light has changed in these cells of the picture, so people there must be learned afresh."""
+        boxes, (rows, columns) = self._pool.tracks["box"], relit.shape
+        row = np.clip((boxes["y"] - boxes["height"] / 2) * rows / self._size.height, 0, rows - 1).astype(int)
+        column = np.clip(boxes["x"] * columns / self._size.width, 0, columns - 1).astype(int)
+        for field in ("has_colour", "has_hue"):
+            self._pool.looks[field][relit[row, column]] = 0
 
     def expected(self, elapsed_s: float) -> Boxes:
         """Where each followed track will be in the next frame, if that is in the picture."""
@@ -60,7 +67,7 @@ class Tracker:
     def _give_ids(self, slots: np.ndarray, confirmed_by_s: float) -> None:
         """Each pedestrian who has been watched long enough either rejoins a missing one, or gets a new id."""
         tracks = self._pool.tracks
-        due = (tracks["confirmed_s"][slots] <= confirmed_by_s) | (tracks["state"][slots] != PEDESTRIAN)
+        due = (tracks["confirmed_s"][slots] <= confirmed_by_s) | (tracks["state"][slots] != PERSON)
         if not due.any():
             return
         unseen = tracks["last_frame"] < self._now.frame
@@ -74,14 +81,14 @@ class Tracker:
                 tracks["id"][slot] = self._last_id
 
     def _report(self) -> Paths:
-        return Paths(*report(self._pool, self._now.frame, self._size.width))
+        return report(self._pool, self._now.frame, self._size.width)
 
 
 @kernel
 def _expected(tracks: np.ndarray, elapsed_s: float, size: Size) -> Boxes:
     boxes, count = np.empty(len(tracks), BOX), 0
     for track in tracks:
-        if track.state in (OBJECT, PEDESTRIAN):
+        if track.state in (OBJECT, PERSON):
             box, height = boxes[count], track.box.height
             set_box(box, Box(track.box.x + track.speed_x * elapsed_s, track.box.y + track.speed_y * elapsed_s, height))
             count += (
@@ -92,10 +99,17 @@ def _expected(tracks: np.ndarray, elapsed_s: float, size: Size) -> Boxes:
 
 
 @kernel
-def _pedestrians(tracks: np.ndarray, walked_since_s: float) -> Boxes:
-    boxes, count = np.empty(len(tracks), BOX), 0
-    for track in tracks:
-        if track.state == PEDESTRIAN and track.walked_s >= walked_since_s:
+def _people(pool: Pool, which: int, time_s: float) -> Boxes:
+    boxes, count = np.empty(len(pool.tracks), BOX), 0
+    for track in pool.tracks:
+        present = track.state == PERSON or (track.state == LOST and track.standing)
+        if which == ON_FOOT:
+            wanted = track.state == PERSON and track.kind != CYCLIST and track.kind != MOTOR
+        elif which == HELD:
+            wanted = present and (track.walked_s > -np.inf or track.peak_confidence >= pool.tuning[0].held_confidence)
+        else:
+            wanted = present and time_s - track.walked_s > RESTED_S
+        if wanted:
             boxes[count] = track.box
             count += 1
     return boxes[:count]

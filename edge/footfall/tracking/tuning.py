@@ -12,15 +12,19 @@ class Tuning(NamedTuple):
     steep_noise_height: float = 2.09
     spread_gain: float = 5.23  # a box's variance grows by the square of its spread times this
     drift: float = 0.121  # how much the speed over the ground may change in a second
+    drift_per_speed: float = 0.1  # and how much more for each unit of speed above `walking_speed`
+    walking_speed: float = 0.9
     least_depth: float = 0.297  # the least share of a step away from the camera that shows as a step up the picture
     drift_height: float = 0.0782
     first_speed: float = 1.25  # the spread of a new track's speed, in heights a second
+    first_speed_riding: float = 2.5  # the same for one who surely looks like a rider
     first_speed_height: float = 0.225
 
     # Assignment.
     most_cost: float = 6.58  # higher bridges more gaps, and gives more tracks a neighbour's detection
     look_cost: float = 26.5  # for a whole unit of look distance
     usual_look_distance: float = 0.217  # a look nearer than this speaks for a match, and a farther one against
+    most_look_cost: float = 4.0  # lower follows people into another light, and tells neighbours apart less well
     object_cost: float = 0.976  # lets pedestrians choose before new objects
     doubt_cost: float = 1.77  # for each unit of confidence below `sure_confidence`
     sure_confidence: float = 4.78  # from here up, a detection has its full weight
@@ -37,8 +41,7 @@ class Tuning(NamedTuple):
     usual_clutter: float = 0.05  # up to this, it is taken for shadows and hidden neighbours
     clutter_cost: float = 20.0  # confidence lost for each further unit; higher drops people beside vehicles
     pedestrian_life_s: float = 0.348  # higher drops more false tracks, and more glimpsed people
-    fastest_per_s: float = 2.3  # about 14 km/h; lower also drops runners, and higher counts more cyclists
-    most_rider: float = 0.427  # nobody is a pedestrian while their mean chance of riding is higher
+    held_confidence: float = 7.5  # whoever was once this clear is kept out of the street, even if they never walked
     most_life_s: float = 1.03  # higher survives more misses, and keeps a false track longer
     miss_penalty: float = 0.724  # life lost in a second unseen
     double_distance: float = 0.286  # a track that stands nearer to an older pedestrian may be following the same person
@@ -48,12 +51,22 @@ class Tuning(NamedTuple):
     # Rejoining: a new pedestrian may turn out to be a lost one.
     id_delay_s: float = 0.7  # a new pedestrian is watched this long first; longer judges better, and delays counts
     most_lost_s: float = 6.0  # longer bridges longer occlusions, and joins more strangers
+    most_waiting_s: float = 20.0  # the same for someone who had stopped, and so is most likely still there
+    standing_speed: float = 0.25  # anyone slower has stopped
     rejoin_cost: float = 6.78  # these three are like `most_cost`, `look_cost` and `usual_look_distance`
     rejoin_look_cost: float = 35.2
     rejoin_look_distance: float = 0.326
+    rejoin_most_look_cost: float = 5.0
     rejoin_noise: float = 0.179  # the spread of where a lost person is expected
     rejoin_drift: float = 0.307  # its growth in a second; more allows for turns, and joins more strangers
     unhidden_cost_per_s: float = 0.816  # for time unseen with nobody in front
+    standing_gap_s: float = 1.5  # someone who had stopped is looked for as if they were gone no longer than this
+
+    # Pedestrian or cyclist, in log-odds.
+    rider_look_worth: float = 1.2  # of the mean log-odds of the detections
+    rider_look_bias: float = 0.8  # added to that mean
+    rider_speed_worth: float = 3.0  # for each e-fold of speed
+    clear_riding_odds: float = 3.0  # lower decides sooner, on less of the track
 
     smoothing_s: float = 0.246  # longer steadies boxes, rounds corners and delays counts
     edge_s: float = 0.5  # a path is carried to the picture's edge if it would get there within this

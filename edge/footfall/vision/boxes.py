@@ -28,6 +28,7 @@ DETECTION = np.dtype(
         ("steepness", np.float64),  # the sine of the angle at which the camera looks down on them; 0 if it is not known
         ("moving", np.float64),  # the share of the box that is foreground
         ("clutter", np.float64),  # the share of their surroundings that moves and is nobody
+        ("stature", np.float64),  # the box's height over an adult's in that place; 0 if it is not known
     ]
 )
 EVEN_CONFIDENCE = 3.0  # at which a cascade's merged hits are as often right as wrong

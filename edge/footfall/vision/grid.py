@@ -90,6 +90,10 @@ class Grid:
             worth = trust * STREET_WORTH + PERSON_WORTH
             detections["confidence"] += np.interp(self.opinions(detections, luma, median), OPINIONS, worth)
 
+    def forget(self) -> None:
+        """Each place will learn the median picture afresh when it is next asked."""
+        self.places.keys[:] = -1
+
     def learn(self, elapsed_s: float, median: Bytes) -> None:
         """Show the median picture to the next few places in turn."""
         self._updates_due = min(self._updates_due + elapsed_s * UPDATES_PER_S, MOST_UPDATES)

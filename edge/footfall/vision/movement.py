@@ -11,12 +11,14 @@ from footfall.vision.clipping import MASK_CELL_PX
 # Margins around a box, in heights.
 OWN_MARGIN = 0.1  # within it, motion is the person's own; wider excuses more bags, and more of a vehicle
 SURROUND_MARGIN = 0.5  # wider takes in more of a vehicle, and more that only passes nearby
+BICYCLE_BREADTH = 1.4  # in widths of a box, what a bicycle adds to its rider
 
 
 @inlined
 def _around(plane: Bytes, box: Record, margin: float) -> Bytes:
     rows, columns = plane.shape
-    left, top, right, bottom = cells_of(box, MASK_CELL_PX, rows, columns, breadth(box.shift_y), margin)
+    broad = breadth(box.shift_y) + (box.rider * BICYCLE_BREADTH if margin else 0.0)
+    left, top, right, bottom = cells_of(box, MASK_CELL_PX, rows, columns, broad, margin)
     return plane[top:bottom, left:right]
 
 

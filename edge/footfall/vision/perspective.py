@@ -27,6 +27,8 @@ TOLERANCE = 1.3  # how much taller or shorter than expected a window may be; wid
 # Confidence that a detection loses for each e-fold beyond the tolerance, and at most. With no limit, a wrong camera
 # would hide the people who could correct it.
 MISFIT_COST, MOST_MISFIT_COST = 12.0, 3.0
+SMALLEST_CHILD = 0.52  # of an adult's height
+CHILD_COST = 1.0  # the most that anyone from there up loses; lower finds more children, and more legs and bags
 # In heights. A lower spread of stature steadies boxes more, and stretches children.
 HEAD_NOISE, FEET_NOISE, STATURE_SPREAD = 0.04, 0.05, 0.08
 LEAST_DEPTH = 0.05  # of the picture's height; stated people must be this far apart to give a tilt
@@ -61,10 +63,15 @@ def misfit(perspective: Perspective, up: tuple[float, float, float], box: Record
 
 @kernel
 def weigh(perspective: Perspective, detections: Detections) -> None:
-    """Lower the confidence of those that do not fit, and note how steeply each is seen."""
+    """Lower the confidence of those that do not fit, and note how tall each is and how steeply it is seen."""
     up = up_direction(perspective.camera)
     for box in detections:
-        box.confidence -= min(MISFIT_COST * math.log(max(misfit(perspective, up, box), 1.0)), MOST_MISFIT_COST)
+        expected = _expected_px(perspective.camera, up, box)
+        cost = MISFIT_COST * math.log(max(misfit(perspective, up, box), 1.0))
+        if box.height < expected:
+            cost = min(cost, CHILD_COST + MISFIT_COST * math.log(max(SMALLEST_CHILD * expected / box.height, 1.0)))
+        box.confidence -= min(cost, MOST_MISFIT_COST)
+        box.stature = min(max(box.height / max(expected, 1e-3), SMALLEST_CHILD), TOLERANCE)
         box.steepness = steepness_at(perspective.camera, up, box.x, box.y - box.height / 2)
 
 

@@ -81,9 +81,10 @@ def build_pyramid(size: Size) -> Pyramid:
     return Pyramid(np.array(levels, LEVEL), np.vstack(runs).astype(np.int32))
 
 
-def narrowed(pyramid: Pyramid, perspective: Perspective) -> Pyramid:
-    """Each line of windows, from the first that fits the perspective to the last."""
-    runs = _narrowed(pyramid, perspective)
+def narrowed(pyramid: Pyramid, perspective: Perspective, stature: float = 1.0) -> Pyramid:
+    """Each line of windows, from the first that fits the perspective to the last. `stature` is in adults' heights."""
+    camera = perspective.camera._replace(height_m=perspective.camera.height_m / stature)
+    runs = _narrowed(pyramid, perspective._replace(camera=camera))
     return pyramid._replace(runs=runs[runs[:, 3] > 0])
 
 

@@ -1,9 +1,11 @@
-"""Adjusts the median picture to a change of light over the whole view, such as a switch to infrared."""
+"""Adjusts the median picture to a change of light: over the whole view, as for infrared, or over part of it."""
 
+import cv2
 import numpy as np
 
-from footfall.base.arrays import Bytes
+from footfall.base.arrays import Bools, Bytes
 from footfall.kernels.jit import kernel
+from footfall.vision.median import BLACK
 from footfall.vision.planes import U, V, Y
 
 STRIDE = 4  # of the sample that the change is measured on
@@ -14,6 +16,14 @@ LEAST_EXPLAINED = 0.55  # lower works in denser crowds, and might take a bus for
 LEAST_IMPROVEMENT = 0.1
 LEAST_CONTRAST_KEPT = 0.15  # a flat curve would match anything plain that fills the picture, such as a bus
 GREY = 128
+ZEROS = np.array([BLACK, GREY, GREY], np.float32)[:, None, None]
+
+# A change over part of the view is measured on the sample, in squares of this many cells a side.
+LIGHT_CELLS = 13  # fewer follow a lamp's edge more closely, and take more groups of people for light
+GAIN_STEPS = 48  # for each e-fold, as a gain is held in a byte
+LEAST_LOCAL_GAIN = 0.12  # in e-folds; under a smaller change, people still look the same
+NEAR_SHARE = 0.08  # of a pixel's level, added to NEAR, since a gain also multiplies the picture's errors
+LEAST_LOCAL_IMPROVEMENT = 0.04
 
 
 def relight(picture: Bytes, planes: Bytes) -> bool:
@@ -41,6 +51,35 @@ def relight(picture: Bytes, planes: Bytes) -> bool:
         return False
     _apply(curves, picture, planes, colourless)
     return True
+
+
+def relight_in_part(picture: Bytes, planes: Bytes) -> Bools | None:
+    """Give the picture the frame's light wherever that alone explains the change. Returns those cells of the sample.
+
+    Light multiplies the street and leaves its pattern in place, which a vehicle or a crowd does not.
+    """
+    rows, columns = picture.shape[1:]
+    size = columns // STRIDE, rows // STRIDE
+    usual, now = (
+        np.array([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in stack[:3]], np.float32) - ZEROS
+        for stack in (picture, planes)
+    )
+    gain = np.exp(_local_median(GAIN_STEPS * np.log(np.maximum(now[Y], 2) / np.maximum(usual[Y], 2))) / GAIN_STEPS)
+    tints = np.array([np.zeros_like(gain), *(_local_median(now[plane] - gain * usual[plane]) for plane in (U, V))])
+    near = NEAR + NEAR_SHARE * now[Y]
+    explained = (np.abs(gain * usual + tints - now) <= near).all(axis=0)
+    relit = cv2.blur(explained.astype(np.float32), (LIGHT_CELLS, LIGHT_CELLS)) >= LEAST_EXPLAINED
+    if (relit & explained & (np.abs(usual - now) > near).any(axis=0)).mean() < LEAST_LOCAL_IMPROVEMENT:
+        return None
+    fine_gain = cv2.resize(np.where(relit, gain, np.float32(1)), (columns, rows))
+    for plane, zero, tint in zip(picture, ZEROS.ravel(), relit * tints, strict=True):
+        plane[:] = np.clip(fine_gain * (plane - zero) + cv2.resize(tint, (columns, rows)) + (zero + 0.5), 0, 255)
+    return np.asarray(relit & (np.abs(np.log(gain)) > LEAST_LOCAL_GAIN))
+
+
+def _local_median(values: np.ndarray) -> np.ndarray:
+    as_bytes = np.clip(values + (GREY + 0.5), 0, 255).astype(np.uint8)
+    return cv2.medianBlur(as_bytes, LIGHT_CELLS).astype(np.float32) - GREY
 
 
 def _contrast(luma: np.ndarray) -> int:

@@ -1,7 +1,7 @@
 """Decides at which heights each frame is searched.
 
-Until there is a perspective, that is every height. Then it is those that fit, and in turn a share of all the others,
-so that neither a wrong perspective nor a person of unusual height goes unseen.
+Until there is a perspective, that is every height. Then it is those that fit an adult, and in turn shares of those that
+fit a child and of all the others, so that neither a wrong perspective nor a person of unusual height goes unseen.
 """
 
 from collections.abc import Sequence
@@ -13,11 +13,14 @@ from footfall.base.frame import Size
 from footfall.site.geometry import Person
 from footfall.vision.boxes import Boxes, Detections
 from footfall.vision.clipping import Candidates, Clipper
+from footfall.vision.cubes import NO_CUBES
 from footfall.vision.perspective import Perspective, settled, stated_perspective, weigh
 from footfall.vision.perspective_learner import LEAST_TOLERANCE, PerspectiveLearner
 from footfall.vision.pyramid import build_pyramid, narrowed
 
-TURNS = 23  # frames in which every window is searched once; fewer find a child sooner, and cost more
+# The frames in which a child's windows, and all windows, are searched once. Fewer find people sooner, and cost more.
+CHILD_TURNS, TURNS = 7, 31
+CHILD_STATURE, CHILD_TOLERANCE = 0.63, 1.18
 SIGHTING_PERIOD_S = 0.3  # shorter learns sooner, and from fewer different people
 REFIT_GROWTH, MOST_SIGHTINGS_PER_FIT = 1.5, 200  # a fit costs several frames, so they come ever more seldom
 REMEMBERED_DOUBT = 1.0  # a camera from before a restart may rest on one narrow path; new walkers soon replace it
@@ -34,6 +37,7 @@ class Search:
         self, size: Size, people: Sequence[Person], learned: Sequence[Person], least_foreground: float
     ) -> None:
         self._everywhere = self._fitting = build_pyramid(size)
+        self._child_runs = self._everywhere.runs[:0]
         self.levels = self._everywhere.levels
         self._clipper = Clipper(self._everywhere, least_foreground)
         self.perspective: Perspective | None = None
@@ -52,7 +56,13 @@ class Search:
         self._turn += 1
         runs = self._fitting.runs[self._turn % 2 :: 2] if alternate else self._fitting.runs
         others = self._everywhere.runs[self._turn % TURNS :: TURNS] if self.perspective else runs[:0]
-        return self._clipper.clip(foreground, cubes, wanted, np.concatenate([runs, others]))
+        children = self._child_runs[self._turn % CHILD_TURNS :: CHILD_TURNS]
+        return self._clipper.clip(foreground, cubes, wanted, np.concatenate([runs, children, others]))
+
+    def every_candidate(self, foreground: Bytes, wanted: Bytes) -> Candidates:
+        """All the windows that fit an adult or a child, whether or not anything moves in them."""
+        pyramid = self._fitting._replace(runs=np.concatenate([self._fitting.runs, self._child_runs]))
+        return Clipper(pyramid, 0.0, pyramid.window_count).clip(foreground, NO_CUBES, wanted)
 
     def learn(self, elapsed_s: float, detections: Detections, foreground: Bytes) -> None:
         self._wait_s -= elapsed_s
@@ -78,3 +88,5 @@ class Search:
 
     def _narrow(self, perspective: Perspective) -> None:
         self.perspective, self._fitting = perspective, narrowed(self._everywhere, perspective)
+        child = perspective._replace(tolerance=CHILD_TOLERANCE, doubt=0.0)
+        self._child_runs = narrowed(self._everywhere, child, CHILD_STATURE).runs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Floats, Record
+from footfall.base.arrays import Bytes, Doubles, Floats, Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.boxes import (
     BOX,
@@ -21,6 +21,7 @@ from footfall.vision.boxes import (
     breadth,
     broad_overlap,
     overlap,
+    plain_boxes,
     set_box,
 )
 from footfall.vision.network import PATCH_SHAPE, Network, Plan, plan_network, run_network
@@ -62,6 +63,13 @@ class Verifier:
 
     def detect(self, picture: Picture, expected: Boxes, hits: Hits) -> Detections:
         return distinct(self.verify(picture, expected, hits), self._same_person)
+
+    def judge(self, picture: Picture, boxes: Boxes) -> Doubles:
+        """The confidence that each box holds a person."""
+        found = np.zeros(len(boxes), DETECTION)
+        for (x, y, height), detection in zip(plain_boxes(boxes).tolist(), found, strict=True):
+            _judge(self._plan, picture, x, y, height, detection)
+        return found["confidence"]
 
     def verify(self, picture: Picture, expected: Boxes, hits: Hits) -> Detections:
         """A detection for each proposal that may be a person. Several may be the same one."""

@@ -10,8 +10,7 @@ from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
 from footfall.counting.lines import LineCounter
 from footfall.site.geometry import Line
-from footfall.tracking.paths import POINT
-from footfall.tracking.tracker import Paths
+from footfall.tracking.paths import POINT, Paths
 from footfall.vision.boxes import from_rectangles
 from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE
 

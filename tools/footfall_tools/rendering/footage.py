@@ -11,8 +11,7 @@ import numpy as np
 from footfall.base.frame import Frame, Size
 from footfall.counting.lines import Crossing, LineCounter
 from footfall.site.geometry import Line
-from footfall.tracking.paths import POINT
-from footfall.tracking.tracker import Paths
+from footfall.tracking.paths import POINT, Paths
 from footfall.vision.boxes import Boxes, coordinates
 from footfall.vision.perspective import Perspective
 from footfall_tools.rendering.conditions import any_conditions

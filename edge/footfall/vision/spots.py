@@ -1,0 +1,82 @@
+"""The spots at which someone stays, and the fixtures: those at which something has stayed too long to be a person.
+
+Time is kept for the spot and not for the track, since a poster's track may be lost, or swapped with a passer-by's.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from footfall.base.arrays import Bools, Bytes
+from footfall.kernels.jit import kernel
+from footfall.vision.boxes import BOX, Box, Boxes, Detections, cells_of, overlaps, plain_boxes
+from footfall.vision.clipping import MASK_CELL_PX
+
+LONGEST_STAY_S = 27 * 60.0  # longer keeps people who wait longer, and a poster too
+SAME_SPOT = 0.4  # the overlap of two boxes
+EMPTY_SHARE = 0.1  # a spot with less foreground and nobody waiting has been left
+GRACE_S = 3.0  # for how long a spot is kept out of the street with nobody tracked in it
+FOUND_WORTH = 1.0  # in confidence, for a detection of someone whom the search of a still picture found
+CHECK_PERIOD_S = 0.5
+MOST_SPOTS, MOST_FIXTURES = 128, 64
+
+SPOT = np.dtype([*BOX.descr, ("stayed_s", np.float64), ("untracked_s", np.float64), ("found", np.bool_)], align=True)
+
+
+class Spots:
+    def __init__(self, fixtures: Sequence[Box] = ()) -> None:
+        self.fixtures = np.array(list(fixtures), BOX)  # the newest is last
+        self.held = np.empty(0, BOX)  # where people who were found in the street must not be learned again
+        self._spots = np.empty(0, SPOT)
+        self._unchecked_s = 0.0
+
+    def add_found(self, people: Boxes) -> Boxes:
+        """Take people who were found in the street's own picture. Returns those that are neither known nor fixtures."""
+        new = plain_boxes(people)[~_at_any(people, self.fixtures) & ~_at_any(people, self._spots)]
+        self._add(new, found=True)
+        return new
+
+    def support(self, detections: Detections) -> None:
+        """Painting someone out of the street is inexact, so they look less like a person than one who walked in."""
+        if len(self.held):
+            detections["confidence"] += FOUND_WORTH * _at_any(detections, self.held)
+
+    def is_due(self, elapsed_s: float) -> bool:
+        self._unchecked_s += elapsed_s
+        return self._unchecked_s >= CHECK_PERIOD_S
+
+    def check(self, waiting: Boxes, foreground: Bytes) -> Boxes:
+        """Returns the new fixtures."""
+        spots, elapsed_s, self._unchecked_s = self._spots, min(self._unchecked_s, GRACE_S), 0.0
+        if not len(spots) + len(waiting):
+            return waiting
+        spots["stayed_s"] += elapsed_s
+        spots["untracked_s"] = np.where(_at_any(spots, waiting), 0, spots["untracked_s"] + elapsed_s)
+        left = (spots["untracked_s"] > 0) & (foreground_shares(plain_boxes(spots), foreground) < EMPTY_SHARE)
+        expired = spots["stayed_s"] >= LONGEST_STAY_S
+        fixtures, self._spots = plain_boxes(spots[expired]), spots[~left & ~expired]
+        if len(fixtures):
+            others = self.fixtures[~_at_any(self.fixtures, fixtures)]
+            self.fixtures = np.concatenate([others, fixtures])[-MOST_FIXTURES:]
+        self._add(waiting[~_at_any(waiting, spots)], found=False)
+        return fixtures
+
+    def _add(self, boxes: Boxes, *, found: bool) -> None:
+        new = np.zeros(len(boxes), SPOT)
+        new[["x", "y", "height"]], new["found"] = boxes, found
+        spots = self._spots = np.concatenate([self._spots, new])[:MOST_SPOTS]
+        self.held = plain_boxes(spots[spots["found"] & (spots["untracked_s"] < GRACE_S)])
+
+
+def _at_any(boxes: Boxes, others: Boxes) -> Bools:
+    return np.asarray((overlaps(boxes, others) > SAME_SPOT).any(axis=1))
+
+
+@kernel
+def foreground_shares(boxes: Boxes, foreground: Bytes) -> np.ndarray:
+    shares = np.empty(len(boxes))
+    for index, box in enumerate(boxes):
+        left, top, right, bottom = cells_of(box, MASK_CELL_PX, foreground.shape[0], foreground.shape[1])
+        cells = foreground[top:bottom, left:right]
+        shares[index] = np.count_nonzero(cells) / max(cells.size, 1)
+    return shares

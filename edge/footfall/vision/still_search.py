@@ -1,0 +1,49 @@
+"""Finds the people in one picture, with no empty street to compare it with.
+
+Someone who has stood since the picture began is part of the street, and differs from it nowhere. A blurred copy of the
+picture stands in for the street, so that the cascade and the verifier have a difference to work on.
+"""
+
+import cv2
+import numpy as np
+
+from footfall.base.frame import Frame
+from footfall.model.structure import Model
+from footfall.vision.boxes import BOX, EVEN_CONFIDENCE, Detections, plain_boxes
+from footfall.vision.cascade import Cascade
+from footfall.vision.channels import Channels
+from footfall.vision.search import Search
+from footfall.vision.street import Street
+from footfall.vision.verifier import Picture, Verifier, distinct
+
+WIDE_BLUR_PX, NARROW_BLUR_PX = 25, 8
+ROUNDS = 4  # of the verifier's budget
+LEAST_HEIGHT_PX = 32  # smaller things look too much like people
+LEAST_CONFIDENCE = 4.5  # the mean of three views; lower finds more people, and more posts and trees
+
+
+def find_still_people(frame: Frame, model: Model, search: Search, channels: Channels) -> Detections:
+    """`channels` is overwritten."""
+    assert model.verifier
+    (street, picture), verifier = _against_blur(frame, WIDE_BLUR_PX), Verifier(model.verifier)
+    candidates = search.every_candidate(street.foreground, channels.wanted)
+    channels.compute(frame.luma, street.planes)
+    hits = Cascade(model.detector).scan(channels.integral, search.levels, candidates)
+    found = np.concatenate([verifier.verify(picture, np.empty(0, BOX), hits) for _ in range(ROUNDS)])
+    found = verifier.detect(picture, plain_boxes(distinct(found, model.verifier.same_person)), hits[:0])
+    found = found[(found["height"] >= LEAST_HEIGHT_PX) & (found["confidence"] > EVEN_CONFIDENCE)]
+    others = [verifier.judge(_against_blur(frame, blur_px)[1], found) for blur_px in (NARROW_BLUR_PX, 0)]
+    found["confidence"] = np.mean([found["confidence"], *others], axis=0)
+    search.weigh(found)
+    return found[found["confidence"] >= LEAST_CONFIDENCE]
+
+
+def _against_blur(frame: Frame, blur_px: int) -> tuple[Street, Picture]:
+    def blurred(plane: np.ndarray, spread_px: float) -> np.ndarray:
+        side = 2 * round(1.2 * spread_px) + 1  # two boxes of this side are near a Gaussian, at a fraction of its cost
+        return cv2.blur(cv2.blur(plane, (side, side)), (side, side))
+
+    chroma = np.array([blurred(plane, blur_px / 2) for plane in frame.chroma])
+    street = Street(Frame(blurred(frame.luma, blur_px), chroma, frame.time_s))
+    street.compare(frame)
+    return street, Picture(frame.luma, street.planes, 0.0)
