@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from footfall.base.moment import Moment
 from footfall.counting.activity import Activity, ZoneUse
+from footfall.counting.doubt import EXPLANATIONS
 from footfall.counting.in_force import InForceSummary
 from footfall.counting.intervals import Interval, IntervalCounter, Reading, interval_between
 from footfall.counting.zones import MOST_VISITORS
 from footfall.site.geometry import LONGEST_NAME, MOST_LINES, MOST_ZONES
-from footfall.storage.journal import Head
+from footfall.storage.journal import MOST_BOOTS, Head
 from footfall.storage.records import Record
 from footfall.storage.two_slot_file import TwoSlotFile
 
@@ -36,7 +37,7 @@ def test_a_record_has_the_interval_s_own_peak_and_means():
     assert list(record["zones"]["stop"].values()) == [3, 2, 60, 1.333, 2, 41]
     assert (record["flows"], record["speed"]) == ({"a": {"b": 4}}, {"mean_m_s": 1.31, "walking_s": 10, "basis": "lens"})
     assert list(quiet["zones"]["stop"].values()) == [0, 0, 0, None, None, None]
-    assert not {"flows", "speed"} & set(quiet)
+    assert not {"flows", "speed", "doubted_s"} & set(quiet)
 
 
 def test_merged_intervals_are_the_same_as_one_long_one_and_a_restart_repeats_nothing():
@@ -59,10 +60,13 @@ def test_merged_intervals_are_the_same_as_one_long_one_and_a_restart_repeats_not
 def test_the_largest_possible_head_fits_its_slot(tmp_path):
     names = [chr(0x1F600 + number) * LONGEST_NAME for number in range(2 * MOST_LINES)]
     lines, zones, many = tuple(names[:MOST_LINES]), tuple(names[:MOST_ZONES]), 2**31
-    before = Reading(totals=dict.fromkeys(names, (many, many)))
+    totals = dict.fromkeys(names, (many, many))
+    before = Reading(totals=totals, cyclists=tuple(totals.values()))
     counter = IntervalCounter(before, InForceSummary(names[0], names[0], many, lines, zones), NOW, 60)
     uses = dict.fromkeys(zones, ZoneUse(many, many, many, (many,) * (MOST_VISITORS + 1)))
-    counter.add(Activity(uses, dict.fromkeys(lines, dict.fromkeys(lines, many))))
-    head = msgspec.msgpack.encode(Head("board", "epoch", closed=counter.read(), latest=counter.read()))
+    doubts = dict.fromkeys(EXPLANATIONS, many**2)
+    counter.add(Activity(uses, dict.fromkeys(lines, dict.fromkeys(lines, many)), many**2, many**2, doubts))
+    syncs = {f"{boot:032}": NOW for boot in range(MOST_BOOTS)}
+    head = msgspec.msgpack.encode(Head("board", "epoch", closed=counter.read(), latest=counter.read(), syncs=syncs))
     TwoSlotFile(tmp_path / "head").write(head)
     assert TwoSlotFile(tmp_path / "head").found == head

@@ -1,25 +1,15 @@
 import json
 import logging
-from contextlib import contextmanager
 
 import pytest
 
 from footfall.counting.crossings import Crossing
 from footfall.link import connection, delivery
-from footfall.service.wiring import Service
-from footfall.site import load_site
-from support.appliance import DEVICE, Day, every, lasting, live_through, write_site
+from support.appliance import DEVICE, Day, every, lasting, live_through, open_service, write_site
 from support.brokers import Relay, Subscriber, eventually, seqs, summed
 from support.secured import PASSWORD, issue, log_in, secured_broker
 
 COUNTS = f"footfall/{DEVICE}/counts"
-
-
-@contextmanager
-def open_service(folder, url, mqtt="", more=""):
-    day = Day(lasting(0), boot="second")
-    with Service(load_site(write_site(folder, url, mqtt=mqtt, more=more)), day, "model", day) as service:
-        yield service
 
 
 def pass_time(service, seconds):
@@ -157,4 +147,5 @@ def test_home_assistant_is_told_of_each_direction_and_names_stay_text(tmp_path, 
         key = sensor["value_template"].removeprefix("{{ value_json.totals.").removesuffix(" }}")
         assert key.isidentifier()
         shown[sensor["name"]] = json.loads(retained[sensor["state_topic"]])["totals"][key]
-    assert shown == {"middle in": 1, "middle out": 0, f"{name} in": 0, f"{name} out": 0}
+    pedestrians = {"middle in": 1, "middle out": 0, f"{name} in": 0, f"{name} out": 0}
+    assert shown == pedestrians | {f"{sensor} cyclists": 0 for sensor in pedestrians}

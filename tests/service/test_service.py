@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from footfall.base.errors import FootfallError
-from footfall.link.messages import BY_TOPIC, Status
+from footfall.link.messages import BY_TOPIC
 from footfall.service import control
 from support.appliance import (
     DEVICE,
@@ -26,24 +26,13 @@ from support.appliance import (
     live_through,
     running,
     town,
+    wait_for_writer,
     write_site,
 )
-from support.brokers import PATIENCE_S, Subscriber, eventually, seqs, summed
+from support.brokers import PATIENCE_S, Subscriber, delivered, eventually, seqs, summed
 from support.cameras import rtsp_server
 from support.videos import make_video
 from support.walkers import Walker, film_street
-
-
-def delivered(listener, times=1):
-    """The records, once the service has said goodbye."""
-    eventually(lambda: listener.payloads("availability").count(b"offline") == times)
-    return listener.records()
-
-
-def wait_for_writer(folder):
-    """Return once the background writer has had a whole turn."""
-    for _ in range(2):
-        control.ask(folder / "state", control.GetStatus(), Status)
 
 
 def spans(records):
@@ -56,6 +45,7 @@ def test_counts_crossings_and_tracks_reach_the_broker(tmp_path, broker, listener
 
     records = delivered(listener)
     assert spans(records) == [("12:00:20", "12:01:00"), ("12:01:00", "12:02:00"), ("12:02:00", "12:02:50")]
+    nobody = {"in": 0, "out": 0, "total_in": 0, "total_out": 0}
     assert records[1] == {
         "schema": 1,
         "device": DEVICE,
@@ -69,7 +59,7 @@ def test_counts_crossings_and_tracks_reach_the_broker(tmp_path, broker, listener
         "observed": 1.0,
         "model": "scripted",
         "revision": 1,
-        "lines": {"middle": {"in": 6, "out": 0, "total_in": 10, "total_out": 0}},
+        "lines": {"middle": {"in": 6, "out": 0, "total_in": 10, "total_out": 0, "cyclists": nobody}},
     }
     assert listener.payloads("availability") == [b"online", b"offline"]
     crossings, tracks = listener.heard("crossings"), listener.heard("tracks")

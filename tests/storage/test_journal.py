@@ -1,6 +1,8 @@
 import os
+import random
 import shutil
 from contextlib import closing
+from itertools import accumulate
 
 import pytest
 
@@ -11,9 +13,10 @@ from footfall.counting.intervals import IntervalCounter
 from footfall.site.geometry import LONGEST_NAME, MOST_LINES
 from footfall.storage import journal as module
 from footfall.storage.journal import CountJournal
+from footfall.storage.quota import make_room
 from footfall.storage.two_slot_file import SLOT_BYTES, TwoSlotFile
 from support.appliance import DEVICE, NOON_S
-from support.brokers import seqs, summed
+from support.brokers import seqs, summed, summed_cyclists
 from support.records import drain
 
 
@@ -71,6 +74,30 @@ def test_a_power_cut_loses_only_what_came_after_the_checkpoint(tmp_path):
     shutil.rmtree(folder / "memory")
     with closing(Run(folder, start_s=500)) as run:
         assert summed(run.records()) == (3, 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_kill_lost_reading_or_merge_changes_the_count_of_either_class(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(module, "MOST_UNSTORED", 4)
+    rng, run, crossed = random.Random(seed), Run(tmp_path / "a"), []
+    for step in range(1, 400):
+        closings = run.counter.advance(run.counter.time_s + rng.uniform(0, 50), observed=True)
+        crossed.append((rides := rng.random() < 0.4, direction := rng.choice(["in", "out"])))
+        (run.counter.count_cyclist if rides else run.counter.count)("middle", direction)
+        run.journal.append(run.counter.read(), closings)
+        if rng.random() < 0.05:
+            run.journal.store()
+            with run.journal.outbox._database as database:
+                make_room(database, 0)
+        if rng.random() < 0.02 or step == 399:
+            run = Run(run.killed(), start_s=100 * step)
+    with closing(run):
+        records = run.records()
+    assert any("seq_last" in record for record in records)
+    for rides, total in ((False, summed), (True, summed_cyclists)):
+        assert total(records) == (crossed.count((rides, "in")), crossed.count((rides, "out")))
+    cyclists = [record["lines"]["middle"]["cyclists"] for record in records]
+    assert [one["total_in"] for one in cyclists] == list(accumulate(one["in"] for one in cyclists))
 
 
 def test_a_disk_that_stalls_for_days_costs_detail_and_no_memory(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from footfall.storage.quota import make_room
 from footfall.storage.records import Record
 from footfall_tools.store.validation import read_record
 from support.appliance import DEVICE, NOON_S
-from support.brokers import seqs, summed
+from support.brokers import seqs, summed, summed_cyclists
 from support.disks import fill, free, small_disk
 from support.records import EPOCH, add_minutes, drain, minute
 
@@ -69,7 +69,8 @@ def test_a_full_outbox_sheds_tracks_then_acknowledged_records_then_detail(outbox
     assert rest[:20] == sent[500:]
     records = sent[:500] + rest
     assert seqs(records) == list(range(1, 30_521))
-    assert summed(records) == (61_040, 30_520)
+    assert summed(records) == summed_cyclists(records)[::-1] == (61_040, 30_520)
+    assert records[-1]["lines"]["middle"]["cyclists"]["total_out"] == 61_040
     assert records[-1]["lines"]["middle"]["total_in"] == 61_040
     assert all(record["observed"] == 0.5 for record in records)
     assert [record["start"] for record in records[1:]] == [record["end"] for record in records[:-1]]
@@ -82,7 +83,9 @@ def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_col
     for seq in range(1, 101):
         end = Moment(start.wall_s + 1, False, "spring", 0.0) if seq == 50 else start.at(start.monotonic_s + DAY_S)
         interval = replace(minute(seq).interval, start=start, end=end)
-        interval = replace(interval, observed_s=0.0, counts={"middle": (0, 0)}) if seq == 50 else interval
+        interval = (
+            replace(interval, observed_s=0.0, counts={"middle": (0, 0)}, cyclists=None) if seq == 50 else interval
+        )
         records[seq], start = Record(EPOCH, seq, seq, interval), end
     outbox.add(records, (), {})
     with outbox._database as database:
@@ -92,6 +95,17 @@ def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_col
     assert len(collected) < 10
     assert [(one.counts.seq, one.seq_last) for one in collected if one.blank] == [(50, 50)]
     assert sum(one.counts.lines["middle"].inward for one in collected) == 198
+
+
+def test_records_that_did_not_count_cyclists_are_merged_only_with_each_other(outbox):
+    old = {seq: Record(EPOCH, seq, seq, replace(minute(seq).interval, cyclists=None)) for seq in range(1, 7)}
+    outbox.add(old, (), {})
+    add_minutes(outbox, 5)
+    with outbox._database as database:
+        make_room(database, 0)
+    before, after = drain(outbox)
+    assert (seqs([before]), "cyclists" in before["lines"]["middle"]) == ([1, 2, 3, 4, 5, 6], False)
+    assert after["lines"]["middle"]["cyclists"] == {"in": 5, "out": 10, "total_in": 11, "total_out": 22}
 
 
 def test_what_was_sent_under_another_id_is_not_sent_again(tmp_path):

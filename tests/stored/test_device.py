@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from support.appliance import FOOTFALL
-from support.brokers import eventually, seqs, summed
+from support.brokers import eventually, seqs, summed, summed_cyclists
 from support.pets import MOST_COUNT_ERROR, count_error
 from support.stored import STORED, STORED_EPOCH, StoredFleet, limited_to, stored_message, stored_records
 from support.videos import ffmpeg
@@ -64,6 +64,14 @@ def test_the_epoch_the_sequence_and_the_totals_continue(upgraded):
     inward, outward = summed(records)
     last = records[-1]["lines"]["middle"]
     assert (last["total_in"], last["total_out"]) == (26 + inward, 32 + outward)
+
+
+def test_cyclists_are_unknown_until_the_upgrade_and_their_totals_start_there(upgraded):
+    downtime, *counted = new_records(upgraded)
+    old = [record for record in upgraded.records() if record["seq"] <= downtime["seq"]]
+    assert not any("cyclists" in line for record in old for line in record["lines"].values())
+    last = counted[-1]["lines"]["middle"]["cyclists"]
+    assert (last["total_in"], last["total_out"]) == summed_cyclists(counted)
 
 
 def test_the_pushed_model_counts_on_the_pushed_lines(upgraded):

@@ -24,8 +24,11 @@ from footfall.counting.activity import Activity
 from footfall.counting.crossings import Crossing
 from footfall.device.clock import SystemClock
 from footfall.device.systemd import Supervisor
+from footfall.link.messages import Status
 from footfall.pipeline import Outcome
+from footfall.service import control
 from footfall.service.run import serve
+from footfall.service.wiring import Service
 from footfall.site import load_site
 from footfall.site.geometry import Person
 from footfall.tracking.paths import FRACTION_POINT
@@ -73,7 +76,7 @@ class ScriptedPipeline:
     """Replaces the pipeline. `directions(time_s)` says who crosses in each frame."""
 
     def __init__(self, directions):
-        self.in_view = 0
+        self.in_view, self.doubt = 0, None
         self.started_with = []
         self._directions = directions
         self._tracks = 0
@@ -148,6 +151,20 @@ def every(period_s):
 
 def live_through(site_file, day, pipeline=None):
     serve(load_site(site_file), day, "scripted", pipeline or ScriptedPipeline(lambda _: []), Supervisor(), day)
+
+
+@contextmanager
+def open_service(folder, url, mqtt="", more=""):
+    """A service with no frame loop, whose recorder the test drives."""
+    day = Day(lasting(0), boot="second")
+    with Service(load_site(write_site(folder, url, mqtt=mqtt, more=more)), day, "model", day) as service:
+        yield service
+
+
+def wait_for_writer(folder):
+    """Return once the background writer has had a whole turn."""
+    for _ in range(2):
+        control.ask(folder / "state", control.GetStatus(), Status)
 
 
 def lasting(seconds):

@@ -124,12 +124,22 @@ class Subscriber:
         self.client.loop_stop()
 
 
+def delivered(listener, times=1):
+    """The records, once the service has said goodbye."""
+    eventually(lambda: listener.payloads("availability").count(b"offline") == times)
+    return listener.records()
+
+
 def seqs(records):
     return [seq for record in records for seq in range(record["seq"], record.get("seq_last", record["seq"]) + 1)]
 
 
 def summed(records, line="middle"):
     return tuple(sum(record["lines"][line][direction] for record in records) for direction in ("in", "out"))
+
+
+def summed_cyclists(records, line="middle"):
+    return tuple(sum(record["lines"][line]["cyclists"][way] for record in records) for way in ("in", "out"))
 
 
 class Relay:

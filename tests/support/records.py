@@ -4,7 +4,7 @@ import json
 
 from footfall.base.moment import Moment
 from footfall.counting.in_force import InForceSummary
-from footfall.counting.intervals import Interval
+from footfall.counting.intervals import Cyclists, Interval
 from footfall.storage.records import Record
 from support.appliance import DEVICE, NOON_S
 
@@ -12,12 +12,14 @@ EPOCH = "9f2c41d0"
 
 
 def minute(seq, lines=("middle",)):
-    """Two people in and one out on the first line, and other numbers on the rest."""
+    """Two people in and one out on the first line, and other numbers on the rest. Cyclists go the other way."""
     start = Moment(NOON_S + 60 * (seq - 1), True, "1234abcd", 60.0 * (seq - 1))
     counts = {line: (2 + 7 * index, 1 + 5 * index) for index, line in enumerate(lines)}
     totals = {line: (inward * seq, outward * seq) for line, (inward, outward) in counts.items()}
     in_force = InForceSummary("high-street-north", "street-1", 1, lines)
-    return Record(EPOCH, seq, seq, Interval(start, start.at(60.0 * seq), in_force, 30.0, counts, totals))
+    cyclists = Cyclists(*({line: pair[::-1] for line, pair in by_line.items()} for by_line in (counts, totals)))
+    interval = Interval(start, start.at(60.0 * seq), in_force, 30.0, counts, totals, cyclists=cyclists)
+    return Record(EPOCH, seq, seq, interval)
 
 
 def add_minutes(outbox, count, tracks=(), **more):

@@ -5,7 +5,7 @@ therefore makes one interval longer, and never changes a count.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import msgspec
@@ -21,6 +21,8 @@ MOST_TOTALS = 2 * MOST_LINES  # a line that is removed and put back goes on from
 MOST_EMPTY_INTERVALS = 100  # a longer stall of the frame loop is one interval
 STEP_S = 0.25  # the two clocks are slewed together, so only a step moves them further apart than this
 
+ByLine = dict[str, tuple[int, int]]  # crossings in and out
+
 
 class Reading(msgspec.Struct, frozen=True):
     serial: int = 0  # orders readings, which neither clock can do across a reboot
@@ -28,9 +30,25 @@ class Reading(msgspec.Struct, frozen=True):
     in_force: InForceSummary = msgspec.field(default=InForceSummary(), name="setup")
     running_s: float = 0.0
     observed_s: float = 0.0
-    totals: dict[str, tuple[int, int]] = {}  # in, out
+    totals: ByLine = {}  # pedestrians'
     activity: Activity = Activity()  # lines and zones are numbered, because pairs of names would not fit on disk
     activity_since: int = 0  # the serial at which the activity restarted, for a new run, model or geometry
+    # In the order of `totals`, because the names would not fit twice. None from a version that did not count them.
+    cyclists: tuple[tuple[int, int], ...] | None = None
+
+    @property
+    def cyclist_totals(self) -> ByLine:
+        return dict(zip(self.totals, self.cyclists or (), strict=False))
+
+
+class Cyclists(msgspec.Struct, frozen=True):
+    """An interval's cyclists, on the same lines as its pedestrians."""
+
+    counts: ByLine
+    totals: ByLine
+
+    def joined(self, later: Self) -> "Cyclists":
+        return Cyclists(_plus(self.counts, later.counts), self.totals | later.totals)
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -38,27 +56,27 @@ class Interval(msgspec.Struct, frozen=True):
     end: Moment
     in_force: InForceSummary = msgspec.field(name="setup")
     observed_s: float
-    counts: dict[str, tuple[int, int]]
-    totals: dict[str, tuple[int, int]]
+    counts: ByLine
+    totals: ByLine
     activity: Activity = Activity()
+    cyclists: Cyclists | None = None  # None if they were not counted for the whole of it
 
     def joined(self, later: Self) -> Self:
-        counts = dict(self.counts)
-        for line, (inward, outward) in later.counts.items():
-            before = counts.get(line, (0, 0))
-            counts[line] = (before[0] + inward, before[1] + outward)
-        observed_s = self.observed_s + later.observed_s
-        totals, activity = self.totals | later.totals, self.activity.plus(later.activity)
-        return replace(self, end=later.end, observed_s=observed_s, counts=counts, totals=totals, activity=activity)
+        return replace(
+            self,
+            end=later.end,
+            observed_s=self.observed_s + later.observed_s,
+            counts=_plus(self.counts, later.counts),
+            totals=self.totals | later.totals,
+            activity=self.activity.plus(later.activity),
+            cyclists=self.cyclists and later.cyclists and self.cyclists.joined(later.cyclists),
+        )
 
 
 def interval_between(first: Reading, second: Reading) -> Interval | None:
     """Return None if no time passed and nobody was counted, as happens across a step of the clock."""
-    counts = {}
-    for line, (inward, outward) in second.totals.items():
-        before = first.totals.get(line, (0, 0))
-        if line in second.in_force.lines or (inward, outward) != before:
-            counts[line] = (inward - before[0], outward - before[1])
+    walked, rode = _since(first.totals, second.totals), _since(first.cyclist_totals, second.cyclist_totals)
+    crossed = {line for counts in (walked, rode) for line in counts if any(counts[line])}
     continued = first.activity_since == second.activity_since
     activity = second.activity.plus(first.activity, -1) if continued else second.activity
     start, end = first.moment, second.moment
@@ -66,11 +84,31 @@ def interval_between(first: Reading, second: Reading) -> Interval | None:
         instant = end.monotonic_s <= start.monotonic_s
     else:
         instant = end.wall_s == start.wall_s or (end.wall_s < start.wall_s and start.synced and end.synced)
-    if instant and not any(map(any, counts.values())) and not activity.people:
+    if instant and not crossed and not activity.people:
         return None
-    totals = {line: second.totals[line] for line in counts}
+    lines = [line for line in second.totals if line in second.in_force.lines or line in crossed]
+    counts, totals, cyclists = _on(lines, walked), _on(lines, second.totals), None
+    if first.cyclists is not None and second.cyclists is not None:
+        cyclists = Cyclists(_on(lines, rode), _on(lines, second.cyclist_totals))
     activity = activity.renamed(_by_number(second.in_force.zones), _by_number(second.in_force.lines))
-    return Interval(start, end, second.in_force, second.observed_s - first.observed_s, counts, totals, activity)
+    observed_s = second.observed_s - first.observed_s
+    return Interval(start, end, second.in_force, observed_s, counts, totals, activity, cyclists)
+
+
+def _on(lines: Iterable[str], crossings: ByLine) -> ByLine:
+    return {line: crossings.get(line, (0, 0)) for line in lines}
+
+
+def _plus(one: ByLine, other: ByLine, sign: int = 1) -> ByLine:
+    sums = LineTotals(one)
+    for line, (inward, outward) in other.items():
+        sums[line] = (sums[line][0] + sign * inward, sums[line][1] + sign * outward)
+    return dict(sums)
+
+
+def _since(earlier: ByLine, later: ByLine) -> ByLine:
+    """A line that only the earlier totals have is left out."""
+    return _plus(later, _on(later, earlier), -1)
 
 
 def _by_number(names: Sequence[str]) -> dict[str, str]:
@@ -101,6 +139,9 @@ class IntervalCounter:
 
     def count(self, line: str, direction: str) -> None:
         self._totals.add(line, direction)
+
+    def count_cyclist(self, line: str, direction: str) -> None:
+        self._cyclist_totals.add(line, direction)
 
     def add(self, activity: Activity) -> None:
         self._activity = self._activity.plus(
@@ -153,7 +194,8 @@ class IntervalCounter:
         self._in_force, self._activity, self._activity_since = in_force, Activity(), previous.serial + 1
         retired = [line for line in previous.totals if line not in in_force.lines]
         kept = [*in_force.lines, *retired][:MOST_TOTALS]
-        self._totals = LineTotals({line: previous.totals.get(line, (0, 0)) for line in kept})
+        self._totals = LineTotals(_on(kept, previous.totals))
+        self._cyclist_totals = LineTotals(_on(kept, previous.cyclist_totals))
 
     def _read_at(self, moment: Moment) -> Reading:
         self._serial += 1
@@ -166,6 +208,7 @@ class IntervalCounter:
             dict(self._totals),
             self._activity,
             self._activity_since,
+            tuple(self._cyclist_totals[line] for line in self._totals),
         )
 
     def _pass(self, time_s: float, observed: bool) -> None:

@@ -1,14 +1,29 @@
-"""Home Assistant's MQTT device discovery: sensors for each direction of each line, each zone, and health."""
+"""Home Assistant's MQTT device discovery: sensors for each class and direction of each line, each zone, and health."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
 import msgspec
 
 from footfall.counting.crossings import DIRECTIONS
+from footfall.counting.intervals import ByLine
 from footfall.link.messages import Totals, topic
 from footfall.site.geometry import Line, Zone
+
+
+class RoadUser(NamedTuple):
+    """What sets one class's sensors apart. Home Assistant keeps a sensor's history only while its key is the same."""
+
+    key_prefix: str
+    name_suffix: str
+    icon: str
+    unit: str
+
+
+PEDESTRIAN = RoadUser("", "", "mdi:walk", "people")
+CYCLIST = RoadUser("cyclists_", " cyclists", "mdi:bike", "cyclists")
 
 
 def discovery_topic(device: str) -> str:
@@ -30,16 +45,22 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones
             "value_template": "{{ 'ON' if value_json.problems else 'OFF' }}",
             **status,
         },
+        "doubt": {
+            "platform": "sensor",
+            "name": "Doubt",
+            "value_template": "{{ value_json.doubt or 'no doubt' }}",
+            **status,
+        },
     }
-    for line in lines:
+    for user, line in product((PEDESTRIAN, CYCLIST), lines):
         for direction, label in zip(DIRECTIONS, (line.labels.inward, line.labels.outward), strict=True):
-            key = sensor_key(line.name, direction)
+            key = user.key_prefix + sensor_key(line.name, direction)
             components[key] = {
                 "platform": "sensor",
-                "name": f"{line.name} {label}",
-                "icon": "mdi:walk",
+                "name": f"{line.name} {label}{user.name_suffix}",
+                "icon": user.icon,
                 "state_class": "total_increasing",
-                "unit_of_measurement": "people",
+                "unit_of_measurement": user.unit,
                 "state_topic": topic(device, "totals"),
                 "value_template": f"{{{{ value_json.totals.{key} }}}}",
             }
@@ -63,10 +84,11 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones
     )
 
 
-def totals(lines: Sequence[Line], by_line: Mapping[str, tuple[int, int]]) -> bytes:
+def totals(lines: Sequence[Line], pedestrians: ByLine, cyclists: ByLine) -> bytes:
     """The sensors do not read `counts`, where a late or repeated record would look like a total that was reset."""
     values = {
-        sensor_key(line.name, direction): total
+        user.key_prefix + sensor_key(line.name, direction): total
+        for user, by_line in ((PEDESTRIAN, pedestrians), (CYCLIST, cyclists))
         for line in lines
         for direction, total in zip(DIRECTIONS, by_line.get(line.name, (0, 0)), strict=True)
     }

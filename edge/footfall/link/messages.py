@@ -115,7 +115,7 @@ class Resend(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class LiveCrossing(Message, frozen=True, kw_only=True):
-    """Someone has crossed a line. `run` and `track` name their track."""
+    """A pedestrian has crossed a line. `run` and `track` name their track."""
 
     device: str
     line: str
@@ -127,7 +127,7 @@ class LiveCrossing(Message, frozen=True, kw_only=True):
 
 
 class Track(Message, frozen=True, kw_only=True):
-    """Where someone's feet went: seconds from `start`, then x and y as fractions of the picture."""
+    """Where a pedestrian's feet went: seconds from `start`, then x and y as fractions of the picture."""
 
     device: str
     site: str
@@ -180,6 +180,7 @@ class Status(Message, frozen=True, kw_only=True):
     certificate_expires: Time | None
     outbox: OutboxStatus
     problems: dict[str, str]
+    doubt: Cause | None = None  # why the counts cannot be trusted now; an earlier version does not send it
 
 
 class Totals(Message, frozen=True, kw_only=True):

@@ -5,6 +5,8 @@ import threading
 import time
 
 from footfall.base.errors import FootfallError, Unwritable
+from footfall.counting.intervals import Reading
+from footfall.link.messages import LineCounts
 from footfall.service.health import HealthMonitor
 from footfall.service.live_messages import LiveMessages
 from footfall.service.retained_messages import RetainedMessages
@@ -91,7 +93,7 @@ class BackgroundWriter:
 
     def _checkpoint(self) -> None:
         now_s, latest, saved = time.monotonic(), self._journal.latest, self._journal.head.latest
-        if (latest.totals, latest.activity.people) == (saved.totals, saved.activity.people):
+        if _counted(latest) == _counted(saved):
             self._safe_s = now_s
         newly_synced = latest.moment.synced and not saved.moment.synced
         if newly_synced or now_s - self._safe_s >= COUNTS_AT_RISK_S or now_s - self._written_s >= TIME_AT_RISK_S:
@@ -100,6 +102,19 @@ class BackgroundWriter:
 
     def _log(self, record: Record) -> None:
         counts = record.message(self._site.device.id, self._journal.head.syncs)
-        lines = "; ".join(f"{name}: {line.inward} in, {line.outward} out" for name, line in counts.lines.items())
+        lines = "; ".join(f"{name}: {_in_words(line)}" for name, line in counts.lines.items())
         lines += "".join(f"; {name}: {zone.entered} entered" for name, zone in (counts.zones or {}).items())
-        log.info("%s to %s  %s  (observed %.0f%%)", counts.start, counts.end, lines, 100 * counts.observed)
+        doubts = "".join(f", in doubt for {seconds:.0f} s: {why}" for why, seconds in (counts.doubted_s or {}).items())
+        log.info("%s to %s  %s  (observed %.0f%%%s)", counts.start, counts.end, lines, 100 * counts.observed, doubts)
+
+
+def _counted(reading: Reading) -> object:
+    """Return a value that changes whenever someone is counted."""
+    return reading.totals, reading.cyclists, reading.activity.people
+
+
+def _in_words(line: LineCounts) -> str:
+    words, cyclists = f"{line.inward} in, {line.outward} out", line.cyclists
+    if cyclists and (cyclists.inward or cyclists.outward):
+        words += f", cyclists {cyclists.inward} in, {cyclists.outward} out"
+    return words

@@ -130,7 +130,7 @@ def _ask_service(folder: Path) -> Iterator[Finding]:
             break
     seeing = f"the running service sees the street, at {status.camera.fps} frames a second"
     yield Finding("camera", status.camera.state == "ok", status.problems.get("camera", seeing))
-    for part in ("frame_rate", "disk", "outbox", "state"):
+    for part in ("frame_rate", "doubt", "disk", "outbox", "state"):
         if part in status.problems:
             yield Finding(part.replace("_", " "), False, status.problems[part])
     if "broker" in status.problems:

@@ -7,11 +7,13 @@ from importlib.metadata import version
 
 from footfall.base.errors import FootfallError
 from footfall.base.token_bucket import TokenBucket
+from footfall.counting.doubt import Cause
+from footfall.counting.remedies import doubt_advice
 from footfall.device import board
 from footfall.link.messages import CameraStatus, GeometryStatus, OutboxStatus, Status, timestamp
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import Uplink
-from footfall.service.camera_monitor import CameraMonitor
+from footfall.service.camera_monitor import CameraMonitor, LoopStatus
 from footfall.site import Site
 from footfall.storage.journal import CountJournal
 from footfall.updating.updater import Updater
@@ -55,6 +57,7 @@ class HealthMonitor:
         self._device, self._mqtt, self._outbox = site.device, site.mqtt, journal.outbox
         self._updater, self._journal, self._uplink, self._camera = updater, journal, uplink, camera
         self._problems: dict[str, str] = {}
+        self._doubt: Cause | None = None  # as it was when the problems were found, so that a status agrees with itself
         self._started_s = time.monotonic()
         self._memory_limit_mb = max(site.device.memory_limit_mb, (board.memory_mb() or 0) + MEMORY_MARGIN_MB)
         self._sensors_due_s = 0.0
@@ -69,17 +72,18 @@ class HealthMonitor:
         if time.monotonic() >= self._sensors_due_s:
             self._sensors_due_s = time.monotonic() + SENSOR_PERIOD_S
             self._read_sensors()
-        problems = {name: problem for name, problem in self._find_problems(disk_fault).items() if problem}
+        loop = self._camera.status
+        problems = {name: problem for name, problem in self._find_problems(loop, disk_fault).items() if problem}
         for name in problems | self._problems:
             if problems.get(name) != self._problems.get(name) and self._log_lines.spend():
                 level = logging.WARNING if name in problems else logging.INFO
                 log.log(level, "%s: %s", name, problems.get(name, "all right again"), extra={"PROBLEM": name})
-        self._problems = problems
+        self._problems, self._doubt = problems, loop.doubt
 
     def condition(self) -> Hashable:
         loop, in_force = self._camera.status, self._updater.in_force
         summary = in_force.summary(self._device.site)
-        return loop.state, loop.perspective, loop.fps is None, summary, tuple(self._problems_to_send())
+        return loop.state, loop.perspective, loop.fps is None, summary, self._doubt, tuple(self._problems_to_send())
 
     def awaits_sync(self) -> bool:
         stored = self._journal.head.latest
@@ -106,6 +110,7 @@ class HealthMonitor:
             certificate_expires=timestamp(self._expiry_s) if self._expiry_s else None,
             outbox=OutboxStatus(head.epoch, head.seq, outbox.unsent(), round(outbox.used_mb(), 1)),
             problems=self._problems_to_send(),
+            doubt=self._doubt,
         )
 
     def _problems_to_send(self) -> dict[str, str]:
@@ -122,12 +127,13 @@ class HealthMonitor:
         if (board.memory_mb() or 0) > self._memory_limit_mb:
             raise FootfallError(f"memory has grown past {self._memory_limit_mb:.0f} MB")
 
-    def _find_problems(self, disk_fault: str | None) -> dict[str, str | None]:
-        loop, now, given_up = self._camera.status, self._journal.latest.moment, self._outbox.given_up
+    def _find_problems(self, loop: LoopStatus, disk_fault: str | None) -> dict[str, str | None]:
+        now, given_up = self._journal.latest.moment, self._outbox.given_up
         slow = self._camera.is_live and loop.state == "ok" and loop.fps is not None and loop.fps < LEAST_FPS
         return {
             "camera": loop.fault if loop.state == "lost" else CAMERA_ADVICE.get(loop.state),
             "frame_rate": "under 5 frames a second: raise fps, or lighten the board's load" if slow else None,
+            "doubt": doubt_advice(loop.doubt) if loop.doubt else None,
             "broker": self._uplink.fault if self._uplink else None,
             "certificate": certificate_problem(self._expiry_s, now.wall_s),
             "clock": UNSYNCED if self._camera.is_live and not now.synced else None,

@@ -34,12 +34,16 @@ class CountRecorder:
     def add_activity(self, activity: Activity) -> None:
         self._counter.add(activity)
 
-    def advance(self, time_s: float, observed: bool, crossings: Sequence[Crossing] = ()) -> None:
+    def advance(
+        self, time_s: float, observed: bool, pedestrians: Sequence[Crossing] = (), cyclists: Sequence[Crossing] = ()
+    ) -> None:
         """Move on to this time, and count these crossings in the interval that is then open."""
         closings = self._counter.advance(time_s, observed)
-        for crossing in crossings:
+        for crossing in pedestrians:
             self._counter.count(crossing.line, crossing.direction)
-        if crossings or closings:
+        for crossing in cyclists:
+            self._counter.count_cyclist(crossing.line, crossing.direction)
+        if pedestrians or cyclists or closings:
             self._append(closings)
 
     def advance_unobserved(self) -> None:

@@ -42,7 +42,7 @@ class RetainedMessages:
             config = home_assistant.discovery(device.id, device.site, VERSION, lines, zones)
             self._for_home_assistant = {
                 home_assistant.discovery_topic(device.id): config,
-                topic(device.id, "totals"): home_assistant.totals(lines, closed.totals),
+                topic(device.id, "totals"): home_assistant.totals(lines, closed.totals, closed.cyclist_totals),
             }
 
     def by_topic(self) -> Mapping[str, bytes]:

@@ -41,12 +41,13 @@ class ServiceSink:
         self._preview.add_activity(activity)
 
     def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
+        crossings = outcome.crossings, outcome.cyclist_crossings
         if frame is None:
-            self._recorder.advance(self._recorder.time_s, False, outcome.crossings)
+            self._recorder.advance(self._recorder.time_s, False, *crossings)
             self._camera.end_pipeline(pipeline)
         else:
             self._preview.add_outcome(pipeline, outcome, frame)
-            self._recorder.advance(frame.time_s, self._camera.add_frame(frame.time_s), outcome.crossings)
+            self._recorder.advance(frame.time_s, self._camera.add_frame(frame.time_s), *crossings)
         self._live.add(outcome, self._recorder.now)
         if frame and (trial := self._updater.trial):
             trial.observe(pipeline.look_again, outcome, frame.time_s)

@@ -41,7 +41,7 @@ class DeviceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class CountsSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     interval_s: int = 60  # shorter costs data and storage in proportion
-    outbox_mb: int = 256  # when full, old counts are kept in longer intervals
+    outbox_mb: int = 320  # when full, old counts are kept in longer intervals
 
     def __post_init__(self) -> None:
         if self.interval_s < 1 or DAY_S % self.interval_s:

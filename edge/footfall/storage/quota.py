@@ -57,14 +57,20 @@ def _neighbours(database: sqlite3.Connection, span: int) -> Iterator[list[tuple[
     for number, record in _short_drafts(database, span):
         if group:
             first, last = group[0][1], group[-1][1]
-            alike = record.epoch == last.epoch and record.interval.in_force == last.interval.in_force
-            follows = alike and record.seq == last.seq_last + 1
+            follows = _counted_alike(last, record) and record.seq == last.seq_last + 1
             too_many = record.seq_last - first.seq >= span or len(group) == BATCH
             if not follows or too_many or not _can_span(first.interval.start, record.interval.end):
                 yield group
                 group = []
         group.append((number, record))
     yield group
+
+
+def _counted_alike(one: Record, other: Record) -> bool:
+    """Cyclists who were counted would become unknown, if their record were merged with one that has no such count."""
+    if (one.interval.cyclists is None) != (other.interval.cyclists is None):
+        return False
+    return one.epoch == other.epoch and one.interval.in_force == other.interval.in_force
 
 
 def _can_span(start: Moment, end: Moment) -> bool:

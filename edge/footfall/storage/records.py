@@ -7,7 +7,7 @@ import msgspec
 from footfall.base.moment import Moment
 from footfall.counting.activity import ZoneUse
 from footfall.counting.intervals import Interval
-from footfall.link.messages import Counts, LineCounts, Speed, ZoneCounts, timestamp
+from footfall.link.messages import ClassCounts, Counts, LineCounts, Speed, ZoneCounts, timestamp
 
 SHORTEST_S = 0.001
 
@@ -37,11 +37,17 @@ class Record(msgspec.Struct, frozen=True):
             observed=round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3),
             model=interval.in_force.model,
             revision=interval.in_force.revision,
-            lines={line: LineCounts(*counts, *interval.totals[line]) for line, counts in interval.counts.items()},
+            lines={line: _line(interval, line) for line in interval.counts},
             zones={name: _zone(use) for name, use in activity.zones.items()} or msgspec.UNSET,
             flows=activity.flows or msgspec.UNSET,
             speed=Speed(round(speed_m_s, 2), walking_s, interval.in_force.speed_basis) if speed_m_s else msgspec.UNSET,
+            doubted_s={cause: ms / 1000 for cause, ms in activity.doubted_ms.items()} or msgspec.UNSET,
         )
+
+
+def _line(interval: Interval, line: str) -> LineCounts:
+    cyclists = interval.cyclists and ClassCounts(*interval.cyclists.counts[line], *interval.cyclists.totals[line])
+    return LineCounts(*interval.counts[line], *interval.totals[line], cyclists or msgspec.UNSET)
 
 
 def _zone(use: ZoneUse) -> ZoneCounts:
