@@ -10,6 +10,7 @@ import numpy as np
 from footfall.base.frame import Frame, Size
 from footfall.counting.activity import Activity
 from footfall.counting.crossings import Crossing
+from footfall.counting.doubt import Cause
 from footfall.counting.in_force import InForce
 from footfall.pipeline import Outcome, Pipeline
 from footfall.vision.boxes import rectangles
@@ -27,6 +28,7 @@ class Still(msgspec.Struct, frozen=True):
     boxes: list[list[float]]  # left, top, width and height, as fractions
     occupancy: dict[str, int]
     perspective: Perspective | None
+    doubt: Cause | None = None
 
     @property
     def frame(self) -> Frame:
@@ -40,10 +42,12 @@ class PreviewUpdate(msgspec.Struct, frozen=True):
 
     version: int  # changes whenever what is in force does
     still: Still | None
-    points: list[list[float]]
+    points: list[list[float]]  # pedestrians', as are the crossings
     crossings: list[Crossing]
     finished: list[int]
     activity: Activity
+    cyclist_points: list[list[float]]
+    cyclist_crossings: list[Crossing]
 
 
 class PreviewBuffer:
@@ -89,6 +93,8 @@ class PreviewBuffer:
             [crossing for outcome in outcomes for crossing in outcome.crossings],
             [track for outcome in outcomes for track in outcome.finished],
             activity,
+            [point for outcome in outcomes for point in outcome.cyclist_points.tolist()],
+            [crossing for outcome in outcomes for crossing in outcome.cyclist_crossings],
         )
 
     def _clear(self) -> None:
@@ -99,4 +105,5 @@ class PreviewBuffer:
 def _still(frame: Frame, pipeline: Pipeline) -> Still:
     boxes = (rectangles(pipeline.pedestrians()) / (frame.size * 2)).round(4).tolist()
     planes = frame.luma.tobytes(), frame.chroma.tobytes()
-    return Still(float(frame.time_s), frame.size, *planes, boxes, pipeline.occupancy(), pipeline.search.perspective)
+    occupancy, perspective = pipeline.occupancy(), pipeline.search.perspective
+    return Still(float(frame.time_s), frame.size, *planes, boxes, occupancy, perspective, pipeline.doubt)

@@ -9,7 +9,9 @@ from footfall.base.worker import Worker
 from footfall.camera import Source, open_source
 from footfall.camera.video import read_video
 from footfall.counting.checks import CheckCount
+from footfall.counting.doubt import Cause
 from footfall.counting.in_force import InForce
+from footfall.counting.remedies import doubt_advice
 from footfall.frame_loop import FrameLoop, build_pipeline, read_frames
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline
@@ -57,7 +59,8 @@ class LocalFeed:
         self._store.add_check_count(check)
 
     def findings(self) -> list[Finding]:
-        return list(site_findings(self._site, self._preview.camera))
+        found, doubt = list(site_findings(self._site, self._preview.camera)), self._preview.doubt
+        return [*found, Finding("doubt", False, doubt_advice(doubt))] if doubt else found
 
     def close(self) -> None:
         self._closing = True
@@ -83,6 +86,7 @@ class _PreviewSink(PreviewBuffer):
     def __init__(self, in_force: InForce, model: Model) -> None:
         super().__init__(in_force)
         self.camera = Finding("camera", False, "waiting for a picture")
+        self.doubt: Cause | None = None
         self._model = model
         self._view = ViewWatch(Remembered())
         self._time_s = self._tick_due_s = 0.0
@@ -108,3 +112,4 @@ class _PreviewSink(PreviewBuffer):
             self._view.look(frame.luma, frame.time_s)
             state = self._view.state
             self.camera = Finding("camera", state == "ok", CAMERA_ADVICE.get(state, "the street is in view"))
+            self.doubt = loop.pipeline.doubt if loop.pipeline else None

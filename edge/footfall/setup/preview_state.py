@@ -14,14 +14,15 @@ from footfall.camera.scaling import to_bgr
 from footfall.counting.activity import Activity, ZoneUse
 from footfall.counting.crossings import LineTotals
 from footfall.counting.ground import EXACTNESS
+from footfall.counting.remedies import doubt_warning
 from footfall.link.paths import PathCollector
 from footfall.service.preview import PreviewUpdate, Still
 from footfall.setup.check_count import CheckCountSession
 from footfall.setup.local import LocalFeed
 from footfall.setup.remote import ServiceFeed
+from footfall.setup.trails import Trails
 from footfall.tracking.paths import FRACTION_POINT
 
-TRAIL_S = 3.0
 MOST_PATHS = 300  # the advice is based on this many of the newest
 JPEG_QUALITY = 70
 
@@ -44,8 +45,8 @@ class PreviewState:
         self._version: int | None = None
         self._fault: str | None = None
         self._collector = PathCollector()
-        self._trails: dict[float, deque[tuple[float, float, float]]] = {}
-        self._totals = LineTotals()
+        self._trails, self._cyclist_trails = Trails(), Trails()
+        self._totals, self._cyclist_totals = LineTotals(), LineTotals()
         self._activity = Activity()
 
     def refresh(self) -> None:
@@ -61,7 +62,8 @@ class PreviewState:
             with self.lock:
                 if in_force:
                     self.in_force, self._version, self._fault = in_force, update.version, None
-                    self._totals, self._activity, self._collector = LineTotals(), Activity(), PathCollector()
+                    self._totals, self._cyclist_totals = LineTotals(), LineTotals()
+                    self._activity, self._collector = Activity(), PathCollector()
                     self.check_count.interrupt("the geometry or the model changed")
                 self._add(update)
 
@@ -81,8 +83,15 @@ class PreviewState:
         uses = {zone.name: activity.zones.get(zone.name, ZoneUse()) for zone in geometry.zones}
         return {
             "boxes": still.boxes,
-            "trails": [[point[1:] for point in trail] for trail in self._trails.values()],
-            "lines": [(line.name, *self._totals[line.name]) for line in geometry.lines],
+            "trails": self._trails.places(),
+            "cyclists": {
+                "boxes": self._cyclist_trails.boxes_at(still.time_s),
+                "trails": self._cyclist_trails.places(),
+            },
+            "doubt": still.doubt and doubt_warning(still.doubt),
+            "lines": [
+                (line.name, *self._totals[line.name], *self._cyclist_totals[line.name]) for line in geometry.lines
+            ],
             "zones": [
                 (name, still.occupancy.get(name, 0), use.entered, use.mean_dwell_s) for name, use in uses.items()
             ],
@@ -95,16 +104,13 @@ class PreviewState:
             self.watched_s += max(update.still.time_s - self.still.time_s, 0)
         self.still = update.still or self.still
         self._totals.add_all(update.crossings)
+        self._cyclist_totals.add_all(update.cyclist_crossings)
         self._activity = self._activity.plus(update.activity)
         self._collector.add(np.array([tuple(point) for point in update.points], FRACTION_POINT))
         self.paths.extend(path for _, path in self._collector.finish(update.finished))
-        for track, _, time_s, *_, x, y in update.points:
-            self._trails.setdefault(track, deque()).append((time_s, round(x, 3), round(y, 3)))
         if self.still:
-            for trail in self._trails.values():
-                while trail and trail[0][0] < self.still.time_s - TRAIL_S:
-                    trail.popleft()
-            self._trails = {track: t for track, t in self._trails.items() if t and track not in update.finished}
+            self._trails.add(update.points, update.finished, self.still.time_s)
+            self._cyclist_trails.add(update.cyclist_points, update.finished, self.still.time_s)
             self.check_count.observe(update.crossings, self.still.time_s)
 
 

@@ -49,18 +49,22 @@ function listCards() {
   cards.get(state.chosen)?.card.scrollIntoView({ block: "nearest" });
 }
 
+const classRow = (name, labels, [inward, outward]) =>
+  html("span", { class: name.toLowerCase() }, `${name}: ${inward} ${labels.in} · ${outward} ${labels.out}`);
+
+// The rows of a card's counts. A line has one for each class, in the colour of that class's boxes.
 function countsOf(kind, shape) {
   const { saved, live } = state;
-  if (!saved.geometry[kind].some((one) => JSON.stringify(one) === JSON.stringify(shape))) return "Not saved yet";
-  if (kind === "ignore") return "Nobody is counted here";
+  if (!saved.geometry[kind].some((one) => JSON.stringify(one) === JSON.stringify(shape))) return ["Not saved yet"];
+  if (kind === "ignore") return ["Nobody is counted here"];
   const row = live.tag === saved.tag && live.seen?.[kind].find(([name]) => name === shape.name);
-  if (!row) return "…";
-  if (kind === "lines") return `${row[1]} ${shape.labels.in} · ${row[2]} ${shape.labels.out}`;
-  return `${row[1]} inside · ${row[2]} entered${row[3] === null ? "" : ` · mean dwell ${row[3].toFixed(1)} s`}`;
+  if (!row) return ["…"];
+  if (kind === "lines") return [classRow("Pedestrians", shape.labels, row.slice(1, 3)), classRow("Cyclists", shape.labels, row.slice(3))];
+  return [`${row[1]} inside · ${row[2]} entered${row[3] === null ? "" : ` · mean dwell ${row[3].toFixed(1)} s`}`];
 }
 
 function showCounts() {
-  for (const [shape, { kind, card }] of cards) card.querySelector("output").textContent = countsOf(kind, shape);
+  for (const [shape, { kind, card }] of cards) card.querySelector("output").replaceChildren(...countsOf(kind, shape));
   const { speed, trips = [] } = state.live.seen ?? {};
   const flows = trips.map(([origin, end, people]) => `${people} from ${origin} to ${end}`);
   listTexts("flows", [...flows, ...(speed ? [`Walking speed ${speed}.`] : [])]);

@@ -16,10 +16,13 @@ const AWAKE_PERIOD_MS = 1000;
 let saving = false;
 let refusal = null; // of the last save
 
-function showAlarm(message) {
-  $("alarm").hidden = !message;
-  $("alarm").textContent = message ?? "";
+// The text is replaced only when it changes, or a screen reader would repeat it at every frame.
+function showNotice(id, message) {
+  $(id).hidden = !message;
+  if (message && $(id).textContent !== message) $(id).textContent = message;
 }
+
+const showAlarm = (message) => showNotice("alarm", message);
 
 async function load() {
   refusal = null;
@@ -29,6 +32,7 @@ async function load() {
 async function showFrame() {
   state.live = await call("GET", "live");
   showAlarm(state.live.fault);
+  showNotice("doubt", state.live.seen?.doubt);
   if (state.live.tag !== state.saved?.tag && !isEdited() && !state.drawing && !saving) await load();
   tell("live");
 }

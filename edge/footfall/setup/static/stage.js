@@ -68,6 +68,14 @@ function drawShapes() {
   }
 }
 
+function tracked({ boxes = [], trails = [] }) {
+  const rectangles = boxes.map((box) => {
+    const [[x, y], [width, height]] = [box.slice(0, 2), box.slice(2)].map(toPixels);
+    return svg("rect", { x, y, width, height });
+  });
+  return [...rectangles, ...trails.map((trail) => svg("polyline", { points: outline(trail) }))];
+}
+
 let paused = false;
 
 function drawPeople() {
@@ -77,11 +85,8 @@ function drawPeople() {
   $("pause").textContent = paused ? "Play" : "Pause";
   if (paused) return;
   if (picture) $("picture").src = picture;
-  const boxes = (seen?.boxes ?? []).map((box) => {
-    const [[x, y], [width, height]] = [box.slice(0, 2), box.slice(2)].map(toPixels);
-    return svg("rect", { x, y, width, height });
-  });
-  $("people").replaceChildren(...boxes, ...(seen?.trails ?? []).map((trail) => svg("polyline", { points: outline(trail) })));
+  $("people").replaceChildren(...tracked(seen ?? {}));
+  $("cyclists").replaceChildren(...tracked(seen?.cyclists ?? {}));
 }
 
 $("pause").onclick = () => {
