@@ -56,7 +56,7 @@ def test_totals_are_printed_with_names_as_they_were_written(counted):
     assert (counted.returncode, counted.stderr) == (0, "")
     _, row, speed, footer = counted.stdout.splitlines()
     assert speed.startswith("Walking speed")
-    assert " ".join(row.split()) == "[bold]gate 1 1 in = east, out = [/west]"
+    assert " ".join(row.split()) == "[bold]gate 1 1 0 0 in = east, out = [/west]"
     assert footer.startswith("60 frames, 6.0 s of video")
 
 
@@ -91,7 +91,7 @@ def test_the_rendered_video_has_every_frame_with_the_line_drawn(counted, street)
 def test_without_a_site_file_it_counts_down_the_middle_and_says_so(street):
     run = footfall(street, "count", "street.mp4")
     assert "down the middle" in run.stderr
-    assert (run.returncode, run.stdout.splitlines()[1].split()) == (0, ["middle", "1", "1"])
+    assert (run.returncode, run.stdout.splitlines()[1].split()) == (0, ["middle", "1", "1", "0", "0"])
 
 
 def test_a_truncated_video_reports_what_was_counted_then_fails(street, tmp_path):

@@ -11,7 +11,7 @@ import footfall
 from footfall.base.errors import FootfallError
 
 app = typer.Typer(
-    help="Count pedestrians with a fixed camera.",
+    help="Count pedestrians and cyclists with a fixed camera.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they show local variables, which may be passwords
@@ -33,8 +33,9 @@ def count(
     config: Annotated[Path | None, file_option("The site file. Without one, a line runs down the middle.")] = None,
     model: Annotated[Path | None, file_option("A model to use in place of the site's or the bundled one.")] = None,
     survey: Annotated[bool, typer.Option(help="First learn the empty street and the perspective.")] = True,
-    tracks: Annotated[Path | None, file_option("Write every box, as MOTChallenge rows.")] = None,
-    crossings: Annotated[Path | None, file_option("Write every crossing, as CSV.")] = None,
+    tracks: Annotated[Path | None, file_option("Write every pedestrian's boxes, as MOTChallenge rows.")] = None,
+    crossings: Annotated[Path | None, file_option("Write every pedestrian's crossings, as CSV.")] = None,
+    cyclists: Annotated[Path | None, file_option("Write every cyclist's crossings, as CSV.")] = None,
     stats: Annotated[Path | None, file_option("Write CPU time and memory, as JSON.")] = None,
     render: Annotated[Path | None, file_option("Write the video with boxes and counts: .webm, .mp4 or .avi.")] = None,
     report: Annotated[Path | None, file_option("Write a page with flows, zones and heat maps: .html.")] = None,
@@ -47,7 +48,7 @@ def count(
     for notice in site.notices():
         print(notice, file=sys.stderr)
     model = model or site.model.path
-    outputs = Outputs(tracks, crossings, stats, render, report)
+    outputs = Outputs(tracks, crossings, cyclists, stats, render, report)
     outputs.check(inputs=[video, config, model])
     count_and_report(video, site, config, model, outputs, survey=survey)
 

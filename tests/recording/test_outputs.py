@@ -31,6 +31,7 @@ def test_a_line_name_stays_text_in_a_spreadsheet(tmp_path, name, cell):
         ({"tracks": "soft"}, "would overwrite an input"),
         ({"stats": "hard"}, "would overwrite an input"),
         ({"tracks": "a.txt", "crossings": "folder/../a.txt"}, "would overwrite the file for --tracks"),
+        ({"crossings": "a.csv", "cyclists": "a.csv"}, "--cyclists a.csv would overwrite the file for --crossings"),
         ({"stats": "folder"}, "that is a folder"),
         ({"stats": "nowhere/a.json"}, "there is no folder nowhere"),
         ({"render": "a.gif"}, "must end in .webm"),

@@ -35,7 +35,7 @@ def counted(tmp_path_factory):
 
 def test_the_walker_is_followed_through_the_zone_and_the_one_in_the_ignored_area_is_not_counted(counted):
     _, one, other, _, zone, _, trip, speed, _ = (line.split() for line in counted[1].splitlines())
-    assert (one, other, trip) == (["<script>", "1", "0"], ["=1+1", "1", "0"], ["<script>", "=1+1", "1"])
+    assert (one[:3], other[:3], trip) == (["<script>", "1", "0"], ["=1+1", "1", "0"], ["<script>", "=1+1", "1"])
     assert [float(figure) for figure in zone[1:]] == pytest.approx([1, INSIDE_S / 5.9, 1, INSIDE_S], rel=0.12)
     assert float(speed[2]) == pytest.approx(SPEED_M_S, rel=0.2)
 

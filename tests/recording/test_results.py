@@ -23,9 +23,16 @@ def test_late_reports_come_back_in_order_and_in_pixels():
             results.add(Outcome(some, [crossing], []), keep_points=True)
         boxes = list(results.boxes(Size(800, 400)))
         people = [each for frame in range(1, boxes[-1].frame + 2) for each in results.people(Size(800, 400), frame)]
-        assert people == [(box, (250, 300)) for box in boxes]
+        assert people == [(box, (250, 300), False) for box in boxes]
         assert [path[0].tolist() for path in results.paths()] == [[0, 0.3125, 0.75]] * 2
         assert list(results.crossings()) == crossings
     assert [(box.frame, box.track) for box in boxes] == [(frame, track) for frame in range(1, 51) for track in (1, 2)]
     assert boxes[0] == Box(frame=1, track=1, left=200, top=200, width=100, height=300)
     assert results.totals == {"007": (8, 2)}
+
+
+def test_someone_who_walks_rides_and_walks_again_leaves_two_paths_for_the_heat_maps():
+    points = np.array([(1, frame, frame, 0, 0, 0.1, 0.2, frame / 10, 0.5) for frame in range(9)], FRACTION_POINT)
+    with open_results() as results:
+        results.add(Outcome(points[[0, 1, 7, 8]], [], [1], points[2:7]), keep_points=True)
+        assert [path[:, 0].tolist() for path in results.paths()] == [[0, 1], [7, 8]]

@@ -30,6 +30,8 @@ def count_and_report(
             write_tracks(outputs.tracks, results.boxes(summary.size))
         if outputs.crossings:
             write_crossings(outputs.crossings, results.crossings())
+        if outputs.cyclists:
+            write_crossings(outputs.cyclists, summary.cyclists)
         if outputs.stats:
             write_text(outputs.stats, [msgspec.json.format(msgspec.json.encode(summary.stats).decode()), "\n"])
         if outputs.report:

@@ -40,9 +40,12 @@ class Summary(NamedTuple):
     stats: Stats
     damage: str | None  # why part of the video was not counted
     activity: Activity
+    cyclists: list[Crossing]  # in order of time
 
 
 class Counted(NamedTuple):
+    """The boxes and the crossings are pedestrians'."""
+
     boxes: list[Box]  # in the video's own pixels
     crossings: list[Crossing]
     summary: Summary
@@ -84,7 +87,7 @@ def count_into(
         peak_rss_mb=peak_memory_mb(),
     )
     duration_s = last_s + (last_s / (frames - 1) if frames > 1 else 1 / video.fps)
-    return Summary(video.size, duration_s, stats, video.damage, sink.activity)
+    return Summary(video.size, duration_s, stats, video.damage, sink.activity, list(results.crossings(cyclists=True)))
 
 
 class _TimedSink:

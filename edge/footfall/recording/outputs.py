@@ -17,6 +17,7 @@ from footfall.report.spreadsheet import as_text
 class Outputs(NamedTuple):
     tracks: Path | None = None
     crossings: Path | None = None
+    cyclists: Path | None = None
     stats: Path | None = None
     render: Path | None = None
     report: Path | None = None

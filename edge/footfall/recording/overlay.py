@@ -31,16 +31,17 @@ class Overlay:
         self._lines, self._zones, self._ignored = geometry.lines, geometry.zones, geometry.ignore
         self._outlines = Outlines.of(geometry.zones, size)
         self._corner = np.array(size) - 1
-        self._totals = LineTotals()
+        self._totals, self._cyclist_totals = LineTotals(), LineTotals()
         self._lit_until_s: dict[str, float] = {}
         self._trails: dict[int, deque[tuple[float, Pixel]]] = {}
 
-    def add_crossing(self, crossing: Crossing) -> None:
-        self._totals.add(crossing.line, crossing.direction)
+    def add_crossing(self, crossing: Crossing, *, cyclist: bool) -> None:
+        (self._cyclist_totals if cyclist else self._totals).add(crossing.line, crossing.direction)
         self._lit_until_s[crossing.line] = crossing.time_s + FLASH_S
 
     def draw(self, picture: Bytes, people: Sequence[Standing], time_s: float) -> None:
-        feet = np.clip(np.reshape([person.feet for person in people], (-1, 2)), 0, self._corner)
+        on_foot = [person.feet for person in people if not person.cyclist]
+        feet = np.clip(np.reshape(on_foot, (-1, 2)), 0, self._corner)
         for area in self._ignored:
             self._draw_area(picture, area, "ignored", GREY)
         for index, zone in enumerate(self._zones):
@@ -50,8 +51,7 @@ class Overlay:
             self._draw_line(picture, line, lit=time_s < self._lit_until_s.get(line.name, 0.0))
         self._trails = {person.box.track: self._draw_person(picture, person, time_s) for person in people}
         for row, line in enumerate(self._lines):
-            inward, outward = self._totals[line.name]
-            text = f"{line.name}: {inward} {line.labels.inward}, {outward} {line.labels.outward}"
+            text = f"{line.name}: {_counts(line, self._totals)}; cyclists: {_counts(line, self._cyclist_totals)}"
             _write(picture, text, (0, row * ROW_PX), WHITE, BLACK)
 
     def _draw_area(self, picture: Bytes, area: Zone, note: str, colour: Colour) -> None:
@@ -71,18 +71,24 @@ class Overlay:
         _write(picture, line.name, _pixel(end + np.array([3, -ROW_PX])), BLACK, colour)
 
     def _draw_person(self, picture: Bytes, person: Standing, time_s: float) -> deque[tuple[float, Pixel]]:
-        """Returns the person's trail."""
-        box, (x, y) = person
+        """Returns the person's trail. Cyclists are white with a black edge, since pedestrians have all the hues."""
+        box, (x, y), cyclist = person
         left, top, right, bottom = map(round, (box.left, box.top, box.left + box.width, box.top + box.height))
         trail = self._trails.get(box.track) or deque()
         trail.append((time_s, (round(x), round(y))))
         while trail[0][0] < time_s - TRAIL_S:
             trail.popleft()
-        colour = _colour_of(box.track)
-        cv2.polylines(picture, [np.array([feet for _, feet in trail], np.int32)], False, colour, 2, cv2.LINE_AA)
-        cv2.rectangle(picture, (left, top), (right, bottom), colour, 2)
-        _write(picture, str(box.track), (left - 1, top - ROW_PX), BLACK, colour)
+        places = np.array([feet for _, feet in trail], np.int32)
+        for colour, width_px in [(BLACK, 5), (WHITE, 2)] if cyclist else [(_colour_of(box.track), 2)]:
+            cv2.polylines(picture, [places], False, colour, width_px, cv2.LINE_AA)
+            cv2.rectangle(picture, (left, top), (right, bottom), colour, width_px)
+        _write(picture, f"cyclist {box.track}" if cyclist else str(box.track), (left - 1, top - ROW_PX), BLACK, colour)
         return trail
+
+
+def _counts(line: Line, totals: LineTotals) -> str:
+    inward, outward = totals[line.name]
+    return f"{inward} {line.labels.inward}, {outward} {line.labels.outward}"
 
 
 def _colour_of(track: int) -> Colour:

@@ -26,15 +26,16 @@ def render(source: Path, target: Path, results: ResultStore, geometry: Geometry,
     with Video(source) as video:
         size = _render_size(video.shown_size)
         overlay = Overlay(geometry, size)
-        crossings = deque(results.crossings())
+        waiting = {False: deque(results.crossings()), True: deque(summary.cyclists)}
         canvas = np.empty((size.height, size.width, 3), np.uint8)
         method = cv2.INTER_AREA if video.size.width > size.width else cv2.INTER_LINEAR
         writer = open_writer(target, summary.stats.frames / summary.duration_s, size)
         try:
             pictures = with_progress(video.pictures(), "Rendering", summary.stats.frames)
             for frame, (bgr, time_s) in enumerate(pictures, start=1):
-                while crossings and crossings[0].time_s <= time_s:
-                    overlay.add_crossing(crossings.popleft())
+                for cyclist, crossings in waiting.items():
+                    while crossings and crossings[0].time_s <= time_s:
+                        overlay.add_crossing(crossings.popleft(), cyclist=cyclist)
                 cv2.resize(bgr, size, canvas, interpolation=method)
                 overlay.draw(canvas, results.people(size, frame), time_s)
                 writer.write(canvas)

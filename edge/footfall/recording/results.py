@@ -31,6 +31,7 @@ class Standing(NamedTuple):
 
     box: Box
     feet: tuple[float, float]
+    cyclist: bool = False
 
 
 BOX_COLUMNS = "frame + 1, track, x * :width, y * :height, width * :width, height * :height"
@@ -40,44 +41,52 @@ class ResultStore:
     """Points and crossings come late and out of order. A temporary database sorts them, so memory does not grow."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self.totals = LineTotals()
+        self.totals, self.cyclist_totals = LineTotals(), LineTotals()
         self._database = database
         database.executescript(
             """
             CREATE TABLE points (
-                track INT, frame INT, time_s, x, y, width, height, feet_x, feet_y, PRIMARY KEY (frame, track)
+                track INT, frame INT, time_s, x, y, width, height, feet_x, feet_y, cyclist INT,
+                PRIMARY KEY (frame, track, cyclist)
             ) WITHOUT ROWID;
-            CREATE TABLE crossings (line, direction, time_s, track);
+            CREATE TABLE crossings (line, direction, time_s, track, cyclist);
             """
         )
 
     def add(self, outcome: Outcome, *, keep_points: bool) -> None:
-        self.totals.add_all(outcome.crossings)
-        self._database.executemany("INSERT INTO crossings VALUES (?, ?, ?, ?)", outcome.crossings)
-        if keep_points:
-            self._database.executemany("INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", outcome.points.tolist())
+        insert = self._database.executemany
+        for cyclist, totals, crossings, points in (
+            (False, self.totals, outcome.crossings, outcome.points),
+            (True, self.cyclist_totals, outcome.cyclist_crossings, outcome.cyclist_points),
+        ):
+            totals.add_all(crossings)
+            insert(f"INSERT INTO crossings VALUES (?, ?, ?, ?, {cyclist:d})", crossings)
+            if keep_points:
+                insert(f"INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, {cyclist:d})", points.tolist())
 
     def boxes(self, size: Size) -> Iterator[Box]:
-        """Return every box in order of frame, scaled to a picture of this size."""
-        query = f"SELECT {BOX_COLUMNS} FROM points ORDER BY frame, track"
+        """Return the pedestrians' boxes in order of frame, scaled to a picture of this size."""
+        query = f"SELECT {BOX_COLUMNS} FROM points WHERE NOT cyclist ORDER BY frame, track"
         return map(Box._make, self._database.execute(query, size._asdict()))
 
     def people(self, size: Size, frame: int) -> list[Standing]:
         """Return everyone in one frame, scaled to a picture of this size."""
-        query = f"SELECT {BOX_COLUMNS}, feet_x * :width, feet_y * :height FROM points"
+        query = f"SELECT {BOX_COLUMNS}, feet_x * :width, feet_y * :height, cyclist FROM points"
         rows = self._database.execute(
             f"{query} WHERE frame = :frame - 1 ORDER BY track", {**size._asdict(), "frame": frame}
         )
-        return [Standing(Box(*box), (x, y)) for *box, x, y in rows]
+        return [Standing(Box(*box), (x, y), bool(cyclist)) for *box, x, y, cyclist in rows]
 
     def paths(self) -> Iterator[Doubles]:
-        """Each track's rows of time, and the x and y of the feet."""
-        rows = self._database.execute("SELECT track, time_s, feet_x, feet_y FROM points ORDER BY track, frame")
-        return (np.array(list(path))[:, 1:] for _, path in groupby(rows, lambda row: row[0]))
+        """Each walk's rows of time, and the x and y of the feet. A walk ends where someone starts to ride."""
+        rows = self._database.execute("SELECT track, cyclist, time_s, feet_x, feet_y FROM points ORDER BY track, frame")
+        stretches = groupby(rows, lambda row: row[:2])
+        return (np.array(list(path))[:, 2:] for (_, cyclist), path in stretches if not cyclist)
 
-    def crossings(self) -> Iterator[Crossing]:
-        """Return the crossings in order of time."""
-        return (Crossing(*row) for row in self._database.execute("SELECT * FROM crossings ORDER BY time_s"))
+    def crossings(self, *, cyclists: bool = False) -> Iterator[Crossing]:
+        """Return the pedestrians' crossings, or else the cyclists', in order of time."""
+        query = "SELECT line, direction, time_s, track FROM crossings WHERE cyclist = ? ORDER BY time_s"
+        return map(Crossing._make, self._database.execute(query, (cyclists,)))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from footfall.counting.ground import EXACTNESS
 from footfall.recording.count import Summary
+from footfall.recording.doubts import doubt_warnings
 from footfall.recording.results import ResultStore
 from footfall.site.geometry import Geometry, Line
 
@@ -16,8 +17,11 @@ WORDS = ("line", "", "zone", "from", "to")  # the other columns hold numbers
 
 def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> None:
     console, activity, stats = Console(highlight=False), summary.activity, summary.stats
-    lines = ((line.name, *results.totals[line.name], _meanings(line)) for line in geometry.lines)
-    console.print(_table(("line", "in", "out", ""), lines))
+    lines = (
+        (line.name, *results.totals[line.name], *results.cyclist_totals[line.name], _meanings(line))
+        for line in geometry.lines
+    )
+    console.print(_table(("line", "in", "out", "cyclists in", "cyclists out", ""), lines))
     if activity.zones:
         zones = (
             (name, use.entered, use.mean_occupancy, use.max_occupancy, use.mean_dwell_s)
@@ -32,6 +36,8 @@ def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> 
     console.print(
         f"{stats.frames} frames, {summary.duration_s:.1f} s of video, {stats.cpu_ms_per_frame:.2f} ms a frame"
     )
+    for warning in doubt_warnings(activity.doubted_ms, summary.duration_s):
+        console.print(warning, style="bold yellow", soft_wrap=True)
 
 
 def _meanings(line: Line) -> str:
