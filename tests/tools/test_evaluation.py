@@ -5,15 +5,17 @@ from typer.testing import CliRunner
 
 from footfall.base.errors import FootfallError
 from footfall.counting.crossings import Crossing
+from footfall.recording import count
 from footfall.site.geometry import DEFAULT_LINES
 from footfall_tools.cli import app
 from footfall_tools.clips import Clip, find_clips
 from footfall_tools.evaluation.crossing_list import read_crossing_list
-from footfall_tools.evaluation.crossings import score_lines
+from footfall_tools.evaluation.crossings import score_lines, unspent
 from footfall_tools.evaluation.matching import judge_detections, pair_up, score_tracks
 from footfall_tools.evaluation.trial import ablations
 from support.bundles import good, without_verifier
 from support.labelled import FRAMES, make_clip, truth
+from support.riders import RidersPipeline
 
 HEADER = "line,direction,time_s,kind\n"
 
@@ -31,8 +33,8 @@ def test_a_clip_is_scored_by_line_and_direction_and_its_curve_is_drawn(tmp_path)
     assert float(figures["IDF1"]) == pytest.approx(80, abs=2)
     assert (figures["crossing F1"], figures["count error %"]) == ("80.0", "33.3")
     assert rows[-2:] == [
-        ["street", "middle", "in", "2", "1", "1", "50.0"],
-        ["street", "middle", "out", "1", "1", "1", "0.0"],
+        ["street", "pedestrian", "middle", "in", "2", "1", "1", "50.0"],
+        ["street", "pedestrian", "middle", "out", "1", "1", "1", "0.0"],
     ]
     assert cv2.imread(str(tmp_path / "curves.png")).std() > 10
 
@@ -67,13 +69,35 @@ def test_listed_crossings_take_the_place_of_the_tracks_and_need_no_gt_txt(tmp_pa
     (tmp_path / "unboxed/gt.txt").unlink()
     rows = run("evaluate", tmp_path, "--curves", tmp_path / "curves.png")
     boxed, unboxed, both = rows[2:5]
-    assert unboxed[2:] == ["-"] * 5 + ["66.7", "50.0", "1 / 2"]
+    assert unboxed[2:] == ["-"] * 5 + ["66.7", "50.0", "1 / 2", "0.0", "100.0", "0 / 1"]
     assert (boxed[7:], both[2:7]) == (unboxed[7:], boxed[2:7])
     with pytest.raises(FootfallError, match=r"needs a clip with a gt\.txt"):
         run("evaluate", tmp_path / "unboxed", "--curves", tmp_path / "curves.png")
     (tmp_path / "unboxed/crossings.csv").write_text(HEADER + "middle,in,3400,pedestrian")
     with pytest.raises(FootfallError, match=r"3400, but the video lasts 7\.0 s"):
         run("evaluate", tmp_path / "unboxed")
+
+
+def test_cyclists_are_scored_apart_in_the_clips_that_list_any(tmp_path, monkeypatch):
+    """The pipeline counts a pedestrian in at 2 s, a cyclist out at 3 s, and a cyclist in at 4 s."""
+    monkeypatch.setattr(count, "build_pipeline", lambda *_: RidersPipeline())
+    walker, riders = "middle,in,2,pedestrian\n", "middle,out,3,cyclist\nmiddle,out,6,cyclist\nmiddle,in,4,unsure\n"
+    for name, listed in (("riders", walker + riders), ("walkers", walker)):
+        (make_clip(tmp_path / name) / "crossings.csv").write_text(HEADER + listed)
+        (tmp_path / name / "gt.txt").unlink()
+    heads, _, with_riders, without, both, *by_line = run("evaluate", tmp_path, "--no-survey")
+    assert heads[-3:] == ["cyclist F1", "cyclist error %", "cyclists counted / true"]
+    assert with_riders[-6:] == ["100.0", "0.0", "1 / 1", "66.7", "50.0", "1 / 2"]
+    assert (without[-3:], both[-4:]) == (["-"] * 3, ["2 / 2", *with_riders[-3:]])
+    assert [row for row in by_line if row[1] == "cyclist"] == [
+        ["riders", "cyclist", "middle", "in", "0", "0", "0", "-"],
+        ["riders", "cyclist", "middle", "out", "2", "1", "1", "50.0"],
+    ]
+
+
+def test_an_unsure_crossing_that_excused_a_pedestrian_cannot_also_excuse_a_cyclist():
+    unsure, counted, true = ([Crossing("middle", "in", t, 0) for t in times] for times in ([5, 9], [5.2, 9], [9]))
+    assert unspent(unsure, counted, true) == unsure[1:]
 
 
 @pytest.mark.parametrize(

@@ -44,13 +44,24 @@ def score_lines(
     """Each line and direction on its own, so that errors cannot cancel between them."""
     scores = []
     for key in ((line.name, direction) for line in lines for direction in ("in", "out")):
-        ours, true, excusing = (
-            sorted(c.time_s for c in group if (c.line, c.direction) == key) for group in (counted, truth, unsure)
-        )
+        ours, true, excusing = (_times_s(group, key) for group in (counted, truth, unsure))
         extra = _without_partner(ours, true)
         matched = len(ours) - len(extra)
         scores.append(LineScore(*key, len(true), matched + len(_without_partner(extra, excusing)), matched))
     return scores
+
+
+def unspent(unsure: Sequence[Crossing], counted: list[Crossing], truth: list[Crossing]) -> list[Crossing]:
+    """The unsure crossings that excuse none of these counts, and so can still excuse one of another class."""
+    left = []
+    for key in dict.fromkeys((crossing.line, crossing.direction) for crossing in unsure):
+        extra = _without_partner(_times_s(counted, key), _times_s(truth, key))
+        left += [Crossing(*key, time_s, 0) for time_s in _without_partner(_times_s(unsure, key), extra)]
+    return left
+
+
+def _times_s(crossings: Sequence[Crossing], line_and_direction: tuple[str, str]) -> list[float]:
+    return sorted(one.time_s for one in crossings if (one.line, one.direction) == line_and_direction)
 
 
 def _without_partner(times_s: list[float], partners_s: list[float]) -> list[float]:

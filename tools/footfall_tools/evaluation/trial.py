@@ -18,7 +18,7 @@ from footfall.site.detector import Stages
 from footfall.vision.boxes import rectangles
 from footfall_tools.clips import FRAME, IDENTITY, Clip
 from footfall_tools.evaluation.crossing_list import FILE_NAME, read_crossing_list
-from footfall_tools.evaluation.crossings import TOLERANCE_S, LineScore, score_lines, true_crossings
+from footfall_tools.evaluation.crossings import TOLERANCE_S, LineScore, score_lines, true_crossings, unspent
 from footfall_tools.evaluation.matching import TrackScores, judge_detections, pair_up, score_tracks
 
 STAGES = Stages.__struct_fields__
@@ -34,7 +34,8 @@ class ClipResult(NamedTuple):
     clip: str
     cpu_ms: float
     tracks: TrackScores | None  # None without gt.txt
-    lines: list[LineScore]  # empty if the labels cannot tell who crossed
+    lines: list[LineScore]  # pedestrians'; empty if the labels cannot tell who crossed
+    cyclist_lines: list[LineScore]  # empty unless crossings.csv lists a cyclist
     confidences: Doubles  # of every detection in the labelled frames
     correct: Bools
 
@@ -73,7 +74,7 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
     boxes, crossings, summary = count_video(clip.video, site, tried.model, survey=survey, watch=watch)
     if summary.damage:
         raise FootfallError(summary.damage)
-    name, cpu_ms, lines = clip.folder.resolve().name, summary.stats.cpu_ms_per_frame, []
+    name, cpu_ms, lines, cyclist_lines = clip.folder.resolve().name, summary.stats.cpu_ms_per_frame, [], []
     if listed:
         last_s = max((crossing.time_s for group in listed for crossing in group), default=0)
         if last_s > summary.duration_s + TOLERANCE_S:
@@ -81,15 +82,18 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
                 f"{list_file} has a time_s of {last_s:g}, but the video lasts {summary.duration_s:.1f} s"
             )
         lines = score_lines(crossings, listed.pedestrians, site.lines, listed.unsure)
+        if listed.cyclists:
+            unsure = unspent(listed.unsure, crossings, listed.pedestrians)
+            cyclist_lines = score_lines(summary.cyclists, listed.cyclists, site.lines, unsure)
         if not (clip.folder / "gt.txt").exists():
-            return ClipResult(name, cpu_ms, None, lines, np.empty(0), np.empty(0, bool))
+            return ClipResult(name, cpu_ms, None, lines, cyclist_lines, np.empty(0), np.empty(0, bool))
     frames, people = _labelled_frames(clip, len(times_s)), clip.rows[clip.pedestrians]
     identified = bool((people[:, IDENTITY] >= 0).all())
     if not listed and identified and len(frames) == len(times_s):
         lines = score_lines(crossings, true_crossings(people, np.array(times_s), site.lines, summary.size), site.lines)
     tracks = score_tracks(pair_up(clip, np.array(boxes, float).reshape(-1, 6), frames), identified and len(people) > 0)
     judged = judge_detections(pair_up(clip, np.vstack(detections) * (1, 1, *summary.size * 2, 1), frames))
-    return ClipResult(name, cpu_ms, tracks, lines, *judged)
+    return ClipResult(name, cpu_ms, tracks, lines, cyclist_lines, *judged)
 
 
 def _labelled_frames(clip: Clip, frame_count: int) -> range:
