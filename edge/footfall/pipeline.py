@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from footfall.base.frame import LEAST_SIDE_PX, Frame, Size
 from footfall.base.stopwatch import Stopwatch
@@ -11,6 +12,7 @@ from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
 from footfall.counting.crossings import Crossing
 from footfall.counting.doubt import Cause
+from footfall.counting.judge import Judge
 from footfall.counting.outlines import Outlines, outside, possibly_outside
 from footfall.model.structure import Model
 from footfall.site.detector import Stages
@@ -91,11 +93,11 @@ class Pipeline:
         self.spots, self._searched_age_s = Spots(), -1.0
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
+        self._judge = Judge(lines, size)
         self._ignored: Outlines | None = None
         self._stopwatch = Stopwatch()
         self._time_s: float | None = None
         self.stage_s = self._stopwatch.totals_s
-        self.doubt: Cause | None = None  # why the counts cannot be trusted now
         self.detections, self.looks = np.empty(0, DETECTION), no_looks(0)  # the last frame's
 
     def step(self, frame: Frame) -> Outcome:
@@ -108,6 +110,7 @@ class Pipeline:
         self.looks = self._describe(street)
         paths = self._track(frame.time_s, elapsed_s, self.looks)
         self._learn_street(street, elapsed_s)
+        self._judge_counts(elapsed_s)
         return self._count(paths)
 
     def look_again(self, classifiers: Classifiers) -> Detections:
@@ -120,7 +123,13 @@ class Pipeline:
         self._stopwatch.start()
         outcome = self._count(self._tracker.finish())
         self._counters.zones.finish()
+        self._judge.finish()
         return outcome
+
+    @property
+    def doubt(self) -> Cause | None:
+        """Why the counts cannot be trusted now."""
+        return self._judge.doubt
 
     @property
     def in_view(self) -> int:
@@ -134,8 +143,8 @@ class Pipeline:
         return self._counters.zones.occupancy()
 
     def take_activity(self) -> Activity:
-        """Zones, flows and walking since the last call. Call it every second or so."""
-        return self._counters.take(self.search.perspective)
+        """Zones, flows, walking and doubt since the last call. Call it every second or so."""
+        return replace(self._counters.take(self.search.perspective), doubted_ms=self._judge.take())
 
     def redraw(self, geometry: Geometry) -> None:
         """Count with this geometry from the next frame on. Tracks continue."""
@@ -144,6 +153,7 @@ class Pipeline:
             self.search = Search(self._size, self._people, self._learned, self._least_foreground)
         self._ignored = Outlines.of(geometry.ignore, self._size) if geometry.ignore else None
         self._counters.redraw(geometry)
+        self._judge.redraw(geometry.lines)
 
     def learned_people(self) -> list[Person]:
         """The perspective learned from walkers; empty until there is one, or if it was stated."""
@@ -271,7 +281,13 @@ class Pipeline:
         street.learn(elapsed_s, np.concatenate([held, self.spots.held]) if len(self.spots.held) else held)
         self._stopwatch.lap("background")
 
+    def _judge_counts(self, elapsed_s: float) -> None:
+        verifier = self._classifiers.verifier if self._stages.network else None
+        self._judge.look(self._picture, elapsed_s, self.detections, verifier)
+        self._stopwatch.lap("doubt")
+
     def _count(self, paths: Paths) -> Outcome:
+        self._judge.add_points(paths.points)
         walking, riding = self._counters.count(paths, self._time_s or 0.0)
         points, cyclist_points = (as_fractions(each.points, *self._size) for each in (walking, riding))
         self._stopwatch.lap("counting")

@@ -32,7 +32,7 @@ def find_still_people(frame: Frame, model: Model, search: Search, channels: Chan
     found = np.concatenate([verifier.verify(picture, np.empty(0, BOX), hits) for _ in range(ROUNDS)])
     found = verifier.detect(picture, plain_boxes(distinct(found, model.verifier.same_person)), hits[:0])
     found = found[(found["height"] >= LEAST_HEIGHT_PX) & (found["confidence"] > EVEN_CONFIDENCE)]
-    others = [verifier.judge(_against_blur(frame, blur_px)[1], found) for blur_px in (NARROW_BLUR_PX, 0)]
+    others = [verifier.judge(_against_blur(frame, blur_px)[1], found)["confidence"] for blur_px in (NARROW_BLUR_PX, 0)]
     found["confidence"] = np.mean([found["confidence"], *others], axis=0)
     search.weigh(found)
     return found[found["confidence"] >= LEAST_CONFIDENCE]

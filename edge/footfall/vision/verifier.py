@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Doubles, Floats, Record
+from footfall.base.arrays import Bytes, Floats, Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.boxes import (
     BOX,
@@ -64,12 +64,12 @@ class Verifier:
     def detect(self, picture: Picture, expected: Boxes, hits: Hits) -> Detections:
         return distinct(self.verify(picture, expected, hits), self._same_person)
 
-    def judge(self, picture: Picture, boxes: Boxes) -> Doubles:
-        """The confidence that each box holds a person."""
+    def judge(self, picture: Picture, boxes: Boxes) -> Detections:
+        """A detection for each box, however unlikely."""
         found = np.zeros(len(boxes), DETECTION)
         for (x, y, height), detection in zip(plain_boxes(boxes).tolist(), found, strict=True):
             _judge(self._plan, picture, x, y, height, detection)
-        return found["confidence"]
+        return found
 
     def verify(self, picture: Picture, expected: Boxes, hits: Hits) -> Detections:
         """A detection for each proposal that may be a person. Several may be the same one."""
