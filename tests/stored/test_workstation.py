@@ -1,22 +1,19 @@
 """A workstation that is upgraded from 0.1.0 keeps its database and its fleet, and understands devices that are not."""
 
 import csv
-import gzip
 import html
 import json
 import re
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 
-import psycopg
 import pytest
 
 from support.appliance import FOOTFALL, running
 from support.brokers import eventually
-from support.stored import STORED, STORED_EPOCH, STORED_URL, limited_to, stored_message
+from support.databases import select
+from support.stored import STORED, STORED_EPOCH, STORED_URL, limited_to, restore_database, stored_message
 from support.workstation import tools
 
 TOTALS = "SELECT line, direction, sum(people) FROM flows_15min GROUP BY line, direction ORDER BY line, direction"
@@ -25,19 +22,7 @@ TOTALS = "SELECT line, direction, sum(people) FROM flows_15min GROUP BY line, di
 @pytest.fixture
 def stored_database(address):
     """The address of the stored database, in SQLite and then in PostgreSQL."""
-    if address.startswith("postgresql://"):
-        dump = gzip.decompress((STORED / "postgresql.sql.gz").read_bytes()).decode()
-        with psycopg.connect(address) as connection:
-            connection.execute(re.sub(r"(?m)^\\.*", "", dump))  # without the commands that only psql knows
-    else:
-        Path(address).write_bytes(gzip.decompress((STORED / "footfall.sqlite.gz").read_bytes()))
-    return address
-
-
-def select(address, statement):
-    """Query as a dashboard does, without Footfall's code."""
-    with closing((psycopg if address.startswith("postgresql://") else sqlite3).connect(address)) as connection:
-        return connection.execute(statement).fetchall()
+    return restore_database(address)
 
 
 def read_csv(path):
@@ -64,9 +49,12 @@ def test_the_report_has_the_same_figures(stored_database, tmp_path):
     tools("report", table, page, "--database", stored_database, "--timezone", "Europe/London", "--every", "day")
     rows = read_csv(STORED / "report.csv")
     assert limited_to(rows, read_csv(table)) == rows
+    assert list(read_csv(table)[0])[: len(rows[0])] == list(rows[0])
+    assert {(row["cyclists_in"], row["cyclists_out"], row["doubt"]) for row in read_csv(table)} == {("", "", "")}
     text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.read_text("utf-8"))).split())
     for figures in (
         "13 eastbound, 16 westbound",
+        "Cyclists unknown",
         "plaza 30 2.29 4 5.4 s",
         "from middle 2 from right 7",
         "1.25 m/s over 382 s",

@@ -3,12 +3,15 @@
 import os
 import secrets
 import shutil
+import sqlite3
 import subprocess
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import psycopg
+from sqlalchemy import text
 
 from footfall.link.messages import timestamp
 from footfall_tools.store.batch import Batch
@@ -53,8 +56,23 @@ class Postgres:
         shutil.rmtree(self._folder)
 
 
-def record(seq=1, *, at_s=None, length_s=60, people=(3, 1), line="middle", device="pole-7", epoch="e1", **changes):
-    """A topic and a payload. By default the records follow one another from noon, a minute each."""
+def class_counts(inward, outward):
+    return {"in": inward, "out": outward, "total_in": 0, "total_out": 0}
+
+
+def record(
+    seq=1,
+    *,
+    at_s=None,
+    length_s=60,
+    people=(3, 1),
+    cyclists=None,
+    line="middle",
+    device="pole-7",
+    epoch="e1",
+    **changes,
+):
+    """A topic and a payload. By default the records follow one another from noon, a minute each, with no `cyclists`."""
     at_s = NOON_S + 60 * (seq - 1) if at_s is None else at_s
     message = {
         "schema": 1,
@@ -69,9 +87,26 @@ def record(seq=1, *, at_s=None, length_s=60, people=(3, 1), line="middle", devic
         "observed": 1.0,
         "model": "street-1",
         "revision": 1,
-        "lines": {line: {"in": people[0], "out": people[1], "total_in": 0, "total_out": 0}},
+        "lines": {line: class_counts(*people) | ({"cyclists": class_counts(*cyclists)} if cyclists else {})},
     }
     return f"footfall/{device}/counts", msgspec.json.encode(message | changes)
+
+
+def mixed_records(rng, count):
+    """Options of `record` for three days of a partly upgraded fleet, with merged, blind and doubted records."""
+    for seq in range(1, count + 1):
+        length_s, device = rng.choice([1, 60, 60, 60, 900, 4000]), rng.choice(["pole-7", "pole-8"])
+        at_s = NOON_S + rng.choice([rng.randrange(200_000), 900 * rng.randrange(20)])
+        people, cyclists = ((rng.choice([0, 0, 7]), rng.choice([0, rng.randrange(30)])) for _ in range(2))
+        options = {"seq": seq, "at_s": at_s, "length_s": length_s, "people": people, "device": device}
+        options["observed"] = rng.choice([0, 0.5, 1, 1]) if any(cyclists) else rng.choice([0.5, 1])
+        if rng.random() < 0.85:
+            options["cyclists"] = cyclists
+            if causes := rng.sample(["dark", "dense", "fog"], rng.randrange(3)):
+                options["doubted_s"] = {cause: rng.choice([0.1, 0.5]) * length_s for cause in causes}
+        else:
+            options["observed"] = 1
+        yield options
 
 
 def status(device="pole-7", *, at_s=NOON_S, seq=0, unsent=0, camera="ok", **changes):
@@ -112,6 +147,24 @@ def store(database, messages, now_s=NOON_S):
     return batch.store(database)
 
 
-def query(database, statement, *parameters):
-    with database.transaction():
-        return database.run(statement, *parameters)
+def connect(address):
+    """A connection without Footfall's code, as a dashboard has."""
+    return closing((psycopg if address.startswith("postgresql://") else sqlite3).connect(address))
+
+
+def select(address, statement):
+    with connect(address) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def change(address, *statements):
+    with connect(address) as connection:
+        for statement in statements:
+            connection.execute(statement)
+        connection.commit()
+
+
+def query(database, statement, **parameters):
+    with database.transaction() as connection:
+        result = connection.execute(text(statement), parameters)
+        return list(map(tuple, result)) if result.returns_rows else []

@@ -1,7 +1,9 @@
 """The fleet that release 0.1.0 left in tests/stored, set up again in a temporary folder."""
 
+import gzip
 import json
 import os
+import re
 import shutil
 import sys
 import tarfile
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from support.appliance import running
 from support.brokers import Broker, Subscriber, eventually
+from support.databases import change
 
 STORED = Path(__file__).parents[1] / "stored/0.1.0"
 STORED_URL = "mqtt://127.0.0.1:1883"
@@ -30,6 +33,16 @@ def stored_message(name):
 
 def stored_records(name):
     return [json.loads(line) for line in (STORED / f"{name}.jsonl").read_bytes().splitlines()]
+
+
+def restore_database(address):
+    """Put the stored database at an address that holds nothing yet."""
+    if address.startswith("postgresql://"):
+        dump = gzip.decompress((STORED / "postgresql.sql.gz").read_bytes()).decode()
+        change(address, re.sub(r"(?m)^\\.*", "", dump))  # without the commands that only psql knows
+    else:
+        Path(address).write_bytes(gzip.decompress((STORED / "footfall.sqlite.gz").read_bytes()))
+    return address
 
 
 def limited_to(stored, today):

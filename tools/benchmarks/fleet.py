@@ -45,7 +45,8 @@ class SimulatedDevice:
     def __init__(self, name, port, records):
         self.resent = 0
         self.packets = [
-            publication(seq, *record(seq, device=name, site=name, people=(seq % 5, 1))) for seq in range(1, records + 1)
+            publication(seq, *record(seq, device=name, site=name, people=(seq % 5, 1), cyclists=(1, seq % 5)))
+            for seq in range(1, records + 1)
         ]
         self._waiting = deque([*self.packets, publication(records + 1, *status(name, seq=records))])
         self._in_flight, self._unread = 0, b""
@@ -102,8 +103,9 @@ def deliver(folder, address, devices, records):
         elapsed_s = time.monotonic() - started_s
         streams = "SELECT count(*), count(DISTINCT seq), min(seq), max(seq) FROM records GROUP BY device"
         assert query(database, streams) == [(records, records, 1, records)] * devices
-        flows = query(database, "SELECT sum(people) FROM flows_15min GROUP BY direction ORDER BY direction")
-        assert flows == [(devices * sum(seq % 5 for seq in range(1, records + 1)),), (devices * records,)]
+        sums = "SELECT sum(people), sum(cyclists) FROM flows_15min GROUP BY direction ORDER BY direction"
+        varying, steady = devices * sum(seq % 5 for seq in range(1, records + 1)), devices * records
+        assert query(database, sums) == [(varying, steady), (steady, varying)]
         return elapsed_s, sum(device.resent for device in fleet)
 
 

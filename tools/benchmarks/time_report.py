@@ -11,13 +11,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from footfall.link.messages import Counts, LineCounts, timestamp, topic
+from footfall.link.messages import ClassCounts, Counts, LineCounts, timestamp, topic
 from footfall_tools.store.batch import Batch
 from footfall_tools.store.database import Database
 
 NEW_YEAR_S = 1_767_225_600  # 2026
 LINES = {"north pavement": 1.0, "south pavement": 0.6, "crossing": 0.3}
 BLIND_DAYS = ((68.4, 70.7), (200.0, 212.0))
+CYCLISTS_FROM_DAY, CYCLISTS_SHARE = 64.6, 0.15
+DARK_UNTIL_HOUR = 4  # the counts are in doubt each night, once the device can tell
 
 
 def year() -> Iterator[Counts]:
@@ -27,7 +29,10 @@ def year() -> Iterator[Counts]:
         weekend, observed = int(day + 3) % 7 >= 5, not any(first <= day < last for first, last in BLIND_DAYS)
         rush = (0, 0) if weekend else (9 * 0.4 ** ((hour - 8.3) ** 2), 8 * 0.5 ** ((hour - 17.5) ** 2))
         rates = observed * (np.array(rush) + 0.05 + (5 if weekend else 3) * 0.93 ** ((hour - 13.5) ** 2))
-        people = random.poisson(np.outer(list(LINES.values()), rates)).tolist()
+        people, cyclists = (
+            random.poisson(share * np.outer(list(LINES.values()), rates)).tolist() for share in (1, CYCLISTS_SHARE)
+        )
+        upgraded = day >= CYCLISTS_FROM_DAY
         yield Counts(
             device="pole-7",
             site="Simulated high street",
@@ -38,11 +43,15 @@ def year() -> Iterator[Counts]:
             end=timestamp(NEW_YEAR_S + 60 * minute + 60),
             clock_synced=True,
             observed=observed * 1.0,
-            model="street-1" if day < 64.6 else "high-street-1",
+            model="high-street-1" if upgraded else "street-1",
             revision=1 if day < 212 else 2,
             lines={
-                name: LineCounts(inward, outward, 0, 0) for name, (inward, outward) in zip(LINES, people, strict=True)
+                name: LineCounts(
+                    inward, outward, 0, 0, ClassCounts(riders[0], riders[1], 0, 0) if upgraded else msgspec.UNSET
+                )
+                for name, (inward, outward), riders in zip(LINES, people, cyclists, strict=True)
             },
+            doubted_s={"dark": 60.0} if upgraded and observed and hour < DARK_UNTIL_HOUR else msgspec.UNSET,
         )
 
 

@@ -8,7 +8,7 @@ from benchmarks.fleet import deliver
 from footfall.base.errors import FootfallError
 from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.collector import Collector
-from footfall_tools.store import database as database_module
+from footfall_tools.store import drivers
 from footfall_tools.store.database import Database
 from support.appliance import NOON_S, Day, every, lasting, live_through, write_site
 from support.brokers import eventually, free_port
@@ -48,10 +48,18 @@ def test_everything_is_stored_once_and_a_bad_message_stops_nothing(broker, liste
     assert "names another device" in caplog.text
 
 
+def test_cyclists_and_a_newer_devices_doubt_reach_the_view(broker, listener, address, database, caplog):
+    with collecting(broker, address, caplog):
+        publish(listener, status(doubt="fog"), record(cyclists=(2, 5), doubted_s={"fog": 20}))
+        eventually(lambda: count(database, "records") and count(database, "latest"))
+    flows = query(database, "SELECT people, cyclists, doubted_s FROM flows_15min ORDER BY direction")
+    assert flows == [(3, 2, 20), (1, 5, 20)]
+
+
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 def test_a_message_that_was_not_committed_is_delivered_again(broker, listener, tmp_path, caplog, monkeypatch, protocol):
     """A track, since no device would send that again."""
-    monkeypatch.setattr(database_module, "TIMEOUT_S", 0.2)
+    monkeypatch.setattr(drivers, "TIMEOUT_S", 0.2)
     address = str(tmp_path / "db")
     with collecting(broker, address, caplog, protocol) as collector, closing(sqlite3.connect(address)) as rival:
         rival.execute("CREATE TRIGGER full BEFORE INSERT ON tracks BEGIN SELECT raise(ABORT, 'disk full'); END")

@@ -37,6 +37,14 @@ def test_the_check_fails_for_an_offline_stale_blind_or_unreadable_device(broker,
     assert "blind: blind: the camera is covered" in tools("fleet", "--broker", broker.url)
 
 
+def test_doubt_is_shown_whatever_its_cause_and_does_not_fail_the_check(broker, retain):
+    retain("pole-1", doubt="rotation", problems={"doubt": "the picture seems to be on its side"})
+    retain("pole-2", doubt="fog\x1b", problems={"doubt": "the street seems to be foggy"})
+    lines = tools("fleet", "--broker", broker.url, "--check").splitlines()
+    assert [line.split()[-1] for line in lines[:3]] == ["doubt", "rotation", "fog?"]
+    assert lines[-2:] == ["pole-1: the picture seems to be on its side", "pole-2: the street seems to be foggy"]
+
+
 def test_a_list_brings_in_devices_that_never_connected_and_leaves_out_replaced_ones(broker, retain, tmp_path):
     retain("old", "offline")
     (tmp_path / "devices.csv").write_text("id,replaces\nold,\nnew,old\n")

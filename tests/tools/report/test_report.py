@@ -1,4 +1,5 @@
 import csv
+import html
 import json
 import random
 import re
@@ -16,7 +17,7 @@ from footfall_tools.report.chart import flow_chart
 from footfall_tools.report.flows import read_site
 from footfall_tools.report.period import Period
 from footfall_tools.store.database import Database
-from support.databases import NOON_S, record, store
+from support.databases import NOON_S, mixed_records, query, record, store
 
 MONDAY = date(2027, 3, 1)
 
@@ -69,7 +70,7 @@ def test_every_crossing_falls_in_its_own_local_hour_and_day(tmp_path, zone):
         bins = period.bins[step]
         found = [
             start.strftime(form)
-            for start, n in zip(bins.starts, line.totals(bins).inward, strict=False)
+            for start, n in zip(bins.starts, line.pedestrians.totals(bins).inward, strict=False)
             for _ in range(n)
         ]
         assert sorted(found) == sorted(datetime.fromtimestamp(at_s, zone).strftime(form) for at_s in times)
@@ -96,9 +97,9 @@ def test_unobserved_time_is_a_gap_and_an_empty_street_is_zero(database, report):
     assert "<dt>Busiest hour</dt><dd>15<small>Mon 01 Mar 2027, 14:00 UTC" in page
     period = Period(MONDAY, MONDAY, ZoneInfo("UTC"))
     (line,), bins = read_site(database, "market", period).lines, period.bins["hour"]
-    chart = flow_chart(line.totals(bins), bins, period, [], "%H")
+    chart = flow_chart(line.pedestrians.totals(bins), line.doubt.seconds(bins), bins, period, [], "%H")
     assert re.findall(r"M(\d+) -100H(\d+)", chart.gaps) == [("0", "48"), ("52", "56"), ("60", "96")]
-    week = line.typical_week(bins)
+    week = line.pedestrians.typical_week(bins)
     assert (week[0, 12], week[0, 14], np.isnan(week).sum()) == (0, 60, 166)
 
 
@@ -162,3 +163,69 @@ def test_a_mistake_gets_one_message_and_leaves_the_last_report(database, report,
     with pytest.raises(FootfallError, match=r"needs tzlocal.*\[tools]"):
         report()
     assert (tmp_path / "flows.html").read_text("utf-8") == page
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+def test_cyclists_have_their_own_figures_and_columns(database, report):
+    store(database, [record(1, cyclists=(5, 2)), record(61, cyclists=(0, 0))])
+    hours, page = report()
+    assert list(hours[0])[-5:] == ["changes", "cyclists_in", "cyclists_out", "doubted_s", "doubt"]
+    assert [(hour["in"], hour["cyclists_in"], hour["cyclists_out"], hour["doubted_s"]) for hour in hours[11:14]] == [
+        ("", "", "", ""),
+        ("3", "5", "2", "0"),
+        ("3", "0", "0", "0"),
+    ]
+    for figures in ("Pedestrians 8 6 in, 2 out", "Cyclists 7 5 in, 2 out", "Cyclists each hour"):
+        assert figures in words(page)
+    assert not re.search("unknown|doubt", words(page))
+
+
+def test_a_period_that_mixes_old_and_new_records_has_no_whole_count_of_cyclists(database, report):
+    store(database, [record(1), record(2, cyclists=(90, 0)), record(31, cyclists=(5, 2)), record(61, cyclists=(1, 1))])
+    quarters, hours, days = (report("--every", step)[0] for step in ("15min", "hour", "day"))
+    assert [row["cyclists_in"] for row in quarters[48:53]] == ["", "", "5", "", "1"]
+    assert [(row["in"], row["cyclists_in"]) for row in (*hours[12:14], *days)] == [("9", ""), ("3", "1"), ("12", "")]
+    cyclists = words(report()[1]).partition("Cyclists ")[2]
+    assert cyclists.startswith("at least 9 6 in, 3 out")
+    for figures in ("Busiest hour 2 Mon", "Busiest day \N{EN DASH}", "12:00 UTC: unknown", "2027 12 4 unknown"):
+        assert figures in cyclists
+
+
+def test_doubt_is_told_with_its_time_and_cause_at_the_line_and_the_figures_that_it_affects(database, report):
+    dark = [record(seq, people=(9, 9), doubted_s={"dark": 60}) for seq in range(1, 21)]
+    later = [record(21, doubted_s={"=<b>": 0.2}), record(61), record(121, doubted_s={"=<b>": 30})]
+    store(database, [*dark, *later, record(1, device="pole-8", line="other")])
+    hours, page = report()
+    assert [(hour["doubted_s"], hour["doubt"]) for hour in (*hours[12:15], hours[24 + 12])] == [
+        ("1201", "dark"),
+        ("0", ""),
+        ("30", "'=<b>"),
+        ("0", ""),
+    ]
+    middle, _, other = words(page).partition("Line: other")
+    for figures in (
+        "in doubt for 21 min, which is 89.1% of the observed time",
+        "For 20 min, the picture seems to be too dark: 20 min in Mon 01 Mar 2027, 12:00 UTC to 12:30 UTC",
+        'For 30 s, the device gave the cause "=<b>"',
+        "Busiest 15 minutes 270 Mon 01 Mar 2027, 12:00 UTC in doubt for 15 min",
+    ):
+        assert figures in middle
+    assert "doubt" not in other
+    assert page.count('title="in doubt"') == 1
+    assert "=<b>" not in page
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_longer_row_has_cyclists_only_if_all_of_its_observed_quarters_do(database, report, seed):
+    store(database, [record(**options) for options in mixed_records(random.Random(seed), 150)])
+    quarters, hours = (report("--every", step)[0] for step in ("15min", "hour"))
+    known = query(database, "SELECT start_s, cyclists FROM flows_15min WHERE direction = 'out'")
+    for hour in hours:
+        start_s = datetime.fromisoformat(hour["start"]).timestamp()
+        counts = [count for at_s, count in known if start_s <= at_s < start_s + 3600]
+        assert hour["cyclists_out"] == ("" if None in counts or not counts else str(sum(counts)))
+    assert len({hour["cyclists_out"] for hour in hours}) > 10
+    assert all(int(row["doubted_s"] or 0) <= 900 for row in quarters)

@@ -10,7 +10,7 @@ from footfall_tools.store.database import Database
 from support.databases import NOON_S, query, record, status, store, track
 
 DAY_S = 86_400
-FLOWS = "SELECT start_s - $1, direction, people, coverage, spread FROM flows_15min ORDER BY 1, 2"
+FLOWS = "SELECT start_s - :noon_s, direction, people, coverage, spread FROM flows_15min ORDER BY 1, 2"
 
 
 def test_the_view_has_quarter_hours_with_coverage_and_no_row_for_downtime(database):
@@ -19,7 +19,7 @@ def test_the_view_has_quarter_hours_with_coverage_and_no_row_for_downtime(databa
     messages.append(record(20, at_s=NOON_S + 3600, length_s=900, people=(0, 0), observed=0.5))
     assert store(database, messages) == 20
     assert store(database, messages) == 0
-    assert query(database, FLOWS, NOON_S) == [
+    assert query(database, FLOWS, noon_s=NOON_S) == [
         (0, "in", 45, 1.0, 0),
         (0, "out", 15, 1.0, 0),
         (900, "in", 9, 0.2, 0),
@@ -32,7 +32,11 @@ def test_the_view_has_quarter_hours_with_coverage_and_no_row_for_downtime(databa
 
 def test_a_long_record_is_spread_in_whole_people(database):
     store(database, [record(at_s=NOON_S + 450, length_s=1800, people=(7, 0), seq_last=30)])
-    assert query(database, FLOWS, NOON_S)[::2] == [(0, "in", 2, 0.5, 1), (900, "in", 3, 1, 1), (1800, "in", 2, 0.5, 1)]
+    assert query(database, FLOWS, noon_s=NOON_S)[::2] == [
+        (0, "in", 2, 0.5, 1),
+        (900, "in", 3, 1, 1),
+        (1800, "in", 2, 0.5, 1),
+    ]
 
 
 def test_writers_that_race_with_repeats_in_any_order_count_everyone_once(address, database):
@@ -69,6 +73,14 @@ def test_bad_messages_are_set_aside_and_the_rest_of_the_batch_is_stored(database
         (record(site="a\0b"), "printable"),
         (record(line="x" * 3000), "longer"),
         (record(people=(2**63, 0)), "range"),
+        (record(cyclists=(0, 2**31)), "range"),
+        (record(cyclists=(-1, 0)), "cyclists"),
+        (record(doubted_s={"dark": -1}), "doubted_s"),
+        (record(doubted_s={"dark": 1e300}), "doubted_s"),
+        (record(doubted_s={"a\0": 1}), "printable"),
+        (record(doubted_s={"x" * 3000: 1}), "longer"),
+        (record(doubted_s={str(number): 1 for number in range(33)}), "causes"),
+        (record(length_s=400 * DAY_S, observed=0, people=(0, 0), cyclists=(1, 0)), "days"),
         (record(start="2027-03-01T12:00:00"), "zone"),
         (record(start="9999-12-31T23:59:59Z"), "order"),
         (record(5, seq_last=4), "agree"),
@@ -84,9 +96,9 @@ def test_bad_messages_are_set_aside_and_the_rest_of_the_batch_is_stored(database
 
 
 def test_no_mutation_of_a_message_makes_the_database_refuse_a_batch(database):
-    rng, messages = random.Random(2), []
+    rng, messages, newer = random.Random(2), [], {"cyclists": (1, 2), "doubted_s": {"dark": 1.5}}
     for number in range(1, 3001):
-        topic, payload = rng.choice([record(number), track(number), status()])
+        topic, payload = rng.choice([record(number), record(number, **newer), track(number), status()])
         at = rng.randrange(len(payload))
         insert = rng.choice([b"\\u0000", b"\\ud800", b"9" * 25, b"-", b"e999", b"'", rng.randbytes(1)])
         messages.append((topic, payload[:at] + insert + payload[at + rng.randrange(2) :]))
@@ -113,12 +125,6 @@ def test_tracks_expire_and_counts_do_not(database):
     expire(database, NOON_S + 40 * DAY_S, keep_tracks_days=7)
     assert query(database, "SELECT id FROM tracks") == [(2,)]
     assert query(database, "SELECT (SELECT count(*) FROM records), (SELECT count(*) FROM set_aside)") == [(1, 0)]
-
-
-def test_another_format_is_refused(address, database):
-    query(database, "UPDATE footfall SET format = 2")
-    with pytest.raises(FootfallError, match="another version"):
-        Database(address, create=True)
 
 
 @pytest.mark.parametrize(

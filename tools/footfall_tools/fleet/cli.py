@@ -12,6 +12,7 @@ import typer
 from rich.console import Console
 
 from footfall.base.errors import FootfallError
+from footfall_tools.extras import from_extra
 from footfall_tools.options import DEFAULT_DATABASE, Broker, DatabaseAddress, broker_settings
 
 if TYPE_CHECKING:
@@ -137,11 +138,13 @@ def collect(
     keep_tracks_days: Annotated[int, typer.Option(min=0, max=36_500, help="Tracks are deleted after this.")] = 30,
 ) -> None:
     """Store counts, tracks and status, and ask devices for whatever is missing, until stopped."""
-    from footfall_tools.fleet.collector import Collector
+    with from_extra("tools"):
+        from footfall_tools.fleet.collector import Collector
 
     if group is not None and not re.fullmatch(r"[\w.-]{1,64}", group):
         raise FootfallError("--group must be up to 64 letters, digits, '.', '-' and '_'")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.getLogger("alembic").setLevel(logging.WARNING)
     collector = Collector(broker_settings(broker), address, group, keep_tracks_days)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: collector.stopping.set())

@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from footfall.link.connection import Connection, Session
-from footfall.link.messages import BY_TOPIC, GeometryInForce, Status, UpdateState, topic
+from footfall.link.messages import GeometryInForce, UpdateState, topic
 from footfall.link.security import LinkFault
 from footfall.site.geometry import CONTROL_CHARACTER
 from footfall.site.mqtt import MqttSettings
 from footfall_tools.fleet.access import OPERATOR
-from footfall_tools.store.validation import read_message, split_topic
+from footfall_tools.store.validation import KINDS, ReceivedStatus, read_message, split_topic
 
 QUIET_S = 0.5  # MQTT does not say when the retained messages are all sent
 LONGEST_WAIT_S = 20.0
@@ -22,7 +22,7 @@ FIELDS = {"status": "status", "geometry": "geometry", "update/state": "updates"}
 @dataclass
 class Device:
     online: bool = False
-    status: Status | None = None
+    status: ReceivedStatus | None = None
     geometry: GeometryInForce | None = None
     updates: UpdateState | None = None
     unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by topic
@@ -66,7 +66,7 @@ class FleetMonitor:
             device.online = payload == b"online"
             return
         try:
-            setattr(device, FIELDS[subject], read_message(payload, BY_TOPIC[subject], name))
+            setattr(device, FIELDS[subject], read_message(payload, KINDS[subject], name))
             device.unreadable.pop(subject, None)
         except ValueError as error:
             device.unreadable[subject] = str(error)

@@ -7,11 +7,11 @@ import msgspec
 from rich.table import Column, Table
 from rich.text import Text
 
-from footfall.link.messages import Status, UpdateState
+from footfall.link.messages import UpdateState
 from footfall_tools.fleet.monitor import Device, printable
-from footfall_tools.store.validation import read_span
+from footfall_tools.store.validation import ReceivedStatus, read_span
 
-HEADINGS = ("device", "site", "link", "heard", "version", "model", "geometry", "camera", "clock", "backlog")
+HEADINGS = ("device", "site", "link", "heard", "version", "model", "geometry", "camera", "clock", "backlog", "doubt")
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -19,7 +19,7 @@ class Summary(msgspec.Struct, kw_only=True):
     online: bool
     age_s: int | None  # of its status
     faults: list[str]  # any of these makes `--check` fail
-    status: Status | None
+    status: ReceivedStatus | None
     updates: UpdateState | None
 
 
@@ -40,8 +40,9 @@ def as_table(summaries: list[Summary]) -> Table:
             cells[1] = status.site
             cells += [_age(one.age_s), status.version, status.model]
             cells += [f"{status.geometry.revision} ({status.geometry.source})", status.camera.state]
-            cells += ["synced" if status.clock_synced else "unsynced", str(status.outbox.unsent)]
-        table.add_row(*(Text(printable(cell)) for cell in cells), style="red" if one.faults else None)
+            cells += ["synced" if status.clock_synced else "unsynced", str(status.outbox.unsent), status.doubt or ""]
+        style = "red" if one.faults else "yellow" if status and status.doubt else None
+        table.add_row(*(Text(printable(cell)) for cell in cells), style=style)
     return table
 
 

@@ -2,12 +2,11 @@
 
 import math
 
-import numpy as np
-
-from footfall.base.arrays import Bools
+from footfall.base.arrays import Bools, Doubles
 from footfall.report.chart import HALF_HEIGHT, Chart, bar_chart
 from footfall_tools.report.flows import Change, Totals
-from footfall_tools.report.period import Bins, Period
+from footfall_tools.report.period import Bins, Period, runs_of
+from footfall_tools.report.wording import duration
 from footfall_tools.store.schema import QUARTER_S
 
 FULL_COVERAGE = 0.9  # a bin with less is drawn as partly observed
@@ -15,18 +14,20 @@ MOST_TICKS = 7
 MOST_TIPS = 400  # more bins than this are too narrow to point at
 
 
-def flow_chart(totals: Totals, bins: Bins, period: Period, changes: list[Change], time_format: str) -> Chart:
+def flow_chart(
+    totals: Totals, doubted_s: Doubles, bins: Bins, period: Period, changes: list[Change], time_format: str
+) -> Chart:
     return bar_chart(bins.edges, totals.inward, totals.outward)._replace(
-        gaps=_bands(bins, ~totals.seen),
-        partial=_bands(bins, totals.seen & (totals.coverage < FULL_COVERAGE)),
+        gaps=bands(bins, ~totals.seen),
+        partial=bands(bins, totals.seen & (totals.coverage < FULL_COVERAGE)),
         ticks=_ticks(period),
         marks=[100 * (change.time.timestamp() - period.start_s) / (period.quarters * QUARTER_S) for change in changes],
-        tips=_tips(totals, bins, time_format) if len(totals.seen) <= MOST_TIPS else [],
+        tips=_tips(totals, doubted_s, bins, time_format) if len(totals.seen) <= MOST_TIPS else [],
     )
 
 
-def _bands(bins: Bins, where: Bools) -> str:
-    spans = bins.edges[np.flatnonzero(np.diff(where, prepend=False, append=False))].reshape(-1, 2)
+def bands(bins: Bins, where: Bools) -> str:
+    spans = bins.edges[runs_of(where)]
     return "".join(f"M{left} {-HALF_HEIGHT}H{right}V{HALF_HEIGHT}H{left}Z" for left, right in spans)
 
 
@@ -40,10 +41,13 @@ def _ticks(period: Period) -> list[tuple[float, str]]:
     return [(100 * edge / period.quarters, start.strftime(form)) for edge, start in chosen]
 
 
-def _tips(totals: Totals, bins: Bins, time_format: str) -> list[tuple[int, int, str]]:
+def _tips(totals: Totals, doubted_s: Doubles, bins: Bins, time_format: str) -> list[tuple[int, int, str]]:
     tips = []
-    for index, (inward, outward, coverage, seen) in enumerate(zip(*totals[:4], strict=True)):
+    for index, total in enumerate(totals.each()):
         left, right = bins.edges[index : index + 2]
-        text = f"{inward:,} in, {outward:,} out, {coverage:.0%} observed" if seen else "not observed"
+        counted = f"{total.inward:,} in, {total.outward:,} out, {total.coverage:.0%} observed"
+        text = counted if total.seen else total.absence
+        if doubted_s[index]:
+            text += f", in doubt for {duration(doubted_s[index])}"
         tips.append((left, right - left, f"{bins.starts[index].strftime(time_format)}: {text}"))
     return tips

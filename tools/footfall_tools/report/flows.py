@@ -1,27 +1,44 @@
 """What was counted at one site in a period."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import groupby
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
+from sqlalchemy import func, select
 
 from footfall.base.arrays import Bools, Doubles
 from footfall.link.messages import GeometryInForce
 from footfall.site.geometry import Labels
+from footfall_tools.report.doubt import LineDoubt
 from footfall_tools.report.period import Bins, Period
-from footfall_tools.store.database import Database, Row
-from footfall_tools.store.schema import QUARTER_S
+from footfall_tools.report.queries import latest_messages, within
+from footfall_tools.store.database import Database
+from footfall_tools.store.inserts import Row
+from footfall_tools.store.schema import QUARTER_S, doubt_quarters, quarters
 
 OVERLAP_S = 1.02 * QUARTER_S  # a quarter with more observed time than this was observed twice
 LEAST_OBSERVED_S = 900.0  # for a cell of the typical week; less would base a rate on a few passers-by
 
-QUARTERS = """SELECT line, start_s, inward, outward, observed_s, spread, unsynced, first_s, device, model, revision
-    FROM quarters WHERE site = $1 AND start_s >= $2 AND start_s < $3"""
-GEOMETRIES = "SELECT message FROM latest WHERE topic = 'geometry' AND site = $1 ORDER BY received_s"
-FIRST_S, SETUP = 7, slice(8, 11)
+SETUP = attrgetter("device", "model", "revision")
+SUMMED = ("inward", "outward", "cyclists_inward", "cyclists_outward", "observed_s", "spread", "unsynced")
+
+
+class Total(NamedTuple):
+    """One bin of `Totals`."""
+
+    inward: int
+    outward: int
+    coverage: float
+    seen: bool
+    unknown: bool
+
+    @property
+    def absence(self) -> str:
+        """Why a bin that was not seen has no count."""
+        return "unknown" if self.unknown else "not observed"
 
 
 class Totals(NamedTuple):
@@ -30,36 +47,48 @@ class Totals(NamedTuple):
     inward: np.ndarray
     outward: np.ndarray
     coverage: Doubles
-    seen: Bools  # elsewhere the counts are unknown, not zero
-    notes: dict[str, Bools]
+    seen: Bools  # elsewhere there is no count, and the figures above are 0
+    unknown: Bools  # where some of the records did not count this class
 
     @property
     def both(self) -> np.ndarray:
         return self.inward + self.outward
 
+    def each(self) -> Iterator[Total]:
+        return map(Total, *(column.tolist() for column in self))
 
-class LineFlows(NamedTuple):
-    name: str
-    quarters: Doubles  # rows: in, out, observed seconds, spread, unsynced
-    labels: Labels
+
+class ClassFlows(NamedTuple):
+    """Pedestrians or cyclists, by quarter of an hour. A count that is unknown is NaN, and so is any sum with it."""
+
+    inward: Doubles
+    outward: Doubles
+    observed_s: Doubles
 
     def totals(self, bins: Bins) -> Totals:
-        inward, outward, observed_s, spread, unsynced = bins.sums(self.quarters)
-        notes = {
-            "spread": spread > 0,
-            "unsynced": unsynced > 0,
-            "overlap": bins.sums((self.quarters[2] > OVERLAP_S).astype(int)) > 0,
-        }
-        coverage = bins.sums(np.minimum(self.quarters[2], QUARTER_S)) / bins.lengths_s
-        seen = observed_s + inward + outward > 0
-        return Totals(inward.astype(np.int64), outward.astype(np.int64), coverage, seen, notes)
+        inward, outward = bins.sums(self.inward), bins.sums(self.outward)
+        coverage = bins.sums(np.minimum(self.observed_s, QUARTER_S)) / bins.lengths_s
+        seen = coverage + inward + outward > 0
+        counts = np.where(seen, [inward, outward], 0).astype(np.int64)
+        return Totals(counts[0], counts[1], coverage * seen, seen, np.isnan(inward))
 
     def typical_week(self, hours: Bins) -> Doubles:
         """People for each observed hour, by weekday and hour of the day; NaN where too little was observed."""
         totals = self.totals(hours)
-        cells = [24 * start.weekday() + start.hour for start in hours.starts[:-1]]
-        people, observed_s = (np.bincount(cells, n, 7 * 24) for n in (totals.both, totals.coverage * hours.lengths_s))
-        return (3600 * people / np.where(observed_s >= LEAST_OBSERVED_S, observed_s, np.nan)).reshape(7, 24)
+        people, observed_s = (by_hour_of_week(n, hours) for n in (totals.both, totals.coverage * hours.lengths_s))
+        return 3600 * people / np.where(observed_s >= LEAST_OBSERVED_S, observed_s, np.nan)
+
+
+class LineFlows(NamedTuple):
+    name: str
+    labels: Labels
+    pedestrians: ClassFlows
+    cyclists: ClassFlows
+    doubt: LineDoubt
+    flags: dict[str, Bools]  # for each quarter
+
+    def notes(self, bins: Bins) -> dict[str, Bools]:
+        return {note: bins.sums(where.astype(int)) > 0 for note, where in self.flags.items()}
 
 
 class Change(NamedTuple):
@@ -73,49 +102,81 @@ class SiteFlows(NamedTuple):
     changes: list[Change]
     first_setup: Row | None  # device, model, revision
 
+    @property
+    def in_doubt(self) -> bool:
+        return any(line.doubt.raised for line in self.lines)
+
+
+def by_hour_of_week(values: np.ndarray, hours: Bins) -> np.ndarray:
+    """The sums of hourly values, by weekday and hour of the day."""
+    cells = [24 * start.weekday() + start.hour for start in hours.starts[:-1]]
+    return np.bincount(cells, values, 7 * 24).reshape(7, 24)
+
 
 def site_names(database: Database) -> list[str]:
     """The query jumps along the index from one site to the next, so it does not scan the table."""
-    with database.transaction():
-        rows = database.run("""WITH RECURSIVE found (site) AS (
-            SELECT min(site) FROM quarters UNION ALL
-            SELECT (SELECT min(site) FROM quarters WHERE site > found.site) FROM found WHERE site IS NOT NULL
-        ) SELECT site FROM found WHERE site IS NOT NULL""")
-    return [site for (site,) in rows]
+    first = select(func.min(quarters.c.site).label("site"))
+    found = first.cte("found", recursive=True)
+    following = first.where(quarters.c.site > found.c.site).scalar_subquery()
+    found = found.union_all(select(following).where(found.c.site.is_not(None)))
+    with database.transaction() as connection:
+        return list(connection.scalars(select(found).where(found.c.site.is_not(None))))
 
 
 def stored_span_s(database: Database, sites: list[str]) -> tuple[int, int]:
     """The starts of the first and the last quarter."""
-    with database.transaction():
+    with database.transaction() as connection:
         ends = [
-            database.run(f"SELECT {end}(start_s) FROM quarters WHERE site = $1", site)[0][0]
+            connection.execute(select(end(quarters.c.start_s)).where(quarters.c.site == site)).scalar_one()
             for site in sites
-            for end in ("min", "max")
+            for end in (func.min, func.max)
         ]
     return min(ends), max(ends)
 
 
 def read_site(database: Database, site: str, period: Period) -> SiteFlows:
-    with database.transaction():
-        rows = database.run(QUARTERS, site, period.start_s, period.end_s)
-        drawn = database.run(GEOMETRIES, site)
-    geometries = (msgspec.json.decode(message, type=GeometryInForce).geometry for (message,) in drawn)
-    labels = {line.name: line.labels for geometry in geometries for line in geometry.lines}
-    lines = []
-    for name, group in groupby(sorted(rows, key=lambda row: row[0]), lambda row: row[0]):
-        start_s, *columns = np.array([row[1:FIRST_S] for row in group], float).T
-        index = (start_s.astype(np.int64) - period.start_s) // QUARTER_S
-        quarters = np.array([np.bincount(index, column, period.quarters) for column in columns], float)
-        lines.append(LineFlows(name, quarters, labels.get(name, Labels())))
-    rows.sort(key=lambda row: row[FIRST_S])
-    return SiteFlows(site, lines, list(_changes(rows, period)), rows[0][SETUP] if rows else None)
+    causes: dict[Row, dict[str, float]] = defaultdict(dict)
+    with database.transaction() as connection:
+        rows = connection.execute(
+            within(quarters, site, period).order_by(quarters.c.first_s, *quarters.primary_key)
+        ).all()
+        for row in connection.execute(within(doubt_quarters, site, period)):
+            causes[row.start_s, row.device][row.cause] = row.doubted_s
+        drawn = latest_messages(connection, site, "geometry", GeometryInForce)
+    labels = {line.name: line.labels for message in drawn for line in message.geometry.lines}
+    by_line = defaultdict(list)
+    for row in rows:
+        by_line[row.line].append(row)
+    lines = [_line_flows(name, labels.get(name, Labels()), by_line[name], causes, period) for name in sorted(by_line)]
+    return SiteFlows(site, lines, list(_changes(rows, period)), SETUP(rows[0]) if rows else None)
 
 
-def _changes(rows: list[Row], period: Period) -> Iterator[Change]:
+def _line_flows(
+    name: str, labels: Labels, rows: Sequence[Any], causes: Mapping[Row, Mapping[str, float]], period: Period
+) -> LineFlows:
+    """`causes` has the seconds in doubt, by the quarter's start and the device."""
+    index = (np.array([row.start_s for row in rows]) - period.start_s) // QUARTER_S
+    columns = np.array([*map(attrgetter(*SUMMED), rows)], float).T  # None becomes NaN
+    inward, outward, cyclists_inward, cyclists_outward, observed_s, spread, unsynced = np.array(
+        [np.bincount(index, column, period.quarters) for column in columns], float
+    )
+    pairs = zip(index.tolist(), rows, strict=True)
+    doubts = ((at, row.doubted_s, causes[row.start_s, row.device]) for at, row in pairs if row.doubted_s)
+    return LineFlows(
+        name,
+        labels,
+        ClassFlows(inward, outward, observed_s),
+        ClassFlows(cyclists_inward, cyclists_outward, observed_s),
+        LineDoubt(period, doubts),
+        {"spread": spread > 0, "unsynced": unsynced > 0, "overlap": observed_s > OVERLAP_S},
+    )
+
+
+def _changes(rows: Sequence[Any], period: Period) -> Iterator[Change]:
     """Changes are found for each device separately, because two may count at one site at once."""
     setups: dict[str, Row] = {}
     for row in rows:
-        device, model, revision = setup = row[SETUP]
+        device, model, revision = setup = SETUP(row)
         before = setups.get(device)
         if before == setup:
             continue
@@ -126,4 +187,4 @@ def _changes(rows: list[Row], period: Period) -> Iterator[Change]:
             texts = [f"device {device} starts counting, with model {model}"] * bool(setups)
         setups[device] = setup
         if texts:
-            yield Change(period.local(row[FIRST_S]), "; ".join(texts))
+            yield Change(period.local(row.first_s), "; ".join(texts))

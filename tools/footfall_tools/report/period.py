@@ -8,6 +8,7 @@ import numpy as np
 import tzlocal
 from numpy.typing import NDArray
 
+from footfall.base.arrays import Bools
 from footfall.base.errors import FootfallError
 from footfall_tools.store.schema import QUARTER_S
 
@@ -51,7 +52,7 @@ class Period:
         # The hour that the clocks repeat is two hours, which differ in `fold`.
         hours = 48 * days + [2 * moment.hour + moment.fold for moment in moments[:-1]]
         keys: dict[Step, np.ndarray] = {"15min": np.arange(self.quarters), "hour": hours, "day": days}
-        self.bins = {step: _runs(key, moments) for step, key in keys.items()}
+        self.bins = {step: _bins(key, moments) for step, key in keys.items()}
 
     def local(self, at_s: float) -> datetime:
         return datetime.fromtimestamp(at_s, self.zone)
@@ -66,6 +67,11 @@ def find_zone(name: str | None) -> ZoneInfo:
         raise FootfallError(f"the time zone {which} is unknown: give --timezone one such as Europe/London") from None
 
 
-def _runs(keys: np.ndarray, moments: list[datetime]) -> Bins:
+def runs_of(where: Bools) -> NDArray[np.intp]:
+    """For each run of true values, its first index and the index after its last."""
+    return np.flatnonzero(np.diff(where, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _bins(keys: np.ndarray, moments: list[datetime]) -> Bins:
     edges = np.concatenate([[0], np.flatnonzero(np.diff(keys)) + 1, [len(keys)]])
     return Bins(edges, [moments[edge] for edge in edges])

@@ -2,55 +2,57 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from footfall_tools.store.database import Database, Row
-from footfall_tools.store.schema import QUARTER_S
+from sqlalchemy import Connection, Table
+
+from footfall_tools.store.inserts import Row, greater, insert
+from footfall_tools.store.schema import QUARTER_S, trip_quarters, walk_quarters, zone_quarters
 from footfall_tools.store.validation import Record
 
-PEAK = "peak"  # the one column that is not a sum
-TABLES = {  # the key after site and start_s, and the other columns
-    "zone_quarters": (("zone",), ("entered", "departed", "dwell_s", "watched_s", "person_s", PEAK)),
-    "trip_quarters": (("origin", "destination"), ("people",)),
-    "walk_quarters": (("basis",), ("walked_m", "walking_s")),
-}
+PEAK = "peak"  # the one column outside a key that is not a sum
 
 
-def add_activity(database: Database, records: Iterable[Record]) -> None:
+def add_activity(connection: Connection, records: Iterable[Record]) -> None:
     """A record that is passed twice is counted twice."""
-    parts: dict[str, dict[Row, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    parts: dict[Table, dict[Row, list[Row]]] = {
+        table: defaultdict(list) for table in (trip_quarters, walk_quarters, zone_quarters)
+    }
     for record in records:
         quarter = (record.counts.site, int(record.start_s // QUARTER_S) * QUARTER_S)
         for table, key, values in _parts(record):
             parts[table][quarter + key].append(values)
-    for table, by_key in sorted(parts.items()):
-        keys, columns = TABLES[table]
-        joins = [max if column == PEAK else sum for column in columns]
+    for table, by_key in parts.items():
+        joins = [max if name == PEAK else sum for name in _figures(table.columns)]
         rows = [
-            key + tuple(join(values) for join, values in zip(joins, zip(*by_key[key], strict=True), strict=True))
-            for key in sorted(by_key)
+            key + tuple(join(values) for join, values in zip(joins, zip(*group, strict=True), strict=True))
+            for key, group in by_key.items()
         ]
-        updates = ", ".join(_update(table, column) for column in columns)
-        database.insert(table, rows, f"ON CONFLICT (site, start_s, {', '.join(keys)}) DO UPDATE SET {updates}")
+        insert(connection, table, rows, _join)
 
 
-def _update(table: str, column: str) -> str:
-    old, new = f"{table}.{column}", f"excluded.{column}"
-    return f"{column} = " + (
-        f"CASE WHEN {new} > {old} THEN {new} ELSE {old} END" if column == PEAK else f"{old} + {new}"
-    )
+def _figures(columns: Any) -> list[str]:
+    return [column.name for column in columns if not column.primary_key]
 
 
-def _parts(record: Record) -> Iterator[tuple[str, Row, Row]]:
+def _join(stored: Any, new: Any) -> dict[str, Any]:
+    return {
+        name: greater(stored[name], new[name]) if name == PEAK else stored[name] + new[name]
+        for name in _figures(stored)
+    }
+
+
+def _parts(record: Record) -> Iterator[tuple[Table, Row, Row]]:
     counts = record.counts
     for name, zone in (counts.zones or {}).items():
         dwell_s, person_s = (zone.mean_dwell_s or 0.0) * zone.left, (zone.mean_occupancy or 0.0) * zone.watched_s
         yield (
-            "zone_quarters",
+            zone_quarters,
             (name,),
             (zone.entered, zone.left, dwell_s, zone.watched_s, person_s, zone.max_occupancy or 0),
         )
     for origin, ends in (counts.flows or {}).items():
         for destination, people in ends.items():
-            yield "trip_quarters", (origin, destination), (people,)
+            yield trip_quarters, (origin, destination), (people,)
     if speed := counts.speed:
-        yield "walk_quarters", (speed.basis,), (speed.mean_m_s * speed.walking_s, speed.walking_s)
+        yield walk_quarters, (speed.basis,), (speed.mean_m_s * speed.walking_s, speed.walking_s)

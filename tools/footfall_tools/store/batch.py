@@ -1,19 +1,22 @@
 """Gathers messages, and stores them in one transaction."""
 
-import msgspec
+from typing import Any
 
-from footfall.link.messages import BY_TOPIC, Status, Track
+import msgspec
+from sqlalchemy import delete, select
+
+from footfall.link.messages import Status, Track
 from footfall.site.device import DAY_S
-from footfall_tools.store import validation
+from footfall_tools.store import schema, validation
 from footfall_tools.store.activity import add_activity
-from footfall_tools.store.database import Database, Row
+from footfall_tools.store.database import Database
+from footfall_tools.store.doubt import add_doubt
+from footfall_tools.store.inserts import Row, insert
 from footfall_tools.store.quarters import add_to_quarters
 
 KEEP_SET_ASIDE_DAYS = 30
 MOST_SET_ASIDE = 10_000
 EXCERPT_BYTES = 4000
-REPLACE = """ON CONFLICT (device, topic) DO UPDATE SET
-    site = excluded.site, message = excluded.message, received_s = excluded.received_s"""
 
 
 class Batch:
@@ -42,15 +45,17 @@ class Batch:
         """Returns how many records were new."""
         rows = [
             (*key, record.seq_last, record.counts.site, record.start_s, record.end_s, record.text)
-            for key, record in sorted(self._records.items())
+            for key, record in self._records.items()
         ]
-        with database.transaction():
-            new = database.insert("records", rows, "ON CONFLICT DO NOTHING RETURNING device, epoch, seq")
-            add_to_quarters(database, (self._records[key] for key in new))
-            add_activity(database, (self._records[key] for key in new))
-            database.insert("tracks", _in_order(self._tracks), "ON CONFLICT DO NOTHING")
-            database.insert("latest", _in_order(self._latest), REPLACE)
-            database.insert("set_aside", self.set_aside)
+        with database.transaction() as connection:
+            keys = insert(connection, schema.records, rows, returning=("device", "epoch", "seq"))
+            new = [self._records[key] for key in keys]
+            add_to_quarters(connection, new)
+            add_doubt(connection, new)
+            add_activity(connection, new)
+            insert(connection, schema.tracks, _whole_rows(self._tracks))
+            insert(connection, schema.latest, _whole_rows(self._latest), _replace)
+            insert(connection, schema.set_aside, self.set_aside)
         return len(new)
 
     def _add_record(self, record: validation.Record) -> None:
@@ -64,9 +69,9 @@ class Batch:
         self._tracks[track.device, track.run, track.id] = (track.site, *span, path, self._now_s)
 
     def _add_latest(self, device: str, name: str, payload: bytes) -> None:
-        if name not in BY_TOPIC:
+        if name not in validation.KINDS:
             raise ValueError("no device publishes on its topic")
-        message, text = validation.read_message(payload, BY_TOPIC[name], device), payload.decode()
+        message, text = validation.read_message(payload, validation.KINDS[name], device), payload.decode()
         site = getattr(message, "site", "")
         validation.check_names(site)
         if isinstance(message, Status) and not message.outbox.unsent:
@@ -81,15 +86,20 @@ class Batch:
 
 def expire(database: Database, now_s: float, keep_tracks_days: float) -> None:
     """Delete old tracks and set-aside messages. Ages are by the collector's clock, since a device's may be wrong."""
-    with database.transaction(exclusive=True):
-        database.run("DELETE FROM tracks WHERE received_s < $1", now_s - keep_tracks_days * DAY_S)
-        surplus = database.run(f"SELECT received_s FROM set_aside ORDER BY 1 DESC LIMIT 1 OFFSET {MOST_SET_ASIDE}")
-        until_s = max(now_s - KEEP_SET_ASIDE_DAYS * DAY_S, surplus[0][0] if surplus else 0)
-        database.run("DELETE FROM set_aside WHERE received_s <= $1", until_s)
+    tracks, received_s = schema.tracks, schema.set_aside.c.received_s
+    with database.transaction(exclusive=True) as connection:
+        connection.execute(delete(tracks).where(tracks.c.received_s < now_s - keep_tracks_days * DAY_S))
+        surplus_s = connection.scalar(select(received_s).order_by(received_s.desc()).limit(1).offset(MOST_SET_ASIDE))
+        until_s = max(now_s - KEEP_SET_ASIDE_DAYS * DAY_S, surplus_s or 0)
+        connection.execute(delete(schema.set_aside).where(received_s <= until_s))
 
 
-def _in_order(rows: dict[Row, Row]) -> list[Row]:
-    return [key + rows[key] for key in sorted(rows)]
+def _whole_rows(rows: dict[Row, Row]) -> list[Row]:
+    return [key + values for key, values in rows.items()]
+
+
+def _replace(_: Any, new: Any) -> dict[str, Any]:
+    return {"site": new.site, "message": new.message, "received_s": new.received_s}
 
 
 def _excerpt(text: bytes) -> str:

@@ -1,22 +1,20 @@
-"""SQLite or PostgreSQL behind one interface. Statements are written once, with parameters $1, $2 and so on."""
+"""Opens a SQLite or PostgreSQL database, and upgrades it if an earlier version made it."""
 
-import sqlite3
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from itertools import chain
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import DBAPIError
 
 from footfall.base.errors import FootfallError
-from footfall_tools.extras import from_extra
-from footfall_tools.store import schema
+from footfall_tools.store import drivers, upgrade
+from footfall_tools.store.inserts import is_postgres
 
-Row = tuple[Any, ...]
+log = logging.getLogger(__name__)
 
-ROWS_PER_STATEMENT = 250
-TIMEOUT_S = 30
-EXCLUSIVE_LOCK = 0x466F6F74  # any number that no other user of the database locks
+EXCLUSIVE_LOCK = select(func.pg_advisory_xact_lock(0x466F6F74))  # any number that no other user of the database locks
 
 
 class DatabaseFault(FootfallError):
@@ -24,47 +22,23 @@ class DatabaseFault(FootfallError):
 
 
 class Database:
-    """Every statement runs inside `transaction`."""
-
     def __init__(self, address: str, *, create: bool = False) -> None:
         """`address` is a file's path or a postgresql:// URL."""
-        self._postgres = address.startswith(("postgresql://", "postgres://"))
-        self._errors: type[Exception] = sqlite3.Error
-        self._name = "the database" if self._postgres else address
+        self._name = "the database" if drivers.is_url(address) else address
+        with self._faults():
+            self._connection = drivers.connect(address, create)
         try:
-            self._connection: Any = self._open_postgres(address) if self._postgres else _open_sqlite(address, create)
-        except self._errors as error:
-            raise self._fault(error) from None
-        try:
-            self._check_format(create)
-        except FootfallError:
+            with self._faults():
+                self._bring_up_to_date(create)
+        except BaseException:
             self.close()
             raise
 
     @contextmanager
-    def transaction(self, *, exclusive: bool = False) -> Iterator[None]:
+    def transaction(self, *, exclusive: bool = False) -> Iterator[Connection]:
         """Only one exclusive transaction runs at a time. After a fault, open the database again."""
-        try:
-            self.run("BEGIN IMMEDIATE" if exclusive and not self._postgres else "BEGIN")
-            if exclusive and self._postgres:
-                self.run(f"SELECT pg_advisory_xact_lock({EXCLUSIVE_LOCK})")
-            yield
-            self.run("COMMIT")
-        except self._errors as error:
-            raise self._fault(error) from None
-
-    def run(self, statement: str, *parameters: object) -> list[Row]:
-        cursor = self._connection.execute(statement if self._postgres else statement.replace("$", "?"), parameters)
-        return cursor.fetchall() if cursor.description else []
-
-    def insert(self, table: str, rows: Sequence[Row], ending: str = "") -> list[Row]:
-        """Insert many rows with each statement. Writers that sort their rows by key cannot deadlock."""
-        returned = []
-        for first in range(0, len(rows), ROWS_PER_STATEMENT):
-            part = rows[first : first + ROWS_PER_STATEMENT]
-            statement = f"INSERT INTO {table} VALUES {_placeholders(len(part), len(part[0]), self._postgres)} {ending}"
-            returned += self.run(statement, *chain.from_iterable(part))
-        return returned
+        with self._faults(), self._begin(exclusive):
+            yield self._connection
 
     def close(self) -> None:
         self._connection.close()
@@ -75,48 +49,50 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _open_postgres(self, url: str) -> Any:
-        with from_extra("tools"):
-            import psycopg
-        self._errors = psycopg.Error
-        malformed = FootfallError("the database's URL must look like postgresql://user@host:5432/name")
-        if url.count("@") > 1:  # libpq would take the rest of the password for the host, and name it in its error
-            raise malformed
+    @contextmanager
+    def _begin(self, exclusive: bool) -> Iterator[None]:
+        with self._connection.begin():
+            if not is_postgres(self._connection):
+                self._connection.exec_driver_sql("BEGIN IMMEDIATE" if exclusive else "BEGIN")
+            elif exclusive:
+                self._connection.execute(EXCLUSIVE_LOCK)
+            yield
+
+    def _bring_up_to_date(self, create: bool) -> None:
+        with self._begin(exclusive=False):
+            found = self._check_revision(create)
+        if found == upgrade.newest_revision():
+            return
+        if found:
+            log.warning("Upgrading %s, which an earlier version of Footfall made.", self._name)
         try:
-            return psycopg.connect(
-                url, autocommit=True, cursor_factory=psycopg.RawCursor, connect_timeout=TIMEOUT_S, keepalives_idle=60
-            )
-        except psycopg.ProgrammingError:
-            raise malformed from None
+            drivers.wait_while_busy(lambda: self._upgrade(create))
+        except DBAPIError as error:
+            if not found or not drivers.is_forbidden(error):
+                raise
+            raise DatabaseFault(
+                f"{self._name} needs an upgrade, and this user may not change it: "
+                "start `footfall-tools collect` on it once, as its owner"
+            ) from None
 
-    def _check_format(self, create: bool) -> None:
-        tables = "SELECT tablename FROM pg_tables WHERE schemaname = ANY(current_schemas(false))"
-        with self.transaction(exclusive=create):
-            if ("footfall",) not in self.run(tables if self._postgres else "SELECT name FROM sqlite_master"):
-                if not create:
-                    raise FootfallError(f"{self._name} holds no counts: `footfall-tools collect` fills it")
-                for statement in schema.statements(self._postgres):
-                    self.run(statement)
-            if self.run("SELECT format FROM footfall") != [(schema.FORMAT,)]:
-                raise FootfallError(f"{self._name} was made by another version of Footfall: install that version")
+    def _upgrade(self, create: bool) -> None:
+        with self._begin(exclusive=True):
+            found = self._check_revision(create)  # another program may have upgraded it meanwhile
+            if found != upgrade.newest_revision():
+                upgrade.upgrade(self._connection, found)
 
-    def _fault(self, error: Exception) -> DatabaseFault:
-        return DatabaseFault(f"cannot use {self._name}: {str(error).partition(chr(10))[0]}")
+    def _check_revision(self, create: bool) -> str | None:
+        found = upgrade.stored_revision(self._connection)
+        if not found and not create:
+            raise FootfallError(f"{self._name} holds no counts: `footfall-tools collect` fills it")
+        if found and not upgrade.is_known(found):
+            raise FootfallError(f"{self._name} was upgraded by a newer version of Footfall: install that version")
+        return found
 
-
-def _open_sqlite(path: str, create: bool) -> sqlite3.Connection:
-    if "://" in path or "password=" in path:
-        raise FootfallError("the database must be a file's path, or a URL that starts with postgresql://")
-    if not create and not Path(path).exists():
-        raise FootfallError(f"there is no database at {path}: name one with --database")
-    connection = sqlite3.connect(Path(path).absolute(), timeout=TIMEOUT_S, isolation_level=None)
-    if create:
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
-    return connection
-
-
-@lru_cache(maxsize=1024)
-def _placeholders(rows: int, columns: int, numbered: bool) -> str:
-    """SQLite gets unnumbered parameters, because its time grows with the square of the count of numbered ones."""
-    marks = [f"${number + 1}" if numbered else "?" for number in range(rows * columns)]
-    return ",".join(f"({','.join(marks[first : first + columns])})" for first in range(0, len(marks), columns))
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        """Only the driver's first line is shown, since SQLAlchemy's message adds the statement and its values."""
+        try:
+            yield
+        except DBAPIError as error:
+            raise DatabaseFault(f"cannot use {self._name}: {str(error.orig).partition(chr(10))[0]}") from None

@@ -1,17 +1,17 @@
-"""Sums records by quarter of an hour, because every time zone's hours start on a quarter."""
+"""Sums each line's crossings by quarter of an hour."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from footfall_tools.store.database import Database, Row
-from footfall_tools.store.schema import QUARTER_S
+from sqlalchemy import Connection
+
+from footfall_tools.store import schema
+from footfall_tools.store.inserts import Row, greater, insert, lesser
+from footfall_tools.store.spreading import parts_of
 from footfall_tools.store.validation import Record
 
-ADD = """ON CONFLICT (site, start_s, line, device, model, revision) DO UPDATE SET
-    first_s = CASE WHEN excluded.first_s < quarters.first_s THEN excluded.first_s ELSE quarters.first_s END,
-    inward = quarters.inward + excluded.inward, outward = quarters.outward + excluded.outward,
-    observed_s = quarters.observed_s + excluded.observed_s,
-    spread = quarters.spread | excluded.spread, unsynced = quarters.unsynced | excluded.unsynced"""
+# In SQL a sum with null is null, so cyclists are unknown in a row if they are in any of its records.
+SUMMED = ("inward", "outward", "observed_s", "cyclists_inward", "cyclists_outward", "doubted_s")
 
 
 class Sums(NamedTuple):
@@ -23,33 +23,56 @@ class Sums(NamedTuple):
     observed_s: float
     spread: int
     unsynced: int
+    cyclists_inward: int | None
+    cyclists_outward: int | None
+    doubted_s: float
 
     def joined(self, other: "Sums") -> "Sums":
-        sums = (self.inward + other.inward, self.outward + other.outward, self.observed_s + other.observed_s)
-        return Sums(min(self.first_s, other.first_s), *sums, self.spread | other.spread, self.unsynced | other.unsynced)
+        return Sums(
+            min(self.first_s, other.first_s),
+            self.inward + other.inward,
+            self.outward + other.outward,
+            self.observed_s + other.observed_s,
+            self.spread | other.spread,
+            self.unsynced | other.unsynced,
+            _sum_if_known(self.cyclists_inward, other.cyclists_inward),
+            _sum_if_known(self.cyclists_outward, other.cyclists_outward),
+            self.doubted_s + other.doubted_s,
+        )
 
 
-def add_to_quarters(database: Database, records: Iterable[Record]) -> None:
-    """A record that is passed twice is counted twice. Time that was not observed gets no row."""
+def add_to_quarters(connection: Connection, records: Iterable[Record]) -> None:
+    """A record that is passed twice is counted twice."""
+    insert(connection, schema.quarters, quarter_rows(records), _join)
+
+
+def quarter_rows(records: Iterable[Record]) -> list[Row]:
     sums: dict[Row, Sums] = {}
     for record in records:
-        if not record.blank:
-            for key, part in _parts(record):
-                sums[key] = sums[key].joined(part) if key in sums else part
-    database.insert("quarters", [key + sums[key] for key in sorted(sums)], ADD)
+        for key, part in _spread(record):
+            sums[key] = sums[key].joined(part) if key in sums else part
+    return [key + values for key, values in sums.items()]
 
 
-def _parts(record: Record) -> Iterator[tuple[Row, Sums]]:
-    """A record that reaches into several quarters is spread evenly, in whole people that add up to its counts."""
-    counts, start_s = record.counts, record.start_s
-    end_s = max(record.end_s, start_s + 0.001)
-    quarters = range(int(start_s // QUARTER_S) * QUARTER_S, -int(-end_s // 1), QUARTER_S)
-    flags = (int(len(quarters) > 1), int(not counts.clock_synced))
-    for quarter_s in quarters:
-        from_s, to_s = max(start_s, quarter_s), min(end_s, quarter_s + QUARTER_S)
-        before, after = (from_s - start_s) / (end_s - start_s), (to_s - start_s) / (end_s - start_s)
+def _spread(record: Record) -> Iterator[tuple[Row, Sums]]:
+    counts, parts = record.counts, parts_of(record)
+    flags, doubted_s = (int(len(parts) > 1), int(not counts.clock_synced)), sum(record.doubted_s.values())
+    for part in parts:
         for name, line in counts.lines.items():
-            inward = round(line.inward * after) - round(line.inward * before)
-            outward = round(line.outward * after) - round(line.outward * before)
-            key = (counts.site, quarter_s, name, counts.device, counts.model, counts.revision)
-            yield key, Sums(float(from_s), inward, outward, counts.observed * (to_s - from_s), *flags)
+            key = (counts.site, part.quarter_s, name, counts.device, counts.model, counts.revision)
+            people = (part.of_count(line.inward), part.of_count(line.outward))
+            cyclists: tuple[int | None, int | None] = (None, None)
+            if line.cyclists:
+                cyclists = (part.of_count(line.cyclists.inward), part.of_count(line.cyclists.outward))
+            observed_s = counts.observed * part.length_s
+            yield key, Sums(part.from_s, *people, observed_s, *flags, *cyclists, part.of_time(doubted_s))
+
+
+def _sum_if_known(first: int | None, second: int | None) -> int | None:
+    return None if first is None or second is None else first + second
+
+
+def _join(stored: Any, new: Any) -> dict[str, Any]:
+    sums = {name: stored[name] + new[name] for name in SUMMED}
+    flags = {name: greater(stored[name], new[name]) for name in ("spread", "unsynced")}
+    return {"first_s": lesser(stored.first_s, new.first_s), **sums, **flags}

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from footfall.link.messages import Counts
+from footfall.link.messages import BY_TOPIC, Amount, Counts, Message, Status
 from footfall.site.device import DAY_S, DEVICE_ID, LONGEST_SITE_NAME
 from footfall.site.geometry import CONTROL_CHARACTER, MOST_LINES, MOST_ZONES
 
@@ -18,10 +18,27 @@ LARGEST_MESSAGE_BYTES = 256_000
 LARGEST_COUNT = 2**31
 LATEST_S = 7_258_118_400  # the year 2200
 LONGEST_OBSERVED_DAYS = 31  # one record becomes a row for each line and quarter of an hour
+MOST_CAUSES = 32
+SHORTEST_DOUBT_S = 0.001  # devices count it in milliseconds
+
+
+class ReceivedCounts(Counts, frozen=True, kw_only=True):
+    """A later version may add causes of doubt, so any name is taken."""
+
+    doubted_s: dict[str, Amount] = {}  # type: ignore[assignment]  # noqa: RUF012
+
+
+class ReceivedStatus(Status, frozen=True, kw_only=True):
+    """As in a record, any name is taken as a cause of doubt."""
+
+    doubt: str | None = None  # type: ignore[assignment, unused-ignore]
+
+
+KINDS: dict[str, type[Message]] = BY_TOPIC | {"counts": ReceivedCounts, "status": ReceivedStatus}  # by topic
 
 
 class Record(NamedTuple):
-    counts: Counts
+    counts: ReceivedCounts
     seq_last: int
     start_s: float
     end_s: float
@@ -34,7 +51,16 @@ class Record(NamedTuple):
     @property
     def blank(self) -> bool:
         """Whether it has no observed time and no crossings."""
-        return not self.counts.observed and not any(n.inward or n.outward for n in self.counts.lines.values())
+        return not self.counts.observed and not any(_crossings(self.counts))
+
+    @property
+    def doubted_s(self) -> dict[str, float]:
+        """By cause, without zeros, and scaled down if need be to fit into the record's time."""
+        causes, length_s = self.counts.doubted_s, self.end_s - self.start_s
+        if not causes or not length_s:
+            return {}
+        scale = length_s / max(sum(causes.values()), length_s)
+        return {cause: scale * time_s for cause, time_s in causes.items() if scale * time_s >= SHORTEST_DOUBT_S}
 
 
 def split_topic(topic: str) -> tuple[str, str]:
@@ -60,18 +86,26 @@ def read_message(payload: bytes, kind: type[Kind], device: str) -> Kind:
 
 
 def read_record(payload: bytes, device: str) -> Record:
-    counts = read_message(payload, Counts, device)
-    check_names(counts.site, counts.epoch, counts.model, *counts.lines)
-    check_numbers(counts.revision, *(max(line.inward, line.outward) for line in counts.lines.values()))
+    counts = read_message(payload, ReceivedCounts, device)
+    check_names(counts.site, counts.epoch, counts.model, *counts.lines, *counts.doubted_s)
+    check_numbers(counts.revision, *_crossings(counts))
     _check_activity(counts)
     record = Record(counts, counts.seq_last or counts.seq, *read_span(counts.start, counts.end), payload.decode())
     if counts.id != f"{counts.epoch}-{counts.seq}" or record.seq_last < counts.seq:
         raise ValueError("its id, epoch, seq and seq_last do not agree")
     if len(counts.lines) > 2 * MOST_LINES:
         raise ValueError(f"it has more than {2 * MOST_LINES} lines")
+    if len(counts.doubted_s) > MOST_CAUSES:
+        raise ValueError(f"it has more than {MOST_CAUSES} causes of doubt")
     if record.end_s - record.start_s > LONGEST_OBSERVED_DAYS * DAY_S and not record.blank:
         raise ValueError(f"it counts for more than {LONGEST_OBSERVED_DAYS} days")
     return record
+
+
+def _crossings(counts: Counts) -> list[int]:
+    """For each line, class and direction."""
+    classes = [one for line in counts.lines.values() for one in (line, line.cyclists) if one]
+    return [number for one in classes for number in (one.inward, one.outward)]
 
 
 def _check_activity(counts: Counts) -> None:

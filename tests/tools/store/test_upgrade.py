@@ -1,0 +1,196 @@
+"""The database of release 0.1.0 becomes today's, whatever happens meanwhile."""
+
+import random
+import secrets
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import psycopg
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from footfall.base.errors import FootfallError
+from footfall_tools.store import drivers, schema
+from footfall_tools.store.database import Database
+from footfall_tools.store.inserts import is_postgres
+from support.appliance import running
+from support.databases import change, connect, mixed_records, query, record, select, store
+from support.stored import restore_database
+
+RELEASED_TABLES = [name for name in (*schema.metadata.tables, "flows_15min") if name != "doubt_quarters"]
+RELEASED_QUARTERS = (
+    "site, start_s, line, device, model, revision, first_s, inward, outward, observed_s, spread, unsynced"
+)
+# Opens a database when told to, and says so if it gets as far as the last step of an upgrade.
+OPEN = """
+import sys, time
+from footfall_tools.store import database, upgrade
+
+def pause(connection):
+    print("upgrading", flush=True)
+    time.sleep(float(sys.argv[2]))
+
+upgrade.recover_cyclists_and_doubt = pause
+print("ready", flush=True)
+input()
+database.Database(sys.argv[1], create=True).close()
+"""
+
+
+@pytest.fixture
+def released(address):
+    return restore_database(address)
+
+
+def contents(address):
+    return {table: sorted(select(address, f"SELECT * FROM {table}")) for table in RELEASED_TABLES}
+
+
+def opening(address, pause_s):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    return running(sys.executable, "-c", OPEN, address, str(pause_s), **pipes)
+
+
+def add_as_released(address, messages, scratch):
+    """Store records as 0.1.0 did: whole in `records`, and with only their pedestrians in `quarters`."""
+    with Database(scratch, create=True) as database:
+        store(database, messages)
+    with connect(address) as connection:
+        mark = "?" if isinstance(connection, sqlite3.Connection) else "%s"
+        for table, rows in (
+            ("records", select(scratch, "SELECT * FROM records")),
+            (
+                "quarters",
+                select(scratch, f"SELECT {RELEASED_QUARTERS} FROM quarters WHERE observed_s + inward + outward > 0"),
+            ),
+        ):
+            connection.cursor().executemany(f"INSERT INTO {table} VALUES ({','.join([mark] * len(rows[0]))})", rows)
+        connection.commit()
+
+
+@pytest.mark.parametrize("upgraded", [True, False])
+def test_the_migrations_make_the_tables_that_the_schema_describes(address, upgraded):
+    if upgraded:
+        restore_database(address)
+    with Database(address, create=True) as database, database.transaction() as connection:
+        options = {"version_table": "footfall_revision", "include_name": lambda name, *_: name != "footfall"}
+        options["compare_type"] = is_postgres(connection)  # SQLite reports each DOUBLE PRECISION as REAL
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata) == []
+
+
+def test_every_row_is_kept_and_its_cyclists_are_unknown(released):
+    before = contents(released)
+    Database(released).close()
+    added = {"quarters": (None, None, 0), "flows_15min": (None, 0)}
+    assert contents(released) == {table: [row + added.get(table, ()) for row in rows] for table, rows in before.items()}
+    assert all(before[table] for table in ("records", "quarters", "tracks", "zone_quarters", "latest", "set_aside"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cyclists_and_doubt_that_the_released_collector_kept_are_recovered(released, tmp_path, seed):
+    fresh = str(tmp_path / "fresh.sqlite")
+    add_as_released(released, [record(**options) for options in mixed_records(random.Random(seed), 300)], fresh)
+    Database(released).close()
+    for table in ("quarters", "doubt_quarters"):
+        found, wanted = (sorted(select(at, f"SELECT * FROM {table} WHERE site = 'market'")) for at in (released, fresh))
+        assert found == [pytest.approx(row, abs=1e-6) for row in wanted]
+        assert len(found) > 100
+
+
+def test_a_kept_record_with_invalid_cyclists_keeps_its_pedestrians(released, tmp_path):
+    add_as_released(released, [record(1, cyclists=(777, 0)), record(16, cyclists=(2, 0))], str(tmp_path / "fresh"))
+    change(released, "UPDATE records SET message = replace(message, '777', '-1') WHERE site = 'market'")
+    Database(released).close()
+    inward = "SELECT people, cyclists FROM flows_15min WHERE site = 'market' AND direction = 'in' ORDER BY start_s"
+    assert select(released, inward) == [(3, None), (3, 2)]
+
+
+def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(released):
+    before = contents(released)
+    with opening(released, pause_s=600) as program:
+        print(file=program.stdin)
+        assert "upgrading\n" in program.stdout
+    assert (contents(released), select(released, "SELECT format FROM footfall")) == (before, [(1,)])
+    with Database(released) as database:
+        assert store(database, [record(cyclists=(1, 2))]) == 1
+
+
+@pytest.mark.parametrize("upgraded", [True, False])
+def test_programs_that_start_at_once_make_or_upgrade_a_database_once(address, upgraded):
+    if upgraded:
+        restore_database(address)
+    with ExitStack() as stack:
+        programs = [stack.enter_context(opening(address, pause_s=0.5)) for _ in range(3)]
+        assert [program.stdout.readline() for program in programs] == ["ready\n"] * 3
+        for program in programs:
+            print(file=program.stdin)
+        assert "".join(program.stdout.read() for program in programs) == "upgrading\n" * upgraded
+        assert [program.wait() for program in programs] == [0] * 3
+
+
+def test_a_program_waits_for_an_upgrade_that_outlasts_sqlites_timeout(tmp_path, monkeypatch):
+    monkeypatch.setattr(drivers, "TIMEOUT_S", 0.05)
+    address = restore_database(str(tmp_path / "db"))
+    rival = sqlite3.connect(address, check_same_thread=False)
+    rival.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.5, rival.close).start()
+    with Database(address) as database:
+        assert query(database, "SELECT count(*) FROM doubt_quarters") == [(0,)]
+
+
+def test_a_database_from_a_newer_version_is_refused(address, database):
+    query(database, "UPDATE footfall_revision SET version_num = '9999'")
+    with pytest.raises(FootfallError, match="newer version of Footfall"):
+        Database(address, create=True)
+
+
+def test_the_released_collector_can_neither_open_an_upgraded_database_nor_go_on_writing(released):
+    Database(released).close()
+    assert select(released, "SELECT format FROM footfall") != [(1,)]
+    with pytest.raises((sqlite3.OperationalError, psycopg.IntegrityError), match=r"12 values|doubted_s"):
+        change(released, "INSERT INTO quarters VALUES ('market', 0, 'middle', 'pole-7', 'm', 1, 0, 3, 1, 60, 0, 0)")
+
+
+def test_a_file_that_cannot_be_written_is_not_upgraded(tmp_path):
+    path = Path(restore_database(str(tmp_path / "db")))
+    stored = bytearray(path.read_bytes())
+    stored[18] = 3  # SQLite only reads a file with this write version, even as root, whom permissions do not stop
+    path.write_bytes(stored)
+    with pytest.raises(FootfallError, match="needs an upgrade, and this user may not change it"):
+        Database(str(path))
+
+
+def test_an_administrators_upgrade_keeps_the_owner_the_readers_and_their_views(postgres):
+    address = postgres.new_database()
+    owner, reader = (f"{role}_{secrets.token_hex(4)}" for role in ("Owner", "Reader"))
+    as_owner, as_reader = (address.replace("footfall@", f"{role}@") for role in (owner, reader))
+    change(
+        address,
+        f'CREATE ROLE "{owner}" LOGIN',
+        f'CREATE ROLE "{reader}" LOGIN',
+        f'GRANT ALL ON SCHEMA public TO "{owner}"',
+    )
+    restore_database(as_owner)
+    change(
+        as_owner,
+        "CREATE VIEW daily AS SELECT sum(people) FROM flows_15min",
+        f'GRANT SELECT ON ALL TABLES IN SCHEMA public TO "{reader}"',
+    )
+    for read_only in (as_reader, f"{as_owner}?options=-cdefault_transaction_read_only%3Don"):
+        with pytest.raises(FootfallError, match="needs an upgrade, and this user may not change it"):
+            Database(read_only)
+    Database(address).close()
+    with Database(as_owner, create=True) as database:
+        assert store(database, [record(doubted_s={"dark": 5})]) == 1
+    with Database(as_reader) as database:
+        assert query(database, "SELECT cause FROM doubt_quarters") == [("dark",)]
+        assert (
+            query(database, "SELECT sum(people) FROM flows_15min") == query(database, "SELECT * FROM daily") == [(64,)]
+        )
+        with pytest.raises(FootfallError, match="permission denied"):
+            query(database, "DELETE FROM doubt_quarters")

@@ -1,0 +1,86 @@
+"""Connects SQLAlchemy to sqlite3 or psycopg, and interprets their errors."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from footfall.base.errors import FootfallError
+from footfall_tools.extras import from_extra
+
+TIMEOUT_S = 30
+LONGEST_UPGRADE_S = 3600  # for which one program waits for another's
+RETRY_S = 0.05
+FORBIDDEN_STATES = ("42501", "25006")  # PostgreSQL's insufficient_privilege and read_only_sql_transaction
+
+
+def is_url(address: str) -> bool:
+    return address.startswith(("postgresql://", "postgres://"))
+
+
+def connect(address: str, create: bool) -> Connection:
+    """With SQLite, the caller sends BEGIN, because sqlite3 would leave changes of schema outside the transaction."""
+    if is_url(address):
+        with from_extra("tools"):
+            engine = create_engine("postgresql+psycopg://", creator=lambda: _open_postgres(address), poolclass=NullPool)
+        return engine.connect()
+    connection = create_engine("sqlite://", creator=lambda: _open_sqlite(address, create), poolclass=NullPool).connect()
+    if create:
+        try:
+            wait_while_busy(lambda: _make_durable(connection))
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def wait_while_busy(action: Callable[[], None]) -> None:
+    """Try again while another program has SQLite locked. PostgreSQL waits by itself."""
+    deadline_s = time.monotonic() + LONGEST_UPGRADE_S
+    while True:
+        try:
+            return action()
+        except DBAPIError as error:
+            if not _sqlite_error(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline_s:
+                raise
+        time.sleep(RETRY_S)
+
+
+def is_forbidden(error: DBAPIError) -> bool:
+    return _sqlite_error(error).startswith("SQLITE_READONLY") or getattr(error.orig, "sqlstate", "") in FORBIDDEN_STATES
+
+
+def _sqlite_error(error: DBAPIError) -> str:
+    return getattr(error.orig, "sqlite_errorname", "")
+
+
+def _open_postgres(url: str) -> Any:
+    """libpq reads the URL, so that it means what it does to psql."""
+    import psycopg
+
+    malformed = FootfallError("the database's URL must look like postgresql://user@host:5432/name")
+    if url.count("@") > 1:  # libpq would take the rest of the password for the host, and name it in its error
+        raise malformed
+    try:
+        return psycopg.connect(url, connect_timeout=TIMEOUT_S, keepalives_idle=60)
+    except psycopg.ProgrammingError:
+        raise malformed from None
+
+
+def _open_sqlite(path: str, create: bool) -> sqlite3.Connection:
+    if "://" in path or "password=" in path:
+        raise FootfallError("the database must be a file's path, or a URL that starts with postgresql://")
+    if not create and not Path(path).exists():
+        raise FootfallError(f"there is no database at {path}: name one with --database")
+    return sqlite3.connect(Path(path).absolute(), timeout=TIMEOUT_S, isolation_level=None)
+
+
+def _make_durable(connection: Connection) -> None:
+    """Of two programs that change the journal mode at once, one is refused at once, whatever its timeout."""
+    with connection.begin():
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+        connection.exec_driver_sql("PRAGMA synchronous = FULL")

@@ -1,0 +1,24 @@
+"""Lets whoever could use a PostgreSQL database before an upgrade use it afterwards."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, inspect, text
+
+# `quarters` stands for all the tables, since the collector writes it and reports read it.
+BECOME_OWNER = text("""SELECT set_config('role', pg_get_userbyid(relowner), true)
+    FROM pg_class WHERE oid = 'quarters'::regclass""")
+GRANTS = text("""SELECT format('GRANT %s ON %I TO %s', privilege_type, CAST(:name AS text),
+        CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END)
+    FROM pg_class, aclexplode(relacl) WHERE oid = 'quarters'::regclass""")
+
+
+@contextmanager
+def keeping_privileges(connection: Connection) -> Iterator[None]:
+    """Tables that are made within get the owner and the grants of `quarters`, even if an administrator makes them."""
+    connection.execute(BECOME_OWNER)
+    before = set(inspect(connection).get_table_names())
+    yield
+    for name in set(inspect(connection).get_table_names()) - before:
+        for grant in connection.scalars(GRANTS, {"name": name}).all():
+            connection.exec_driver_sql(grant, execution_options={"no_parameters": True})
