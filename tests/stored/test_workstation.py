@@ -54,7 +54,7 @@ def test_the_report_has_the_same_figures(stored_database, tmp_path):
     text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.read_text("utf-8"))).split())
     for figures in (
         "13 eastbound, 16 westbound",
-        "Cyclists unknown",
+        "Cyclists Crossings unknown",
         "plaza 30 2.29 4 5.4 s",
         "from middle 2 from right 7",
         "1.25 m/s over 382 s",

@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from footfall.base.errors import FootfallError
 from footfall_tools.cli import app
 from footfall_tools.report.chart import flow_chart
+from footfall_tools.report.command import write_report
 from footfall_tools.report.flows import read_site
 from footfall_tools.report.period import Period
 from footfall_tools.store.database import Database
@@ -178,7 +179,7 @@ def test_cyclists_have_their_own_figures_and_columns(database, report):
         ("3", "5", "2", "0"),
         ("3", "0", "0", "0"),
     ]
-    for figures in ("Pedestrians 8 6 in, 2 out", "Cyclists 7 5 in, 2 out", "Cyclists each hour"):
+    for figures in ("Pedestrians Crossings 8 6 in, 2 out", "Cyclists Crossings 7 5 in, 2 out", "Cyclists each hour"):
         assert figures in words(page)
     assert not re.search("unknown|doubt", words(page))
 
@@ -188,7 +189,7 @@ def test_a_period_that_mixes_old_and_new_records_has_no_whole_count_of_cyclists(
     quarters, hours, days = (report("--every", step)[0] for step in ("15min", "hour", "day"))
     assert [row["cyclists_in"] for row in quarters[48:53]] == ["", "", "5", "", "1"]
     assert [(row["in"], row["cyclists_in"]) for row in (*hours[12:14], *days)] == [("9", ""), ("3", "1"), ("12", "")]
-    cyclists = words(report()[1]).partition("Cyclists ")[2]
+    cyclists = words(report()[1]).partition("Cyclists Crossings ")[2]
     assert cyclists.startswith("at least 9 6 in, 3 out")
     for figures in ("Busiest hour 2 Mon", "Busiest day \N{EN DASH}", "12:00 UTC: unknown", "2027 12 4 unknown"):
         assert figures in cyclists
@@ -208,7 +209,7 @@ def test_doubt_is_told_with_its_time_and_cause_at_the_line_and_the_figures_that_
     middle, _, other = words(page).partition("Line: other")
     for figures in (
         "in doubt for 21 min, which is 89.1% of the observed time",
-        "For 20 min, the picture seems to be too dark: 20 min in Mon 01 Mar 2027, 12:00 UTC to 12:30 UTC",
+        "For 20 min, the picture seems to be too dark: Mon 01 Mar 2027, 12:00 UTC to 12:30 UTC: 20 min",
         'For 30 s, the device gave the cause "=<b>"',
         "Busiest 15 minutes 270 Mon 01 Mar 2027, 12:00 UTC in doubt for 15 min",
     ):
@@ -229,3 +230,18 @@ def test_a_longer_row_has_cyclists_only_if_all_of_its_observed_quarters_do(datab
         assert hour["cyclists_out"] == ("" if None in counts or not counts else str(sum(counts)))
     assert len({hour["cyclists_out"] for hour in hours}) > 10
     assert all(int(row["doubted_s"] or 0) <= 900 for row in quarters)
+
+
+def test_a_page_with_doubt_and_cyclists_fits_a_phone_and_its_tables_fit_a4(tmp_path, browser):
+    with Database(str(tmp_path / "db"), create=True) as database:
+        store(database, [record(**options) for options in mixed_records(random.Random(1), 150)])
+        write_report(database, [tmp_path / "r.html"], [], (None, None), ZoneInfo("UTC"), "hour")
+    with browser.new_context(viewport={"width": 375, "height": 800}) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "r.html").as_uri())
+        page.locator("summary").click()
+        assert page.locator(".warning").is_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        page.set_viewport_size({"width": 718, "height": 1047})  # within margins of 1 cm
+        hidden = page.locator(".wide").evaluate_all("(all) => all.map((one) => one.scrollWidth - one.clientWidth)")
+        assert hidden == [0, 0, 0]

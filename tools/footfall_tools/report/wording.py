@@ -17,9 +17,11 @@ def share(part: float) -> str:
 def duration(length_s: float) -> str:
     """A short time is never rounded down to nothing."""
     if (seconds := max(round(length_s), 1)) < 60:
-        return f"{seconds} s"
+        return f"{seconds}\N{NO-BREAK SPACE}s"
     hours, minutes = divmod(round(length_s / 60), 60)
-    return " ".join(f"{number:,} {unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number)
+    return " ".join(
+        f"{number:,}\N{NO-BREAK SPACE}{unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number
+    )
 
 
 def span(start: datetime, end: datetime) -> str:

@@ -104,8 +104,12 @@ def read_record(payload: bytes, device: str) -> Record:
 
 def _crossings(counts: Counts) -> list[int]:
     """For each line, class and direction."""
-    classes = [one for line in counts.lines.values() for one in (line, line.cyclists) if one]
-    return [number for one in classes for number in (one.inward, one.outward)]
+    numbers = []
+    for line in counts.lines.values():
+        numbers += [line.inward, line.outward]
+        if line.cyclists:
+            numbers += [line.cyclists.inward, line.cyclists.outward]
+    return numbers
 
 
 def _check_activity(counts: Counts) -> None:
