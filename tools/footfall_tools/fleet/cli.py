@@ -1,5 +1,6 @@
 """The commands `keygen`, `provision`, `push`, `fleet` and `collect`."""
 
+import gc
 import logging
 import re
 import signal
@@ -148,6 +149,7 @@ def collect(
     collector = Collector(broker_settings(broker), address, group, keep_tracks_days)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: collector.stopping.set())
+    gc.freeze()  # or each full collection would go through all that the libraries have loaded
     collector.run()
     print(f"Stored {collector.stored} new records.")
 

@@ -1,6 +1,6 @@
 """What was counted at one site in a period."""
 
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
@@ -24,6 +24,8 @@ LEAST_OBSERVED_S = 900.0  # for a cell of the typical week; less would base a ra
 
 SETUP = attrgetter("device", "model", "revision")
 SUMMED = ("inward", "outward", "cyclists_inward", "cyclists_outward", "observed_s", "spread", "unsynced")
+
+Quarter = namedtuple("Quarter", quarters.columns.keys())  # type: ignore[misc]  # far quicker to read than a Row
 
 
 class Total(NamedTuple):
@@ -137,12 +139,11 @@ def stored_span_s(database: Database, sites: list[str]) -> tuple[int, int]:
 def read_site(database: Database, site: str, period: Period) -> SiteFlows:
     causes: dict[Row, dict[str, float]] = defaultdict(dict)
     with database.transaction() as connection:
-        rows = connection.execute(
-            within(quarters, site, period).order_by(quarters.c.first_s, *quarters.primary_key)
-        ).all()
+        found = connection.execute(within(quarters, site, period)).all()
         for row in connection.execute(within(doubt_quarters, site, period)):
             causes[row.start_s, row.device][row.cause] = row.doubted_s
         drawn = latest_messages(connection, site, "geometry", GeometryInForce)
+    rows: list[Any] = sorted(map(Quarter._make, found), key=attrgetter("first_s"))
     labels = {line.name: line.labels for message in drawn for line in message.geometry.lines}
     by_line = defaultdict(list)
     for row in rows:
