@@ -91,8 +91,7 @@ class Database:
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
-        """Only the driver's first line is shown, since SQLAlchemy's message adds the statement and its values."""
         try:
             yield
         except DBAPIError as error:
-            raise DatabaseFault(f"cannot use {self._name}: {str(error.orig).partition(chr(10))[0]}") from None
+            raise DatabaseFault(f"cannot use {self._name}: {drivers.explain(error)}") from None

@@ -50,6 +50,13 @@ def wait_while_busy(action: Callable[[], None]) -> None:
         time.sleep(RETRY_S)
 
 
+def explain(error: DBAPIError) -> str:
+    """Only the driver's first line is given, since SQLAlchemy's message adds the statement and its values."""
+    if _sqlite_error(error) == "SQLITE_READONLY_DIRECTORY":
+        return "this user may not write to its folder, which SQLite needs even to read it"
+    return str(error.orig).partition("\n")[0]
+
+
 def is_forbidden(error: DBAPIError) -> bool:
     return _sqlite_error(error).startswith("SQLITE_READONLY") or getattr(error.orig, "sqlstate", "") in FORBIDDEN_STATES
 

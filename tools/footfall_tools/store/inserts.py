@@ -26,7 +26,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 Row = tuple[Any, ...]
 Merge = Callable[[Any, Any], Mapping[str, Any]]  # from the stored row's columns and the new one's, those to set
 
-SQLITE_ROWS = (64, 8, 1)  # in one statement; each size is compiled once, and larger ones gain nothing
+SQLITE_ROWS = (64, 8, 1)  # in one statement; there are few sizes, since each must be compiled
 
 
 def insert(
@@ -94,10 +94,10 @@ def _postgres_statement(table: Table, merge: Merge | None, returning: tuple[str,
 
 @cache
 def _sqlite_statement(table: Table, size: int, merge: Merge | None, returning: tuple[str, ...]) -> str:
-    """Only the rows' values are parameters. Any constant in `merge` is written out."""
+    """Only the rows' values are parameters, so a constant in `merge` must be a `literal_column`."""
     row: dict[str, Any] = dict.fromkeys(table.columns.keys(), literal_column("?"))
     statement = _finished(sqlite.insert(table).values([row] * size), merge, returning)
-    return str(statement.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True}))
+    return str(statement.compile(dialect=sqlite.dialect()))
 
 
 def _finished(statement: postgresql.Insert | sqlite.Insert, merge: Merge | None, returning: tuple[str, ...]) -> Insert:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, case, func, literal_column, select
 
 from footfall_tools.store import schema
 from footfall_tools.store.doubt import add_doubt
@@ -13,7 +13,7 @@ from footfall_tools.store.quarters import quarter_rows
 from footfall_tools.store.validation import Record, read_record
 
 RECORDS_AT_ONCE = 1000  # more is faster, and takes more memory
-SAME_S = 1e-6  # sums of the same times in another order differ by less than this
+SAME_S = "1e-6"  # sums of the same times in another order differ by less than this
 
 _records = schema.records.columns
 _NEWER = _records.message.contains('"cyclists"') | _records.message.contains('"doubted_s"', autoescape=True)
@@ -37,8 +37,7 @@ def _read(connection: Connection, device: str) -> Iterator[Record]:
 
 def _fill_in(stored: Any, found: Any) -> dict[str, Any]:
     """The cyclists are whole only if the records that were found account for all of the stored row."""
-    whole = (func.abs(stored.observed_s - found.observed_s) < SAME_S) & (
-        stored.inward + stored.outward == found.inward + found.outward
-    )
+    same_time = func.abs(stored.observed_s - found.observed_s) < literal_column(SAME_S)
+    whole = same_time & (stored.inward + stored.outward == found.inward + found.outward)
     cyclists = {name: case((whole, found[name])) for name in ("cyclists_inward", "cyclists_outward")}
     return cyclists | {"doubted_s": found.doubted_s}
