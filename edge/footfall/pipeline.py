@@ -21,6 +21,7 @@ from footfall.tracking.appearance import describe, no_looks
 from footfall.tracking.paths import FRACTION_POINT, Paths, Points, as_fractions
 from footfall.tracking.tracker import Tracker
 from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections, plain_boxes
+from footfall.vision.bystanders import Bystanders
 from footfall.vision.camera_fit import SIGHTING, height_errors
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
@@ -29,19 +30,15 @@ from footfall.vision.cubes import NO_CUBES, Cubes
 from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
 from footfall.vision.movement import measure_movement
+from footfall.vision.perspective import as_sightings
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
-from footfall.vision.spots import Spots, foreground_shares
 from footfall.vision.still_search import find_still_people
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verifier import Picture, Verifier
-
-# The street's ages at which it is searched for people. One search may meet a dark first frame, or someone hidden.
-STILL_SEARCH_AGES_S = (0.0, 3.0, 10.0)
-ABSORBED_SHARE = 0.35  # someone with less foreground in their box is taken to be in the street's picture
 
 
 class Survey(NamedTuple):
@@ -66,7 +63,7 @@ class Classifiers:
     """The stages that depend on the model."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.cascade = model, Cascade(model.detector)
+        self.cascade, self.verifier_model = Cascade(model.detector), model.verifier
         self.verifier = model.verifier and Verifier(model.verifier)
         self.grid = Grid(model.person)
         self.shape_verifier = ShapeVerifier(model.mean_shape)
@@ -90,7 +87,7 @@ class Pipeline:
         self._channels = Channels(size)
         self._classifiers = Classifiers(model)
         self._cubes = Cubes()
-        self.spots, self._searched_age_s = Spots(), -1.0
+        self._bystanders = Bystanders()
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
         self._judge = Judge(lines, size)
@@ -136,8 +133,11 @@ class Pipeline:
         return len(self.pedestrians())
 
     def pedestrians(self) -> Boxes:
-        """The boxes of everyone in view, in the last frame."""
+        """The boxes of everyone on foot in the last frame."""
         return self._tracker.pedestrians()
+
+    def cyclists(self) -> Boxes:
+        return self._tracker.cyclists()
 
     def occupancy(self) -> dict[str, int]:
         return self._counters.zones.occupancy()
@@ -160,19 +160,26 @@ class Pipeline:
         search = self.search
         return as_people(search.perspective, self._size) if search.learner and search.perspective else []
 
+    def fixtures(self) -> list[Person]:
+        """Things that look like people and have stayed too long to be any."""
+        (width, height), boxes = self._size, self._bystanders.spots.fixtures.tolist()
+        return [Person(round(x / width, 4), round(y / height, 4), round(tall / height, 4)) for x, y, tall in boxes]
+
+    def remember_fixtures(self, fixtures: Sequence[Person]) -> None:
+        self._bystanders.spots.fixtures = plain_boxes(as_sightings(fixtures, self._size))
+
     def adopt(self, survey: Survey) -> None:
         self._street = Street(survey.empty, max(survey.empty.time_s, SETTLED_AGE_S))
         if survey.learner and self.search.learner:
             self.search.adopt(survey.learner)
-        self._searched_age_s = self._street.age_s
-        self._take_out_of_street(self._street, survey.standing)
+        self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, seen=False)
 
     def still_people(self, frame: Frame) -> Boxes:
         """Those who can be told from the street in this one picture."""
-        if not (self._classifiers.verifier and self._stages.network):
+        cascade, verifier = self._classifiers.cascade, self._classifiers.verifier_model
+        if not (verifier and self._stages.network):
             return np.empty(0, BOX)
-        found = find_still_people(frame, self._classifiers.model, self.search, self._channels)
-        return plain_boxes(found)
+        return plain_boxes(find_still_people(frame, cascade, verifier, self.search, self._channels))
 
     def use_model(self, model: Model) -> None:
         """Detect with this model from the next frame on. Tracks continue."""
@@ -196,20 +203,9 @@ class Pipeline:
         return self._street
 
     def _find_bystanders(self, street: Street, frame: Frame) -> None:
-        """A young street still has in it everyone who has not moved."""
-        before_s = self._searched_age_s if self._searched_age_s <= street.age_s else -1.0
-        self._searched_age_s = street.age_s
-        if before_s < STILL_SEARCH_AGES_S[-1] and any(
-            before_s < age_s <= street.age_s for age_s in STILL_SEARCH_AGES_S
-        ):
-            people = self.still_people(frame)
-            self._take_out_of_street(street, people[foreground_shares(people, street.foreground) < ABSORBED_SHARE])
+        if self._bystanders.is_search_due(street):
+            self._bystanders.take_out_of(street, self._classifiers.grid, self.still_people(frame), seen=True)
             self._stopwatch.lap("background")
-
-    def _take_out_of_street(self, street: Street, people: Boxes) -> None:
-        if len(new := self.spots.add_found(people)):
-            street.paint_over(new)
-            self._classifiers.grid.forget()
 
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
@@ -246,7 +242,7 @@ class Pipeline:
         if not in_shadow:
             self.search.learn(self._elapsed_s, detections, street.foreground)
         self.search.weigh(detections)
-        self.spots.support(detections)
+        self._bystanders.spots.support(detections)
         measure_movement(detections, street.foreground)
         lap("merging")
         if self._stages.grid:
@@ -272,13 +268,8 @@ class Pipeline:
         if self._stages.grid:
             self._classifiers.grid.learn(elapsed_s, street.median_luma)
             self._stopwatch.lap("grid")
-        if self.spots.is_due(elapsed_s) and len(
-            fixtures := self.spots.check(self._tracker.waiting(), street.foreground)
-        ):
-            street.take_in(fixtures)
-            self._classifiers.grid.forget()
-        held = self._tracker.held()
-        street.learn(elapsed_s, np.concatenate([held, self.spots.held]) if len(self.spots.held) else held)
+        self._bystanders.advance(elapsed_s, self._tracker.waiting, street, self._classifiers.grid)
+        street.learn(elapsed_s, self._tracker.held(), self._bystanders.spots.held)
         self._stopwatch.lap("background")
 
     def _judge_counts(self, elapsed_s: float) -> None:

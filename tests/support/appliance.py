@@ -77,7 +77,7 @@ class ScriptedPipeline:
 
     def __init__(self, directions):
         self.in_view, self.doubt = 0, None
-        self.started_with = []
+        self.started_with, self.remembered = [], []
         self._directions = directions
         self._tracks = 0
 
@@ -103,6 +103,12 @@ class ScriptedPipeline:
 
     def occupancy(self):
         return {}
+
+    def remember_fixtures(self, fixtures):
+        self.remembered = list(fixtures)
+
+    def fixtures(self):
+        return self.remembered
 
     def learned_people(self):
         return LEARNED if self._tracks else []

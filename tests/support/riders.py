@@ -69,7 +69,13 @@ class RidersPipeline(ScriptedPipeline):
         return activity
 
     def pedestrians(self):
-        boxes = [one.box(self._time_s) for one in self._those(riding=False)]
+        return self._boxes(riding=False)
+
+    def cyclists(self):
+        return self._boxes(riding=True)
+
+    def _boxes(self, riding):
+        boxes = [one.box(self._time_s) for one in self._those(riding)]
         return from_rectangles(np.reshape(boxes, (-1, 4)) * (self._size * 2))
 
     def redraw(self, geometry):

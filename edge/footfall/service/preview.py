@@ -29,6 +29,7 @@ class Still(msgspec.Struct, frozen=True):
     occupancy: dict[str, int]
     perspective: Perspective | None
     doubt: Cause | None = None
+    cyclist_boxes: list[list[float]] = []
 
     @property
     def frame(self) -> Frame:
@@ -103,7 +104,10 @@ class PreviewBuffer:
 
 
 def _still(frame: Frame, pipeline: Pipeline) -> Still:
-    boxes = (rectangles(pipeline.pedestrians()) / (frame.size * 2)).round(4).tolist()
+    boxes, cyclists = (
+        (rectangles(people) / (frame.size * 2)).round(4).tolist()
+        for people in (pipeline.pedestrians(), pipeline.cyclists())
+    )
     planes = frame.luma.tobytes(), frame.chroma.tobytes()
     occupancy, perspective = pipeline.occupancy(), pipeline.search.perspective
-    return Still(float(frame.time_s), frame.size, *planes, boxes, occupancy, perspective, pipeline.doubt)
+    return Still(float(frame.time_s), frame.size, *planes, boxes, occupancy, perspective, pipeline.doubt, cyclists)

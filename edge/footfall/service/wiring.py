@@ -79,7 +79,9 @@ class Service(AbstractContextManager["Service"]):
 
         def make_pipeline(size: Size) -> Pipeline:
             self._live.start_run()
-            return new_pipeline(size, self._scene.people)
+            pipeline = new_pipeline(size, self._scene.people)
+            pipeline.remember_fixtures(self._scene.fixtures)
+            return pipeline
 
         def frames() -> Iterator[Frame | None]:
             supervisor.tell("READY=1")

@@ -85,7 +85,7 @@ class PreviewState:
             "boxes": still.boxes,
             "trails": self._trails.places(),
             "cyclists": {
-                "boxes": self._cyclist_trails.boxes_at(still.time_s),
+                "boxes": still.cyclist_boxes,
                 "trails": self._cyclist_trails.places(),
             },
             "doubt": still.doubt and doubt_warning(still.doubt),

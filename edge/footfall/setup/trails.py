@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 TRAIL_S = 3.0
-LONGEST_LEAD_S = 1.0  # longer keeps a box on someone who is hidden, and lets it stray further
 
 
 class Step(NamedTuple):
@@ -35,16 +34,3 @@ class Trails:
 
     def places(self) -> list[list[tuple[float, float]]]:
         return [[(round(step.x, 3), round(step.y, 3)) for step in trail] for trail in self._trails.values()]
-
-    def boxes_at(self, time_s: float) -> list[list[float]]:
-        """Points come about half a second late, so each trail's last box is carried on at its speed to this time."""
-        trails = (trail for trail in self._trails.values() if time_s - trail[-1].time_s <= LONGEST_LEAD_S)
-        return [_carried_on(trail, time_s) for trail in trails]
-
-
-def _carried_on(trail: Sequence[Step], time_s: float) -> list[float]:
-    last = trail[-1]
-    earlier = next(step for step in trail if step.time_s >= last.time_s - LONGEST_LEAD_S)
-    ahead = (time_s - last.time_s) / (last.time_s - earlier.time_s) if earlier.time_s < last.time_s else 0.0
-    left, top = last.left + ahead * (last.x - earlier.x), last.top + ahead * (last.y - earlier.y)
-    return [round(side, 4) for side in (left, top, last.width, last.height)]

@@ -24,6 +24,7 @@ class LearnedScene:
         self._unstored: dict[str, bytes] = {}
         self.view = self._read("view", Remembered, Remembered())
         self.people: Sequence[Person] = self._read("people", list[Person], [])
+        self.fixtures: Sequence[Person] = self._read("fixtures", list[Person], [])
         camera = hashlib.sha256(site.camera.source.encode()).hexdigest()[:8]  # its address may hold a password
         if camera != self._read("camera", str, ""):
             self._write("camera", camera)
@@ -39,8 +40,14 @@ class LearnedScene:
             self.people = people
             self._write("people", people)
 
+    def keep_fixtures(self, fixtures: Sequence[Person]) -> None:
+        if fixtures != self.fixtures:
+            self.fixtures = fixtures
+            self._write("fixtures", fixtures)
+
     def forget(self) -> None:
         self.keep_view(Remembered())
+        self.keep_fixtures([])
         self.people = []
         self._write("people", self.people)
 

@@ -13,7 +13,7 @@ from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 
 RESTED_S = 5.0  # without a stride, after which someone is taken to be waiting
-ON_FOOT, HELD, WAITING = range(3)  # what `_people` may be asked for
+ON_FOOT, RIDING, HELD, WAITING = range(4)  # what `_people` may be asked for
 
 
 class Tracker:
@@ -25,6 +25,9 @@ class Tracker:
     def pedestrians(self) -> Boxes:
         """The boxes of everyone in view who is not known to ride."""
         return _people(self._pool, ON_FOOT, self._now.time_s)
+
+    def cyclists(self) -> Boxes:
+        return _people(self._pool, RIDING, self._now.time_s)
 
     def held(self) -> Boxes:
         """The boxes of those who walked to where they are or were seen clearly, and must not be learned as street."""
@@ -105,6 +108,8 @@ def _people(pool: Pool, which: int, time_s: float) -> Boxes:
         present = track.state == PERSON or (track.state == LOST and track.standing)
         if which == ON_FOOT:
             wanted = track.state == PERSON and track.kind != CYCLIST and track.kind != MOTOR
+        elif which == RIDING:
+            wanted = track.state == PERSON and track.kind == CYCLIST
         elif which == HELD:
             wanted = present and (track.walked_s > -np.inf or track.peak_confidence >= pool.tuning[0].held_confidence)
         else:

@@ -3,13 +3,11 @@
 Time is kept for the spot and not for the track, since a poster's track may be lost, or swapped with a passer-by's.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from footfall.base.arrays import Bools, Bytes
 from footfall.kernels.jit import kernel
-from footfall.vision.boxes import BOX, Box, Boxes, Detections, cells_of, overlaps, plain_boxes
+from footfall.vision.boxes import BOX, Boxes, Detections, cells_of, overlaps, plain_boxes
 from footfall.vision.clipping import MASK_CELL_PX
 
 LONGEST_STAY_S = 27 * 60.0  # longer keeps people who wait longer, and a poster too
@@ -17,18 +15,16 @@ SAME_SPOT = 0.4  # the overlap of two boxes
 EMPTY_SHARE = 0.1  # a spot with less foreground and nobody waiting has been left
 GRACE_S = 3.0  # for how long a spot is kept out of the street with nobody tracked in it
 FOUND_WORTH = 1.0  # in confidence, for a detection of someone whom the search of a still picture found
-CHECK_PERIOD_S = 0.5
 MOST_SPOTS, MOST_FIXTURES = 128, 64
 
 SPOT = np.dtype([*BOX.descr, ("stayed_s", np.float64), ("untracked_s", np.float64), ("found", np.bool_)], align=True)
 
 
 class Spots:
-    def __init__(self, fixtures: Sequence[Box] = ()) -> None:
-        self.fixtures = np.array(list(fixtures), BOX)  # the newest is last
+    def __init__(self) -> None:
+        self.fixtures = np.empty(0, BOX)  # the newest is last
         self.held = np.empty(0, BOX)  # where people who were found in the street must not be learned again
         self._spots = np.empty(0, SPOT)
-        self._unchecked_s = 0.0
 
     def add_found(self, people: Boxes) -> Boxes:
         """Take people who were found in the street's own picture. Returns those that are neither known nor fixtures."""
@@ -41,13 +37,9 @@ class Spots:
         if len(self.held):
             detections["confidence"] += FOUND_WORTH * _at_any(detections, self.held)
 
-    def is_due(self, elapsed_s: float) -> bool:
-        self._unchecked_s += elapsed_s
-        return self._unchecked_s >= CHECK_PERIOD_S
-
-    def check(self, waiting: Boxes, foreground: Bytes) -> Boxes:
+    def advance(self, elapsed_s: float, waiting: Boxes, foreground: Bytes) -> Boxes:
         """Returns the new fixtures."""
-        spots, elapsed_s, self._unchecked_s = self._spots, min(self._unchecked_s, GRACE_S), 0.0
+        spots, elapsed_s = self._spots, min(elapsed_s, GRACE_S)  # any more is a gap in the footage
         if not len(spots) + len(waiting):
             return waiting
         spots["stayed_s"] += elapsed_s

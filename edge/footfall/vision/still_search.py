@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 
 from footfall.base.frame import Frame
-from footfall.model.structure import Model
 from footfall.vision.boxes import BOX, EVEN_CONFIDENCE, Detections, plain_boxes
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.search import Search
 from footfall.vision.street import Street
-from footfall.vision.verifier import Picture, Verifier, distinct
+from footfall.vision.verifier import Picture, Verifier, VerifierModel, distinct
 
 WIDE_BLUR_PX, NARROW_BLUR_PX = 25, 8
 ROUNDS = 4  # of the verifier's budget
@@ -22,15 +21,16 @@ LEAST_HEIGHT_PX = 32  # smaller things look too much like people
 LEAST_CONFIDENCE = 4.5  # the mean of three views; lower finds more people, and more posts and trees
 
 
-def find_still_people(frame: Frame, model: Model, search: Search, channels: Channels) -> Detections:
+def find_still_people(
+    frame: Frame, cascade: Cascade, model: VerifierModel, search: Search, channels: Channels
+) -> Detections:
     """`channels` is overwritten."""
-    assert model.verifier
-    (street, picture), verifier = _against_blur(frame, WIDE_BLUR_PX), Verifier(model.verifier)
+    (street, picture), verifier = _against_blur(frame, WIDE_BLUR_PX), Verifier(model)
     candidates = search.every_candidate(street.foreground, channels.wanted)
     channels.compute(frame.luma, street.planes)
-    hits = Cascade(model.detector).scan(channels.integral, search.levels, candidates)
+    hits = cascade.scan(channels.integral, search.levels, candidates)
     found = np.concatenate([verifier.verify(picture, np.empty(0, BOX), hits) for _ in range(ROUNDS)])
-    found = verifier.detect(picture, plain_boxes(distinct(found, model.verifier.same_person)), hits[:0])
+    found = verifier.detect(picture, plain_boxes(distinct(found, model.same_person)), hits[:0])
     found = found[(found["height"] >= LEAST_HEIGHT_PX) & (found["confidence"] > EVEN_CONFIDENCE)]
     others = [verifier.judge(_against_blur(frame, blur_px)[1], found)["confidence"] for blur_px in (NARROW_BLUR_PX, 0)]
     found["confidence"] = np.mean([found["confidence"], *others], axis=0)

@@ -48,16 +48,15 @@ class Street:
         """Compare, and follow any change of light."""
         gain = self.compare(frame)
         changed = abs(gain - 1) > SMALL_GAIN or self._foreground_share > WIDE_CHANGE
-        sudden, self.relit = self._foreground_share > self._usual_share + SUDDEN_CHANGE, None
-        if (changed or sudden) and abs(frame.time_s - self._relit_s) >= RELIGHT_EVERY_S:
-            self._relit_s = frame.time_s
+        self.relit = None
+        if (changed or self._is_sudden()) and abs(frame.time_s - self._relit_s) >= RELIGHT_EVERY_S:
+            self._relit_s, sudden = frame.time_s, self._is_sudden()
             if changed and relight(self.median.picture, self.planes[0]):
                 self.relit = np.ones((1, 1), bool) if sudden else None
                 self._follow_median()
-            if self._foreground_share > self._usual_share + SUDDEN_CHANGE:
-                if (relit := relight_in_part(self.median.picture, self.planes[0])) is not None:
-                    self.relit = relit if self.relit is None else self.relit
-                    self._follow_median()
+            if self._is_sudden() and (relit := relight_in_part(self.median.picture, self.planes[0])) is not None:
+                self.relit = relit if self.relit is None else self.relit
+                self._follow_median()
 
     def paint_over(self, people: Boxes) -> None:
         """Take people out of the street, by filling their boxes from around them."""
@@ -71,7 +70,7 @@ class Street:
         np.copyto(self.median.picture, self.planes[0][:DIFFERENCE], where=self._mask_of(things) > 0)
         self._follow_median()
 
-    def learn(self, elapsed_s: float, people: Boxes) -> None:
+    def learn(self, elapsed_s: float, *people: Boxes) -> None:
         """Learn the frame last looked at, except under these boxes. Nothing is done until a whole grey level is due."""
         self._strange_s = self._strange_s + elapsed_s if self._foreground_share > STRANGE_VIEW else 0.0
         if self._strange_s > STRANGE_FOR_S:
@@ -90,9 +89,12 @@ class Street:
         self._levels_due %= 1
         self._unlearned_s = 0.0
 
+    def _is_sudden(self) -> bool:
+        return self._foreground_share > self._usual_share + SUDDEN_CHANGE
+
     def _mask_of(self, boxes: Boxes) -> Bytes:
         mask = np.empty_like(self.luma)
-        _hold(boxes, mask)
+        _hold((boxes, boxes[:0]), mask)
         return np.asarray(cv2.dilate(mask, np.ones((3, 3), np.uint8)), np.uint8)
 
     def _follow_median(self) -> None:
@@ -126,8 +128,9 @@ def _fill_octaves(octaves: tuple[Bytes, ...]) -> float:
 
 
 @kernel
-def _hold(people: Boxes, held: Bytes) -> None:
+def _hold(groups: tuple[Boxes, ...], held: Bytes) -> None:
     held[:] = 0
-    for box in people:
-        left, top, right, bottom = cells_of(box, 2, held.shape[0], held.shape[1])
-        held[top:bottom, left:right] = 255
+    for boxes in groups:
+        for box in boxes:
+            left, top, right, bottom = cells_of(box, 2, held.shape[0], held.shape[1])
+            held[top:bottom, left:right] = 255

@@ -31,7 +31,7 @@ class ReceivedCounts(Counts, frozen=True, kw_only=True):
 class ReceivedStatus(Status, frozen=True, kw_only=True):
     """As in a record, any name is taken as a cause of doubt."""
 
-    doubt: str | None = None  # type: ignore[assignment, unused-ignore]
+    doubt: str | None = None  # type: ignore[assignment]
 
 
 KINDS: dict[str, type[Message]] = BY_TOPIC | {"counts": ReceivedCounts, "status": ReceivedStatus}  # by topic
