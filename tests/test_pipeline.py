@@ -138,20 +138,69 @@ def test_someone_who_waits_five_minutes_stays_in_view_and_leaves_no_ghost():
     assert set(in_view[-4 * FPS :]) == {0}
 
 
-def test_a_poster_that_is_put_up_fades_out():
-    _, in_view, _ = run(film(50, (RED, (3, 130, 230), (50, 130, 230))))
-    assert in_view[5 * FPS] == 1
-    assert set(in_view[-5 * FPS :]) == {0}
+def minutes_of(minutes, *people, **options):
+    """Four seconds of film at two frames a second, again and again."""
+    frames = list(film(4, *people, **options))[:: FPS // 2]
+    return (frames[number % len(frames)]._replace(time_s=number / 2) for number in range(round(120 * minutes)))
 
 
-def test_the_grid_unlearns_a_poster_that_the_cascade_finds_whenever_a_shadow_moves_over_it():
-    def dappled(picture, time_s):
-        shade = 1 - 0.3 * np.exp(-(((np.arange(SIZE.width) - 130) / 70) ** 4)) * (time_s % 4 > 2)
-        return picture * shade[:, None]
+def dappled(picture, time_s):
+    shade = 1 - 0.3 * np.exp(-(((np.arange(SIZE.width) - 130) / 70) ** 4)) * (time_s % 4 > 2)
+    return picture * shade[:, None]
 
-    frames = list(film(56, (RED, (0, 130, 230), (56, 130, 230)), effect=dappled))[::2]
-    assert max(run(frames, Stages(grid=False))[1][-16:]) == 1
-    assert max(run(frames)[1][-16:]) == 0
+
+STANDER = RED, (0, 130, 230), (4, 130, 230)
+
+
+@pytest.mark.parametrize("surveyed", [False, True])
+def test_someone_who_stands_there_from_the_first_frame_is_in_view_until_they_leave(surveyed):
+    frames = list(film(70, (RED, (0, 130, 230), (60, 130, 230), (65, 510, 230))))[::2]
+    pipeline, in_view, crossings = Pipeline(MODEL, SIZE, MIDDLE), [], []
+    if surveyed:
+        pipeline.adopt(survey(MODEL, lambda: iter(frames), ()))
+    for frame in frames:
+        crossings += pipeline.step(frame).crossings
+        in_view.append(pipeline.in_view)
+    assert set(in_view[FPS : 30 * FPS]) == {1} and set(in_view[-FPS:]) == {0}
+    assert [crossing.direction for crossing in crossings] == ["in"]
+
+
+def test_a_poster_under_a_moving_shadow_leaves_within_half_an_hour_and_stays_out_after_a_restart():
+    crossings, in_view, pipeline = run(minutes_of(30, STANDER, effect=dappled))
+    assert (crossings, in_view[20 * 120], max(in_view[-120:])) == ([], 1, 0)
+    (fixture,) = pipeline.fixtures()
+    assert (fixture.x, fixture.y) == pytest.approx((130 / SIZE.width, 230 / SIZE.height), abs=0.04)
+    for grid in (True, False):
+        restarted, in_view = Pipeline(MODEL, SIZE, MIDDLE, stages=Stages(grid=grid)), []
+        restarted.remember_fixtures([fixture])
+        for frame in minutes_of(1, STANDER, effect=dappled):
+            restarted.step(frame)
+            in_view.append(restarted.in_view)
+        assert max(in_view) == (not grid)
+
+
+@pytest.mark.parametrize("stated", [False, True])
+def test_children_are_counted_among_adults(stated):
+    def with_child(picture, time_s):
+        if time_s > 9:
+            draw_person(picture, (time_s - 9) * 70, 230, 0.6 * 0.4 * 230, BLUE, 7 * time_s)
+        return picture
+
+    people = [Person(0.5, y / SIZE.height, 0.4 * y / SIZE.height) for y in (130, 250)] * stated
+    frames = film(16, crossing_at(4), crossing_at(5, -1, 160, BLUE), effect=with_child)
+    assert run(frames, people=people)[0] == [("in", 4), ("out", 5), ("in", 12)]
+
+
+def test_a_floodlight_that_switches_changes_nobodys_id():
+    y, x = np.mgrid[: SIZE.height, : SIZE.width]
+    pool = np.exp(-(((x - 240) / 130) ** 2) - ((y - 190) / 90) ** 2)[..., None] * (0.7, 0.9, 1.0)
+    frames = film(
+        10, crossing_at(6), effect=lambda picture, time_s: picture * (0.35 + pool * (time_s % 2 > 1) * (time_s > 4))
+    )
+    pipeline = Pipeline(MODEL, SIZE, MIDDLE)
+    outcomes = [*map(pipeline.step, frames), pipeline.finish()]
+    assert {track for outcome in outcomes for track in outcome.points["track"]} == {1}
+    assert [crossing.direction for outcome in outcomes for crossing in outcome.crossings] == ["in"]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +289,7 @@ def test_nothing_is_compiled_after_the_warm_up():
     program = """
 import sys
 import test_pipeline as t
-from footfall.pipeline import warm_up
+from footfall.warm_up import warm_up
 
 def forms():
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("footfall.")]

@@ -8,9 +8,10 @@ from footfall.base.frame import Frame, Size
 from footfall.camera import EndOfVideo, Source, scaling
 from footfall.counting.activity import Activity
 from footfall.model.structure import Model
-from footfall.pipeline import Outcome, Pipeline, warm_up
+from footfall.pipeline import Outcome, Pipeline
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Person
+from footfall.warm_up import warm_up
 
 
 class Sink(Protocol):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from footfall.base.frame import LEAST_SIDE_PX, Frame, Size
+from footfall.base.frame import Frame, Size
 from footfall.base.stopwatch import Stopwatch
 from footfall.counting.activity import Activity
 from footfall.counting.counters import Counters
@@ -16,24 +16,21 @@ from footfall.counting.judge import Judge
 from footfall.counting.outlines import Outlines, outside, possibly_outside
 from footfall.model.structure import Model
 from footfall.site.detector import Stages
-from footfall.site.geometry import Geometry, Line, Person, Zone
+from footfall.site.geometry import Geometry, Line, Person
 from footfall.tracking.appearance import describe, no_looks
 from footfall.tracking.paths import FRACTION_POINT, Paths, Points, as_fractions
 from footfall.tracking.tracker import Tracker
-from footfall.vision.boxes import BOX, DETECTION, HIT, Boxes, Detections, plain_boxes
+from footfall.vision.boxes import BOX, DETECTION, Boxes, Detections, plain_boxes
 from footfall.vision.bystanders import Bystanders
-from footfall.vision.camera_fit import SIGHTING, height_errors
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
-from footfall.vision.clipping import LEAST_FOREGROUND, Clipper
-from footfall.vision.cubes import NO_CUBES, Cubes
+from footfall.vision.clipping import LEAST_FOREGROUND
+from footfall.vision.cubes import Cubes
 from footfall.vision.grid import Grid
 from footfall.vision.merging import merge
 from footfall.vision.movement import measure_movement
 from footfall.vision.perspective import as_sightings
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
-from footfall.vision.pyramid import build_pyramid
-from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
 from footfall.vision.still_search import find_still_people
@@ -246,7 +243,8 @@ class Pipeline:
         measure_movement(detections, street.foreground)
         lap("merging")
         if self._stages.grid:
-            classifiers.grid.rescore(detections, street.luma, street.median_luma, street.age_s)
+            at_fixtures = self._bystanders.spots.at_fixtures(detections)
+            classifiers.grid.rescore(detections, street.luma, street.median_luma, street.age_s, at_fixtures)
             lap("grid")
         if self._stages.verification:
             classifiers.shape_verifier.verify(detections, hits, self._tracker.pedestrians(), street.luma)
@@ -269,7 +267,7 @@ class Pipeline:
             self._classifiers.grid.learn(elapsed_s, street.median_luma)
             self._stopwatch.lap("grid")
         self._bystanders.advance(elapsed_s, self._tracker.waiting, street, self._classifiers.grid)
-        street.learn(elapsed_s, self._tracker.held(), self._bystanders.spots.held)
+        street.learn(elapsed_s, self._tracker.walked_in(), self._bystanders.held(self._tracker.appeared()))
         self._stopwatch.lap("background")
 
     def _judge_counts(self, elapsed_s: float) -> None:
@@ -283,36 +281,3 @@ class Pipeline:
         points, cyclist_points = (as_fractions(each.points, *self._size) for each in (walking, riding))
         self._stopwatch.lap("counting")
         return Outcome(points, walking.crossings, paths.ended.tolist(), cyclist_points, riding.crossings)
-
-
-def warm_up(model: Model) -> None:
-    """Compile or load every kernel, including those that only a walker would reach."""
-    size = Size(2 * LEAST_SIDE_PX, 2 * LEAST_SIDE_PX)
-    frame = Frame(np.zeros(size, np.uint8), np.zeros((2, LEAST_SIDE_PX, LEAST_SIDE_PX), np.uint8), 0.0)
-    pipeline = Pipeline(model, size, [Line("line", (0.5, 0.0), (0.5, 1.0))], stages=Stages(clipping=False))
-    corner = (Zone("corner", ((0.0, 0.0), (0.5, 0.0), (0.0, 0.5))),)
-    pipeline.redraw(Geometry(zones=corner, ignore=corner))
-    for time_s in (0.0, 1.0):
-        pipeline.step(frame._replace(time_s=time_s))
-    samples = np.zeros(2, DETECTION)
-    samples[["x", "y", "height", "confidence", "spread"]] = [(50, 100, 50, 20, 0.05), (50, 100, 50, 4, 0.05)]
-    sure, doubtful = np.split(samples, 2)
-    blank = np.zeros(size, np.uint8)
-    PerspectiveLearner(size).add(sure, blank)
-    search = Search(size, [Person(0.5, 0.5, 0.3), Person(0.5, 0.9, 0.5)], (), 0.0)
-    search.weigh(search.settled(sure))
-    assert search.perspective
-    as_people(search.perspective, size)
-    height_errors(search.perspective.camera, np.ones(1, SIGHTING))
-    merge(np.empty(0, HIT))
-    if model.verifier:
-        Verifier(model.verifier).detect(Picture(blank, Street(frame).planes, 0.0), np.ones(1, BOX), np.empty(0, HIT))
-    Grid(model.person).opinions(sure, blank, blank)
-    slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
-    relight(slope.copy(), 2 * slope)
-    ShapeVerifier(model.mean_shape).verify(doubtful, np.empty(0, HIT), np.empty(0, BOX), blank)
-    Clipper(build_pyramid(size), 0.0, most_windows=1).clip(blank, NO_CUBES, Channels(size).wanted)
-    tracker = Tracker(size)
-    for number in range(40):  # seen, lost, and found again
-        seen = sure[: not 12 <= number < 24]
-        tracker.step(number / 10, 0.1, seen, no_looks(len(seen)))

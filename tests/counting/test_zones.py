@@ -6,7 +6,7 @@ import pytest
 
 from footfall.counting.outlines import Outlines, depth_px, outside, possibly_outside
 from footfall.counting.zones import MOST_VISITORS, ZoneCounter
-from footfall.site.geometry import Geometry, Zone
+from footfall.site.geometry import Geometry, Line, Zone
 from footfall.tracking.paths import Paths
 from footfall.vision.boxes import HIT
 from support.boxes import as_detections, as_points
@@ -75,27 +75,36 @@ def test_someone_who_stands_on_the_outline_and_then_goes_in_enters_once():
 
 @pytest.mark.parametrize(
     ("walking", "moved_px", "gap_s", "visits"),
-    [(True, 10, 3, 1), (True, 60, 3, 1), (True, 60, 0.2, 2), (True, 10, 15, 2), (False, 10, 15, 1), (False, 100, 3, 2)],
+    [(True, 90, 3, 1), (True, 10, 15, 2), (False, 10, 15, 1), (False, 10, 25, 2), (False, 150, 3, 2)],
 )
-def test_a_new_id_carries_on_a_visit_only_where_and_soon_after_the_old_one_stopped(walking, moved_px, gap_s, visits):
-    counter = ZoneCounter(SIZE)
-    counter.redraw([STOP])
-    for tick in range(601):
-        late_s = tick / 10 - 1.5
-        rows = [(1, late_s, 300 + walking * 60 * min(10 - late_s, 2), 300)] * (0 <= late_s <= 10) + [
-            (2, late_s, 300 + moved_px, 300)
-        ] * (10 + gap_s <= late_s <= 30)
-        counter.count(paths(rows, [1] * (tick == 120)), tick / 10)
-    use = counter.take()["stop"]
+def test_a_visit_and_a_crossing_go_on_after_a_gap_exactly_when_the_track_does(walking, moved_px, gap_s, visits):
+    """The zones and the lines once rejoined people by rules of their own, and could disagree."""
+    before = stroll((0, 220, 300), (7 * walking, 220, 300), (7 * walking + 3, 300, 300), (10, 300, 300))
+    after = stroll((10 + gap_s, 300 + moved_px, 300), (20 + gap_s, 600 + moved_px, 300))
+    lines = (Line("first", (0.38, 0.0), (0.38, 1.0)), Line("last", (0.85, 0.0), (0.85, 1.0)))
+    activity, _ = count_strolls(Geometry(lines=lines, zones=(box(0, 0, 640, 480),)), [before, after], 60)
+    use = activity.zones["stop"]
     assert (use.entered, use.left, use.max_occupancy) == (visits, visits, 1)
-    assert use.dwell_ticks == use.ticks_holding[1] == pytest.approx(300 - 10 * gap_s * (visits - 1), abs=1)
+    assert activity.flows == ({"first": {"last": 1}} if visits == 1 else {})
+
+
+def test_nobody_is_counted_in_an_ignored_area_although_their_track_is_bridged_over_it():
+    """A line inside such an area counted 3 of 14."""
+    geometry = Geometry(
+        lines=(Line("inside", (0.5, 0.0), (0.5, 1.0)), Line("beyond", (0.8, 0.0), (0.8, 1.0))),
+        zones=(box(300, 200, 340, 400), box(0, 0, 640, 480, "all")),
+        ignore=(box(280, 0, 360, 480),),
+    )
+    walker = stroll((0, 80, 300), (8, 560, 300), unseen=(3.3, 4.7))
+    activity, _ = count_strolls(geometry, [walker], 20)
+    assert (activity.zones["stop"].entered, activity.zones["all"].entered, activity.flows) == (0, 1, {})
 
 
 def test_a_stray_track_that_comes_and_goes_within_a_second_is_no_visit():
     counter = ZoneCounter(SIZE)
     counter.redraw([STOP])
     for tick in range(400):
-        counter.count(paths([(1, tick / 10, 300, 300)] * (50 <= tick < 55)), tick / 10)
+        counter.count(paths([(1, tick / 10, 300, 300)] * (50 <= tick < 55), [1] * (tick == 115)), tick / 10)
     use = counter.take()["stop"]
     assert (use.entered, use.left, use.max_occupancy) == (0, 0, 0)
 

@@ -1,4 +1,4 @@
-"""Zones in the service's records and on its occupancy topic, with the real pipeline."""
+"""Zones in the service's records and on its occupancy topic, and the fixtures that are kept out of them."""
 
 import json
 import shutil
@@ -9,7 +9,8 @@ from jinja2 import Template
 
 from footfall.service import control
 from footfall.service.preview import PreviewUpdate
-from support.appliance import FOOTFALL, running, write_site
+from footfall.site.geometry import Person
+from support.appliance import FOOTFALL, Day, ScriptedPipeline, live_through, running, write_site
 from support.brokers import Subscriber, eventually
 from support.videos import ffmpeg
 from support.walkers import Walker, film_street
@@ -89,3 +90,13 @@ def test_a_restart_onto_an_empty_street_publishes_an_occupancy_of_zero(films, tm
         )
     (sensor,) = (part for part in json.loads(config)["components"].values() if part.get("name") == "stop occupancy")
     assert Template(sensor["value_template"]).render(value_json={"zones": {"stop": 3}}) == "3"
+
+
+def test_fixtures_outlast_a_restart_and_are_forgotten_with_the_camera(tmp_path):
+    poster, finder = Person(0.3, 0.6, 0.2), ScriptedPipeline(lambda time_s: [])
+    finder.fixtures = lambda: [poster]
+    live_through(write_site(tmp_path), Day(lambda day: iter(day.showing(5))), finder)
+    for source, remembered in (("picamera", [poster]), ("/dev/video0", [])):
+        pipeline = ScriptedPipeline(lambda time_s: [])
+        live_through(write_site(tmp_path, source=source), Day(lambda day: iter(day.showing(5))), pipeline)
+        assert pipeline.remembered == remembered

@@ -10,11 +10,10 @@ from footfall.service import control
 from footfall.service.preview import PreviewUpdate
 from footfall.setup import local
 from footfall.setup.geometry_stores import SiteFileStore
-from footfall.setup.trails import Trails
 from support.appliance import Day, live_through, write_site
 from support.brokers import eventually
 from support.installer import SCREENS, setting_up, visiting
-from support.riders import RIDER, RidersPipeline
+from support.riders import RidersPipeline
 from support.videos import make_video
 
 
@@ -79,11 +78,3 @@ def test_with_no_service_the_doubt_is_among_the_findings(tmp_path, monkeypatch):
     with closing(local.LocalFeed(load_site(site_file), SiteFileStore(site_file, load_model()))) as feed:
         (finding,) = eventually(lambda: [finding for finding in feed.findings() if finding.part == "doubt"])
     assert not finding.ok and "squashed or stretched" in finding.text
-
-
-def test_a_box_is_drawn_where_its_rider_is_although_the_points_come_late_but_not_long_after_they_stop():
-    trails = Trails()
-    times_s = [tenths / 10 for tenths in range(20)]
-    trails.add([(RIDER.track, 0, time_s, *RIDER.box(time_s), RIDER.x(time_s), RIDER.y) for time_s in times_s], [], 2.4)
-    assert trails.boxes_at(2.4) == [pytest.approx(RIDER.box(2.4), abs=1e-3)]
-    assert trails.boxes_at(3.0) == []

@@ -16,10 +16,11 @@ from footfall.camera.scaling import Scaler
 from footfall.device.systemd import Supervisor
 from footfall.link.envelope import Order, sign
 from footfall.model.bundle import load_model
-from footfall.pipeline import Pipeline, warm_up
+from footfall.pipeline import Pipeline
 from footfall.service.run import serve
 from footfall.site import load_site
 from footfall.site.geometry import Geometry, Line
+from footfall.warm_up import warm_up
 from support.appliance import DEVICE, Day, write_site
 from support.walkers import FPS, Walker, street_pictures
 

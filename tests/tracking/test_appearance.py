@@ -97,7 +97,8 @@ def test_a_track_keeps_the_mean_of_its_reliable_looks():
 
 
 def test_the_filter_is_the_textbook_kalman_filter():
-    random, tuning, state = np.random.default_rng(0), Tuning(), np.zeros((3, 5))
+    random, tuning, (track,) = np.random.default_rng(0), Tuning(), np.zeros(1, TRACK)
+    track["last_box"]["height"], track["steepness"], state = 100, 0.8, track["motion"]
     (box,) = as_detections([(50, 200, 100)]).view(np.recarray)
     box.spread, box.steepness = 0.05, 0.8
     motion.start(state, box, tuning)
@@ -107,7 +108,7 @@ def test_the_filter_is_the_textbook_kalman_filter():
     for dt in random.uniform(0.03, 0.5, 20):
         x, move = mean[0] + random.normal(10, 5), np.array([[1, dt], [0, 1]])
         box.x = x
-        motion.predict(state, dt, 100.0, box.steepness, tuning)
+        motion.predict(track, dt, tuning)
         motion.correct(state, box, 1.0, tuning)
         drift = (stature_px * tuning.drift) ** 2 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
         mean, covariance = move @ mean, move @ covariance @ move.T + drift

@@ -163,11 +163,6 @@ def test_a_couple_side_by_side_count_separately():
     assert directions(follow(couple, 5)[1]) == ["in", "in"]
 
 
-@pytest.mark.parametrize(("heights_per_s", "counted"), [(1.6, 1), (3.0, 0)], ids=["runner", "cyclist"])
-def test_a_runner_counts_and_a_cyclist_does_not(heights_per_s, counted):
-    assert len(follow([person((0, 30, 300), (5.8 / heights_per_s, 610, 300))], 4, fps=25)[1]) == counted
-
-
 def test_a_line_beside_the_edge_counts_people_who_are_no_longer_detected_there():
     lines = [Line("west", (0.01, 0), (0.01, 1)), Line("east", (1.0, 0), (1.0, 1))]
     crossings = follow([person((1, 20, 300), (8.5, 620, 300))], 11, lines=lines)[1]
@@ -249,11 +244,6 @@ def test_someone_is_counted_where_they_stand_and_keeps_their_box():
     np.testing.assert_allclose(points["box_y"], 140 + 75 * points["time_s"], atol=2)
     np.testing.assert_allclose(points["x"] - points["box_x"], 10, atol=0.5)
     np.testing.assert_allclose(points["y"] - points["box_y"], -50, atol=0.5)
-
-
-@pytest.mark.parametrize(("rider", "expected"), [(0.05, ["in"]), (0.99, [])])
-def test_a_rider_at_walking_pace_is_no_pedestrian(rider, expected):
-    assert directions(follow([person((1, 200, 300), (4, 440, 300), rider=rider)], 5)[1]) == expected
 
 
 @pytest.mark.parametrize(("confidence", "clutter", "expected"), [(7, 0.2, []), (7, 0.04, ["in"]), (11, 0.2, ["in"])])

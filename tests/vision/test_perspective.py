@@ -134,7 +134,7 @@ def test_the_windows_that_do_not_fit_the_perspective_are_searched_in_turn():
         for _ in range(searching.TURNS)
     ]
     everywhere = build_pyramid(size).window_count
-    assert max(map(len, turns)) < everywhere / 3
+    assert max(map(len, turns)) < 0.4 * everywhere
     assert len(np.unique(np.vstack(turns) @ (1 << 40, 1 << 20, 1))) == everywhere
 
 

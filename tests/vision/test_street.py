@@ -145,6 +145,21 @@ def test_a_change_of_light_leaves_only_the_real_foreground(change):
         assert moving_share(street) < 0.2  # the thing is 0.07, and clipping and rounding add some
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_floodlight_over_part_of_the_street_leaves_only_the_real_foreground(seed):
+    picture = cv2.resize(np.random.default_rng(seed).uniform(40, 90, (48, 64)), (640, 480))[..., None].repeat(3, axis=2)
+    y, x = np.mgrid[:480, :640]
+    flood = 1 + 1.5 * np.exp(-(((x - 400) / 160) ** 2) - ((y - 250) / 100) ** 2)[..., None] * (0.7, 0.9, 1.0)
+    walked_on = picture.copy()
+    walked_on[200:280, 380:410] = (10, 10, 90)
+    street = Street(as_frame(picture), SETTLED_AGE_S)
+    for time_s, light in enumerate([flood, 1.0]):
+        street.look(as_frame(walked_on * light, time_s))
+        assert (street.planes[0][FOREGROUND, 104:136, 192:203] > 0).mean() > 0.9
+        assert moving_share(street) < 0.04
+        assert street.relit[31, 50] and not street.relit[5, 5]
+
+
 def test_a_bus_that_fills_the_picture_is_not_taken_for_a_change_of_light():
     street = Street(as_frame(textured()), SETTLED_AGE_S)
     street.look(as_frame(np.full((128, 160, 3), (30, 30, 200))))

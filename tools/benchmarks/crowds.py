@@ -8,8 +8,9 @@ import numpy as np
 from footfall.base.frame import Size, working_size
 from footfall.camera import scaling
 from footfall.model.bundle import load_model
-from footfall.pipeline import Pipeline, warm_up
+from footfall.pipeline import Pipeline
 from footfall.site.geometry import Line, Person
+from footfall.warm_up import warm_up
 from support.walkers import FPS, Walker, street_pictures
 
 SOURCE = Size(768, 576)

@@ -11,10 +11,11 @@ import numpy as np
 
 from footfall.camera.video import Video
 from footfall.model.bundle import load_model
-from footfall.pipeline import Pipeline, warm_up
+from footfall.pipeline import Pipeline
 from footfall.recording.survey import survey
 from footfall.site import load_site
 from footfall.site.geometry import Geometry, Line, Zone
+from footfall.warm_up import warm_up
 
 SHAPES, CORNERS, ROUNDS, ACTIVITY_PERIOD_FRAMES = 16, 8, 5, 7
 

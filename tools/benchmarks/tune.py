@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.base.frame import Frame, Size
+from footfall.counting.counters import ClassOutcome, Counters
 from footfall.counting.crossings import Crossing
-from footfall.counting.lines import LineCounter
 from footfall.model.bundle import load_model
 from footfall.model.structure import Model
 from footfall.pipeline import Pipeline
@@ -22,7 +22,6 @@ from footfall.recording.count import count_video
 from footfall.site import load_site
 from footfall.site.geometry import Line
 from footfall.tracking.assignment import assign
-from footfall.tracking.paths import Paths
 from footfall.tracking.tracker import Tracker
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import boxes_at, from_rectangles, overlaps
@@ -31,8 +30,9 @@ from footfall_tools.evaluation.crossing_list import FILE_NAME, read_crossing_lis
 from footfall_tools.evaluation.crossings import count_error, crossing_f1, score_lines
 from footfall_tools.evaluation.matching import LEAST_OVERLAP
 
-# These set how late a count may be, how much is remembered and who is too fast to count, which a score does not weigh.
-FIXED = ("id_delay_s", "most_lost_s", "smoothing_s", "edge_s", "fastest_per_s")
+# These set how late a count may be and how much is remembered, which a score does not weigh.
+FIXED = ("id_delay_s", "most_lost_s", "most_waiting_s", "clear_riding_odds", "smoothing_s", "edge_s")
+FIXED += ("held_confidence",)  # it changes the detections, which a replay does not
 # Drawn trees and vehicles are easier to reject than real ones, so a search would make these too lenient.
 FIXED += ("confirm_confidence", "walked_credit", "least_moving", "usual_clutter", "clutter_cost")
 SPREADS = np.geomspace(0.25, 0.1, 14)  # of the logarithms of the constants, in each generation
@@ -46,6 +46,7 @@ class Recording(NamedTuple):
     steps: list[tuple[float, np.ndarray, np.ndarray]]  # each frame's time, detections and looks
     labels: list[tuple[np.ndarray, np.ndarray]]  # each frame's boxes, and their identities, which are 0 if ignored
     truth: list[Crossing]
+    cyclists: list[Crossing]
     unsure: list[Crossing]
 
 
@@ -62,16 +63,22 @@ def record(clip: Clip, model: Model) -> Recording:
     identities = (clip.rows[:, IDENTITY] * clip.pedestrians).astype(int)
     frames = (clip.rows[:, FRAME] == number + 1 for number in range(len(steps)))
     labels = [(from_rectangles(clip.rows[here, RECTANGLE]), identities[here]) for here in frames]
-    truth, _, unsure = read_crossing_list(clip.folder / FILE_NAME, site.lines)
-    return Recording(size, site.lines, steps, labels, truth, unsure)
+    return Recording(size, site.lines, steps, labels, *read_crossing_list(clip.folder / FILE_NAME, site.lines))
 
 
-def replay(recording: Recording, tuning: Tuning) -> Paths:
-    tracker, last_s, paths = Tracker(recording.size, tuning), 0.0, []
+def replay(recording: Recording, tuning: Tuning) -> tuple[ClassOutcome, ClassOutcome]:
+    """The pedestrians and the cyclists."""
+    tracker, counters = Tracker(recording.size, tuning), Counters(recording.lines, recording.size)
+    last_s, outcomes = 0.0, []
     for time_s, detections, looks in recording.steps:
-        paths.append(tracker.step(time_s, time_s - last_s, detections, looks))
+        outcomes.append(counters.count(tracker.step(time_s, time_s - last_s, detections, looks), time_s))
         last_s = time_s
-    return Paths(*map(np.concatenate, zip(*paths, tracker.finish(), strict=True)))
+    outcomes.append(counters.count(tracker.finish(), last_s))
+    pedestrians, cyclists = (
+        ClassOutcome(np.concatenate([each.points for each in own]), [c for each in own for c in each.crossings])
+        for own in zip(*outcomes, strict=True)
+    )
+    return pedestrians, cyclists
 
 
 def identity_tally(recording: Recording, points: np.ndarray) -> tuple[int, int, int]:
@@ -94,13 +101,13 @@ def identity_tally(recording: Recording, points: np.ndarray) -> tuple[int, int, 
 
 
 def measure(recordings: list[Recording], tuning: Tuning) -> tuple[float, float, float, float]:
-    """Crossing F1, count error, IDF1 and the F1 of the boxes."""
+    """Crossing F1 and count error over both classes, and then the pedestrians' IDF1 and the F1 of the boxes."""
     lines, identities = [], []
     for recording in recordings:
-        paths = replay(recording, tuning)
-        counted = LineCounter(recording.lines, recording.size).count(paths)
-        lines += score_lines(counted, recording.truth, recording.lines, recording.unsure)
-        identities.append(identity_tally(recording, paths.points))
+        pedestrians, cyclists = replay(recording, tuning)
+        lines += score_lines(pedestrians.crossings, recording.truth, recording.lines, recording.unsure)
+        lines += score_lines(cyclists.crossings, recording.cyclists, recording.lines, recording.unsure)
+        identities.append(identity_tally(recording, pedestrians.points))
     idf1, boxes = 100 * np.mean([np.divide(right, total) for *right, total in identities if total], axis=0)
     return crossing_f1(lines) or 0.0, count_error(lines) or 0.0, idf1, boxes
 

@@ -12,6 +12,7 @@ from footfall.counting.crossings import Crossing
 from footfall.counting.flows import FlowCounter
 from footfall.counting.ground import fit_ground
 from footfall.counting.lines import LineCounter
+from footfall.counting.outlines import Outlines, standing_outside
 from footfall.counting.speed import SpeedCounter
 from footfall.counting.zones import ZoneCounter
 from footfall.site.geometry import Geometry, Line, Scene
@@ -37,7 +38,7 @@ class Counters:
         if geometry.lines != self._drawn:
             self._drawn, self._lines = geometry.lines, self._lines.redrawn(geometry.lines)
             self._flows = FlowCounter()
-        self._scene = geometry.scene
+        self._scene, self._lines.ignored = geometry.scene, Outlines.of(geometry.ignore, self._size)
         self.zones.redraw(geometry.zones)
 
     def count(self, paths: Paths, time_s: float) -> tuple[ClassOutcome, ClassOutcome]:
@@ -51,9 +52,12 @@ class Counters:
             paths = paths._replace(points=paths.points[~riding], ended=np.append(paths.ended, paths.cyclists))
         if crossings or len(paths.ended):
             self._flows.count(crossings, paths.ended.tolist())
+        pedestrians = ClassOutcome(paths.points, crossings)
+        if len(self._lines.ignored.areas):
+            paths = paths._replace(points=paths.points[standing_outside(paths.points, self._lines.ignored, self._size)])
         self._speed.count(paths.points)
         self.zones.count(paths, time_s)
-        return ClassOutcome(paths.points, crossings), cyclists
+        return pedestrians, cyclists
 
     def take(self, perspective: Perspective | None) -> Activity:
         ground = self._fit_ground(perspective, self._scene, self._size) if perspective else None

@@ -11,6 +11,7 @@ import numpy as np
 from footfall.base.arrays import Doubles, Record
 from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
+from footfall.counting.outlines import Outlines, in_none
 from footfall.kernels.jit import inlined, kernel
 from footfall.site.geometry import Line
 from footfall.tracking.paths import Paths, Points
@@ -41,6 +42,7 @@ class LineCounter:
         spans = ends[:, 1] - ends[:, 0]
         lengths = np.hypot(*spans.T)[:, None]
         self._lines = np.hstack([ends[:, 0], spans / lengths, lengths])
+        self.ignored = Outlines.of((), size)  # nobody crosses in these areas, even if their track is bridged over one
         self._ids = np.zeros(MOST_TRACKS, np.int64)
         self._passages = np.zeros((MOST_TRACKS, len(lines)), PASSAGE)
 
@@ -53,7 +55,7 @@ class LineCounter:
         return counter
 
     def count(self, paths: Paths) -> list[Crossing]:
-        found = _follow(self._lines, self._size, self._ids, self._passages, paths.points, paths.ended)
+        found = _follow(self._lines, self.ignored, self._size, self._ids, self._passages, paths.points, paths.ended)
         return [
             Crossing(self._names[int(line)], "in" if side > 0 else "out", time_s, int(track))
             for line, side, time_s, track in found.tolist()
@@ -75,6 +77,12 @@ def _side(line: Doubles, x: float, y: float, offset: float, band: float, width: 
         if beyond > max(min(band, EDGE_SHARE * room), 0) or beyond == 0 == room:
             return side
     return 0
+
+
+@inlined
+def _counts_at(line: Doubles, place: float, ignored: Outlines, size: Size) -> bool:
+    between_ends = -END_MARGIN_PX <= place <= line[4] + END_MARGIN_PX
+    return between_ends and in_none(ignored, size, line[0] + place * line[2], line[1] + place * line[3])
 
 
 @inlined
@@ -102,7 +110,13 @@ def _move(passage: Record, offset: float, place: float, time_s: float, new: bool
 
 @kernel
 def _follow(
-    lines: Doubles, size: Size, ids: np.ndarray, passages: np.ndarray, points: Points, ended: np.ndarray
+    lines: Doubles,
+    ignored: Outlines,
+    size: Size,
+    ids: np.ndarray,
+    passages: np.ndarray,
+    points: Points,
+    ended: np.ndarray,
 ) -> Doubles:
     """A line is its start, unit direction and length. Returns each crossing's line, side, time and track."""
     width, height = size
@@ -117,7 +131,7 @@ def _follow(
             offset = (x - line[0]) * line[3] - (y - line[1]) * line[2]
             _move(passage, offset, (x - line[0]) * line[2] + (y - line[1]) * line[3], time_s, new)
             side = _side(line, x, y, offset, DEAD_BAND * height_px, width, height)
-            if side and passage["side"] == -side and -END_MARGIN_PX <= passage["met_place"] <= line[4] + END_MARGIN_PX:
+            if side and passage["side"] == -side and _counts_at(line, passage["met_place"], ignored, size):
                 row = found[count]
                 row[0], row[1], row[2], row[3] = index, side, passage["met_time_s"], track
                 count += 1

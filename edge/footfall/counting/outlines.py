@@ -65,7 +65,7 @@ def clamped(value: float, extent: int) -> float:
 
 
 @inlined
-def _in_none(outlines: Outlines, size: Size, x: float, y: float) -> bool:
+def in_none(outlines: Outlines, size: Size, x: float, y: float) -> bool:
     (areas, sides), free = outlines, True
     for area in range(len(areas)):
         free = free and depth_px(areas, sides, area, clamped(x, size.width), clamped(y, size.height), 0.0) < 0
@@ -77,7 +77,7 @@ def outside(boxes: Boxes, outlines: Outlines, size: Size) -> Boxes:
     """The detections whose feet are in none of the areas."""
     kept, count = np.empty_like(boxes), 0
     for box in boxes:
-        if _in_none(outlines, size, box.x + box.shift_x * box.height, box.y + box.shift_y * box.height):
+        if in_none(outlines, size, box.x + box.shift_x * box.height, box.y + box.shift_y * box.height):
             kept[count] = box
             count += 1
     return kept[:count]
@@ -88,7 +88,13 @@ def possibly_outside(hits: Boxes, outlines: Outlines, size: Size) -> Boxes:
     """The hits whose feet may be in none of the areas. They lie between the bottom of the box and its centre."""
     kept, count = np.empty_like(hits), 0
     for hit in hits:
-        if _in_none(outlines, size, hit.x, hit.y) or _in_none(outlines, size, hit.x, hit.y - hit.height / 2):
+        if in_none(outlines, size, hit.x, hit.y) or in_none(outlines, size, hit.x, hit.y - hit.height / 2):
             kept[count] = hit
             count += 1
     return kept[:count]
+
+
+@kernel
+def standing_outside(points: np.ndarray, outlines: Outlines, size: Size) -> np.ndarray:
+    """Whether each point of a path is in none of the areas."""
+    return np.array([in_none(outlines, size, point.x, point.y) for point in points], np.bool_)

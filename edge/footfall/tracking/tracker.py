@@ -8,12 +8,12 @@ from footfall.kernels.jit import kernel
 from footfall.tracking import life
 from footfall.tracking.assignment import assign, following_costs, rejoining_costs
 from footfall.tracking.paths import Paths, report
-from footfall.tracking.pool import CYCLIST, ENDING, FREE, HISTORY, LOST, MOTOR, OBJECT, PERSON, Now, Pool, new_pool
+from footfall.tracking.pool import CYCLIST, ENDING, FREE, HISTORY, LOST, MOTOR, OBJECT, PERSON, Now, new_pool
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 
 RESTED_S = 5.0  # without a stride, after which someone is taken to be waiting
-ON_FOOT, RIDING, HELD, WAITING = range(4)  # what `_people` may be asked for
+ON_FOOT, RIDING, WALKED_IN, APPEARED, WAITING = range(5)  # what `_people` may be asked for
 
 
 class Tracker:
@@ -24,18 +24,22 @@ class Tracker:
 
     def pedestrians(self) -> Boxes:
         """The boxes of everyone in view who is not known to ride."""
-        return _people(self._pool, ON_FOOT, self._now.time_s)
+        return self._boxes_of(ON_FOOT)
 
     def cyclists(self) -> Boxes:
-        return _people(self._pool, RIDING, self._now.time_s)
+        return self._boxes_of(RIDING)
 
-    def held(self) -> Boxes:
-        """The boxes of those who walked to where they are or were seen clearly, and must not be learned as street."""
-        return _people(self._pool, HELD, self._now.time_s)
+    def walked_in(self) -> Boxes:
+        """The boxes of those who walked to where they are, even if they are hidden now."""
+        return self._boxes_of(WALKED_IN)
+
+    def appeared(self) -> Boxes:
+        """The boxes of those who were never seen to walk, and yet are clearly people."""
+        return self._boxes_of(APPEARED)
 
     def waiting(self) -> Boxes:
         """The boxes of those who stay in one place, even if they are hidden now."""
-        return _people(self._pool, WAITING, self._now.time_s)
+        return self._boxes_of(WAITING)
 
     def forget_colours(self, relit: Bools) -> None:
         """The light has changed in these cells of the picture, so people there must be learned afresh."""
@@ -66,6 +70,9 @@ class Tracker:
         self._give_ids(np.flatnonzero((states > OBJECT) & (ids == 0)), np.inf)
         states[:] = np.where(states > OBJECT, ENDING, FREE)
         return self._report()
+
+    def _boxes_of(self, which: int) -> Boxes:
+        return _people(self._pool.tracks, which, self._now.time_s, self._tuning.held_confidence)
 
     def _give_ids(self, slots: np.ndarray, confirmed_by_s: float) -> None:
         """Each pedestrian who has been watched long enough either rejoins a missing one, or gets a new id."""
@@ -102,16 +109,18 @@ def _expected(tracks: np.ndarray, elapsed_s: float, size: Size) -> Boxes:
 
 
 @kernel
-def _people(pool: Pool, which: int, time_s: float) -> Boxes:
-    boxes, count = np.empty(len(pool.tracks), BOX), 0
-    for track in pool.tracks:
+def _people(tracks: np.ndarray, which: int, time_s: float, held_confidence: float) -> Boxes:
+    boxes, count = np.empty(len(tracks), BOX), 0
+    for track in tracks:
         present = track.state == PERSON or (track.state == LOST and track.standing)
         if which == ON_FOOT:
             wanted = track.state == PERSON and track.kind != CYCLIST and track.kind != MOTOR
         elif which == RIDING:
             wanted = track.state == PERSON and track.kind == CYCLIST
-        elif which == HELD:
-            wanted = present and (track.walked_s > -np.inf or track.peak_confidence >= pool.tuning[0].held_confidence)
+        elif which == WALKED_IN:
+            wanted = present and track.walked_s > -np.inf
+        elif which == APPEARED:
+            wanted = present and track.walked_s == -np.inf and track.peak_confidence >= held_confidence
         else:
             wanted = present and time_s - track.walked_s > RESTED_S
         if wanted:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from footfall.vision.boxes import Boxes
 from footfall.vision.grid import Grid
 from footfall.vision.spots import Spots, foreground_shares
@@ -30,6 +32,12 @@ class Bystanders:
         if len(new := self.spots.add_found(absorbed)):
             street.paint_over(new)
             grid.forget()
+
+    def held(self, appeared: Boxes) -> Boxes:
+        """Those of the people who never walked who must not be learned as street."""
+        if not len(appeared):
+            return self.spots.held
+        return np.concatenate([self.spots.held, appeared[~self.spots.at_fixtures(appeared)]])
 
     def advance(self, elapsed_s: float, waiting: Callable[[], Boxes], street: Street, grid: Grid) -> None:
         """Once a fixture is in the street, the grid learns it there, and lowers every detection of it."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Doubles, Floats, Ints, Record
+from footfall.base.arrays import Bools, Bytes, Doubles, Floats, Ints, Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 from footfall.vision.patch import cut_patch
@@ -28,7 +28,7 @@ LEARNING_RATE = 0.2  # higher follows the median picture sooner, and forgets how
 LEAST_STREET_SPREAD = 0.35  # of a person's; the median picture is far steadier than any frame
 FLAT_PATCH = 6.0  # grey levels added to a patch's spread, so that noise is not blown up
 OPINIONS = (-1.0, -0.5, 0.0, 1.0)
-STREET_WORTH, PERSON_WORTH = np.array([-8.0, -2.0, 0, 0]), np.array([0, 0, 0, 0.7])  # in confidence, at those opinions
+WORTHS = (-8.0, -2.0, 0.0, 0.7)  # in confidence, at those opinions
 # A young median picture has every bystander in it, so trust in it rises from none to full between these ages.
 TRUST_FROM_S, TRUST_AT_S = 15.0, 45.0
 LUMA_CELL_PX = cell_px(0)
@@ -84,11 +84,14 @@ class Grid:
         opinions, self._budget = _opinions(self._person, self.places, boxes, luma, median, self._frame)
         return opinions
 
-    def rescore(self, detections: Detections, luma: Bytes, median: Bytes, watched_s: float) -> None:
+    def rescore(self, detections: Detections, luma: Bytes, median: Bytes, watched_s: float, at_fixtures: Bools) -> None:
+        """What the median picture has at a fixture is known to be street, however young the picture is."""
         if len(detections):
             trust = min(max((watched_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0), 1)
-            worth = trust * STREET_WORTH + PERSON_WORTH
-            detections["confidence"] += np.interp(self.opinions(detections, luma, median), OPINIONS, worth)
+            worth = np.interp(self.opinions(detections, luma, median), OPINIONS, WORTHS)
+            detections["confidence"] += (
+                worth if trust == 1 else np.where((worth > 0) | at_fixtures, worth, trust * worth)
+            )
 
     def forget(self) -> None:
         """Each place will learn the median picture afresh when it is next asked."""

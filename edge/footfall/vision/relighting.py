@@ -24,6 +24,7 @@ GAIN_STEPS = 48  # for each e-fold, as a gain is held in a byte
 LEAST_LOCAL_GAIN = 0.12  # in e-folds; under a smaller change, people still look the same
 NEAR_SHARE = 0.08  # of a pixel's level, added to NEAR, since a gain also multiplies the picture's errors
 LEAST_LOCAL_IMPROVEMENT = 0.04
+LEAST_PATTERN_KEPT = 0.5  # of the street's fine detail, where the light is taken to have changed
 
 
 def relight(picture: Bytes, planes: Bytes) -> bool:
@@ -69,12 +70,20 @@ def relight_in_part(picture: Bytes, planes: Bytes) -> Bools | None:
     near = NEAR + NEAR_SHARE * now[Y]
     explained = (np.abs(gain * usual + tints - now) <= near).all(axis=0)
     relit = cv2.blur(explained.astype(np.float32), (LIGHT_CELLS, LIGHT_CELLS)) >= LEAST_EXPLAINED
-    if (relit & explained & (np.abs(usual - now) > near).any(axis=0)).mean() < LEAST_LOCAL_IMPROVEMENT:
+    mended = relit & explained & (np.abs(usual - now) > near).any(axis=0)
+    if mended.mean() < LEAST_LOCAL_IMPROVEMENT:
+        return None
+    expected, seen = (gain * _pattern(usual[Y]))[mended], _pattern(now[Y])[mended]
+    if expected @ seen < LEAST_PATTERN_KEPT * (expected @ expected):
         return None
     fine_gain = cv2.resize(np.where(relit, gain, np.float32(1)), (columns, rows))
     for plane, zero, tint in zip(picture, ZEROS.ravel(), relit * tints, strict=True):
         plane[:] = np.clip(fine_gain * (plane - zero) + cv2.resize(tint, (columns, rows)) + (zero + 0.5), 0, 255)
     return np.asarray(relit & (np.abs(np.log(gain)) > LEAST_LOCAL_GAIN))
+
+
+def _pattern(luma: np.ndarray) -> np.ndarray:
+    return luma - cv2.blur(luma, (3, 3))
 
 
 def _local_median(values: np.ndarray) -> np.ndarray:

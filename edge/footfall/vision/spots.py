@@ -28,9 +28,12 @@ class Spots:
 
     def add_found(self, people: Boxes) -> Boxes:
         """Take people who were found in the street's own picture. Returns those that are neither known nor fixtures."""
-        new = plain_boxes(people)[~_at_any(people, self.fixtures) & ~_at_any(people, self._spots)]
+        new = plain_boxes(people)[~self.at_fixtures(people) & ~_at_any(people, self._spots)]
         self._add(new, found=True)
         return new
+
+    def at_fixtures(self, boxes: Boxes) -> Bools:
+        return _at_any(boxes, self.fixtures) if len(self.fixtures) else np.zeros(len(boxes), bool)
 
     def support(self, detections: Detections) -> None:
         """Painting someone out of the street is inexact, so they look less like a person than one who walked in."""
