@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import numpy as np
 import pytest
@@ -13,6 +14,10 @@ from footfall_tools.cli import app
 from footfall_tools.clips import find_clips
 from footfall_tools.evaluation.trial import run_trial, variant
 from footfall_tools.rendering.footage import Footage
+from footfall_tools.rendering.motorcycles import Motorcycle
+from footfall_tools.rendering.parts import Parts
+from footfall_tools.rendering.people import BicycleWheeler, Runner
+from footfall_tools.rendering.riders import Cyclist, ScooterRider
 from footfall_tools.rendering.stills import render_stills
 from support.pictures import as_frame
 from support.rendered import SIZE, plain_stage, walker
@@ -46,6 +51,28 @@ def test_someone_behind_another_is_labelled_as_partly_hidden():
     labels = stage.shoot([walker(stage, 0, (240, 230)), walker(stage, 1, (240, 215))], 0).labels
     near, far = labels["visible"][np.argsort(-labels["feet_y"])]
     assert far < 0.6 < 0.95 < near
+
+
+@pytest.mark.parametrize(
+    ("make", "riders"),
+    [(Cyclist, [True]), (ScooterRider, [True]), (BicycleWheeler, [False]), (Runner, [False]), (Motorcycle, [])],
+)
+def test_only_bicycles_and_scooters_have_riders_and_a_motorcycle_has_no_label(make, riders):
+    stage = plain_stage(30)
+    empty = stage.shoot([], 0).image.astype(int)
+    for seed in range(10):
+        image, labels = stage.shoot([walker(stage, seed, (240, 190))._replace(actor=make(Random(seed), 0.5))], 0)
+        assert labels["rider"].tolist() == riders
+        assert (np.abs(image - empty).max(axis=2) > 15).sum() > 100
+
+
+@pytest.mark.parametrize("make", [Cyclist, ScooterRider])
+def test_a_rider_is_as_tall_as_their_label(make):
+    for seed in range(30):
+        rider = make(Random(seed), 0.5)
+        rider.draw(parts := Parts(), seed, seed % 2 * 4.0, 0)
+        top_m = (parts.array()["points"][:, :2, 2] + parts.array()["radii"]).max()
+        assert top_m == pytest.approx(rider.stature_m, rel=0.12)
 
 
 def test_people_seen_from_straight_above_are_counted_where_they_stand():

@@ -19,6 +19,7 @@ Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
 HEADER = "frame,id,left,top,width,height,conf,class,visibility"
 COLUMNS = 9
+PEDESTRIAN, RIDER, DISTRACTOR = 1, 2, 8  # MOTChallenge's classes
 
 
 class LabelledFrames(msgspec.Struct):
@@ -46,7 +47,7 @@ class Clip(NamedTuple):
 
 def is_pedestrian(rows: Doubles) -> Bools:
     """Which rows are people to find. The others are regions to ignore."""
-    return (rows[:, CONFIDENCE] > 0) & (rows[:, CLASS] == 1)
+    return (rows[:, CONFIDENCE] > 0) & (rows[:, CLASS] == PEDESTRIAN)
 
 
 def numbered_pictures(video: Video, numbers: range) -> Iterator[tuple[int, Bytes]]:

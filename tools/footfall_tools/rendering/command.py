@@ -10,9 +10,8 @@ import numpy as np
 from footfall.base.errors import FootfallError
 from footfall.recording.render import open_writer
 from footfall.vision.boxes import rectangles
+from footfall_tools.clips import DISTRACTOR, PEDESTRIAN, RIDER
 from footfall_tools.rendering.footage import Footage, Wishes, findable, true_crossings
-
-PEDESTRIAN, RIDER, DISTRACTOR = 1, 2, 8  # MOTChallenge's classes
 
 
 def write_clip(folder: Path, seed: int, duration_s: float, wishes: Wishes) -> None:

@@ -30,6 +30,9 @@ class Conditions(NamedTuple):
     dark_share: float  # of clothes
     traffic: float  # vehicles in view
     rider_share: float = 0.075  # of the groups
+    runner_share: float = 0.038  # of the other groups
+    wheeling_share: float = 0.049  # of the other groups: with a bicycle, a pram or a wheelchair
+    motorcycles: float = 0.0  # in view, beside those among the traffic
 
 
 def any_conditions(

@@ -8,14 +8,17 @@ import numpy as np
 from footfall.kernels.jit import kernel
 from footfall.vision.boxes import ASPECT
 from footfall_tools.rendering.actors import Actor, Kind, Placed
-from footfall_tools.rendering.people import BicycleWheeler, Cyclist, PramPusher, ScooterRider, Walker, WheelchairUser
+from footfall_tools.rendering.motorcycles import Motorcycle
+from footfall_tools.rendering.people import BicycleWheeler, PramPusher, Runner, Walker, WheelchairUser
+from footfall_tools.rendering.riders import Cyclist, ScooterRider
 from footfall_tools.rendering.stage import Stage
 from footfall_tools.rendering.things import Dog, Furniture, Vehicle
 
 LEAST_IN_VIEW, MOST_IN_VIEW = 3, 70
 GROUP_SIZES = (1, 1, 1, 1, 2, 2, 2, 3, 4)
 SCOOTER_SHARE = 0.2  # of the riders
-RUNNER_SHARE, WHEELING_SHARE = 0.038, 0.049  # of the other groups
+MOTORCYCLE_SHARE, CARRIED_SHARE = 0.15, 0.12  # of the traffic; what is carried is a piece of furniture
+STOPPING_SHARE, STOPPING_RIDER_SHARE = 0.18, 0.08  # of the groups
 RIDING_M_S, RUNNING_M_S = (5 / 3.6, 30 / 3.6), (2.3, 4.5)
 STEP_S = 0.05  # of the simulation
 PERSONAL_SPACE_M, AVOIDANCE_M_S, REACTION_S = 0.22, 1.5, 0.45
@@ -57,8 +60,11 @@ class Crowd:
         while len(self._actors) < in_view * (1 + 1.2 * duration_s / self._across_m):
             self._add_group()
         vehicles = conditions.traffic * min(max(self._across_m / 15, 0.25), 1)
-        for _ in range(round(vehicles * (1 + 3 * duration_s / self._across_m))):
-            self._add_traffic()
+        passing = 1 + 3 * duration_s / self._across_m
+        for _ in range(round(vehicles * passing)):
+            self._add_traffic(self._any_traffic())
+        for _ in range(round(conditions.motorcycles * passing)):
+            self._add_traffic(Motorcycle(random, conditions.dark_share))
         self._movers = np.array(self._rows, MOVER)
         obstacles = [(complex(thing.x_m, thing.y_m), min(thing.actor.radius_m, 1)) for thing in stage.fixed]
         if conditions.camera.height_m < 2.4:
@@ -99,15 +105,15 @@ class Crowd:
         if kind < riders:
             group = [Cyclist(random, dark) if kind < (1 - SCOOTER_SHARE) * riders else ScooterRider(random, dark)]
             speed = random.uniform(*RIDING_M_S)
-        elif kind < riders + RUNNER_SHARE * (1 - riders):
-            group, speed = [Walker(random, dark, 0)], random.uniform(*RUNNING_M_S)
-        elif kind < riders + (RUNNER_SHARE + WHEELING_SHARE) * (1 - riders):
-            group = [random.choice((PramPusher, BicycleWheeler, WheelchairUser))(random, dark)]
+        elif kind < riders + conditions.runner_share * (1 - riders):
+            group, speed = [Runner(random, dark)], random.uniform(*RUNNING_M_S)
+        elif kind < riders + (conditions.runner_share + conditions.wheeling_share) * (1 - riders):
+            group = [random.choice((PramPusher, BicycleWheeler, BicycleWheeler, WheelchairUser))(random, dark)]
         else:
             group = [Walker(random, dark, conditions.umbrella_share) for _ in range(random.choice(GROUP_SIZES))]
             group += [Dog(random)] if random.random() < 0.06 else []
         stop = (np.inf, np.inf, 0.0)
-        if group[0].kind != Kind.RIDER and random.random() < 0.18:
+        if random.random() < (STOPPING_RIDER_SHARE if group[0].kind == Kind.RIDER else STOPPING_SHARE):
             wait_s = random.choice((0, random.uniform(1, 8))) if self._duration_s else 1.0
             stop = (passes_s, passes_s + wait_s, random.choice((0, random.gauss(0, 1.3))))
         habit = (random.uniform(0, 0.25), random.uniform(0.2, 0.9), *stop)
@@ -116,10 +122,16 @@ class Crowd:
             self._add(actor, place + ahead * random.gauss(0, 0.18), speed * ahead, passes_s, habit)
             place += 1j * ahead * random.uniform(0.52, 0.8)
 
-    def _add_traffic(self) -> None:
+    def _any_traffic(self) -> Actor:
+        random, kind = self._random, self._random.random()
+        if kind < MOTORCYCLE_SHARE:
+            return Motorcycle(random, self._stage.conditions.dark_share)
+        return Furniture(random) if kind < MOTORCYCLE_SHARE + CARRIED_SHARE else Vehicle(random)
+
+    def _add_traffic(self, actor: Actor) -> None:
         random = self._random
         heading = self._stage.conditions.heading + random.randrange(4) * math.pi / 2
-        actor, speed = (Vehicle(random), random.uniform(2, 11)) if random.random() < 0.87 else (Furniture(random), 1.0)
+        speed = 1.0 if isinstance(actor, Furniture) else random.uniform(2, 11)
         velocity = speed * complex(math.cos(heading), math.sin(heading))
         self._add(actor, complex(*self._stage.any_spot()), velocity, self._any_time(), (0, 0, np.inf, np.inf, 0))
 

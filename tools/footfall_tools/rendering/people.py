@@ -1,4 +1,4 @@
-"""People on foot and on wheels, with what they carry or push."""
+"""Pedestrians, on foot and in wheelchairs, with what they carry or push."""
 
 import math
 from collections.abc import Callable
@@ -6,12 +6,11 @@ from random import Random
 
 from footfall_tools.rendering import paints
 from footfall_tools.rendering.actors import Actor, Kind
+from footfall_tools.rendering.bicycles import Bicycle
 from footfall_tools.rendering.bodies import Body, Skeleton
 from footfall_tools.rendering.gait import CARRYING, RAISED, Gait
 from footfall_tools.rendering.paints import RUBBER
-from footfall_tools.rendering.parts import Paint, Parts, Point, between, moved
-
-WHEEL_M = 0.34  # a bicycle wheel's radius
+from footfall_tools.rendering.parts import Parts, Point, between, moved
 
 
 class Person(Actor):
@@ -74,6 +73,17 @@ class Walker(Person):
             parts.rod(moved(wheels, left=side), moved(between(wheels, hand, 0.55), left=side), 0.12, 0.12, self._fabric)
 
 
+class Runner(Walker):
+    """Half of them are dressed for sport, and the others are in a hurry."""
+
+    def __init__(self, random: Random, dark_share: float) -> None:
+        super().__init__(random, dark_share, umbrella_share=0)
+        if random.random() < 0.5:
+            body, self._extras = self._body, []
+            body.hem, body.satchel, body.collar = 0, None, None
+            body.shins, body.forearms = (random.choice((body.skin, paint)) for paint in (body.bottom, body.sleeves))
+
+
 class PramPusher(Person):
     kind, radius_m = Kind.PEDESTRIAN, 0.5
 
@@ -97,11 +107,17 @@ class BicycleWheeler(Person):
 
     def __init__(self, random: Random, dark_share: float) -> None:
         super().__init__(random, dark_share, adult=True)
-        self._beside_m = random.choice((-0.42, 0.42))
+        self._bicycle = Bicycle(random, self.stature_m)
+        self._place = random.uniform(-0.05, 0.3), random.choice((-1, 1)) * random.uniform(0.33, 0.5)  # ahead and left
+        self._one_handed = random.random() < 0.35
 
     def draw(self, parts: Parts, walked_m: float, speed_m_s: float, time_s: float) -> None:
-        skeleton, grips = self._gait.on_foot(walked_m, speed_m_s), _bicycle(parts, self._frame, self._beside_m)
-        self._body.draw(parts, skeleton._replace(arms=self._gait.reaching(skeleton.neck, grips)))
+        skeleton = self._gait.on_foot(walked_m, speed_m_s)
+        left, right = self._gait.reaching(skeleton.neck, self._bicycle.grips(*self._place))
+        if self._one_handed:
+            left, right = (left, skeleton.arms[1]) if self._place[1] > 0 else (skeleton.arms[0], right)
+        self._bicycle.draw_at(parts, *self._place)
+        self._body.draw(parts, skeleton._replace(arms=(left, right)))
 
 
 class WheelchairUser(Person):
@@ -121,57 +137,3 @@ class WheelchairUser(Person):
             parts.tube(
                 [(-0.4, side, 0.92), (-0.25, side, 0.45), (0.25, side, 0.45), (0.35, side, 0.05)], 0.016, self._frame
             )
-
-
-class Cyclist(Person):
-    kind, radius_m = Kind.RIDER, 0.6
-
-    def __init__(self, random: Random, dark_share: float) -> None:
-        super().__init__(random, dark_share, adult=True)
-        self._stoop, self._body.hem = random.uniform(0.2, 0.85), min(self._body.hem, 0.25)
-        self.stature_m = 0.97 + self._body.stature_m * 0.48 * math.cos(self._stoop)
-
-    def draw(self, parts: Parts, walked_m: float, speed_m_s: float, time_s: float) -> None:
-        ahead, up = 0.17 * math.sin(1.4 * walked_m), 0.17 * math.cos(1.4 * walked_m)
-        ankles = (ahead - 0.08, 0.13, 0.36 + up), (-ahead - 0.08, -0.13, 0.36 - up)
-        grips = _bicycle(parts, self._frame, 0.0)
-        self._body.draw(parts, self._gait.placed((-0.24, 0, 0.98), ankles, grips, self._stoop))
-
-
-class ScooterRider(Person):
-    kind, radius_m = Kind.RIDER, 0.45
-
-    def __init__(self, random: Random, dark_share: float) -> None:
-        super().__init__(random, dark_share, adult=True)
-        self.stature_m = self._body.stature_m + 0.14
-
-    def draw(self, parts: Parts, walked_m: float, speed_m_s: float, time_s: float) -> None:
-        ankles, grips = ((0.08, 0.04, 0.22), (-0.2, -0.04, 0.22)), ((0.38, 0.22, 1.15), (0.38, -0.22, 1.15))
-        self._body.draw(parts, self._gait.placed((-0.05, 0, 0.2 + 0.46 * self._body.stature_m), ankles, grips, 0.08))
-        parts.block((0, 0, 0.08), 0.75, 0.17, 0.07, self._frame)
-        parts.rod((0.5, 0, 0.12), (0.38, 0, 1.15), 0.028, 0.022, self._frame)
-        parts.tube(grips, 0.016, RUBBER)
-        for ahead in (-0.42, 0.5):
-            parts.ring((ahead, 0, 0.11), 0.07, 0.04, RUBBER)
-
-
-class ParkedBicycle(Actor):
-    def __init__(self, random: Random) -> None:
-        self._frame = paints.hard_surface(random)
-
-    def draw(self, parts: Parts, walked_m: float, speed_m_s: float, time_s: float) -> None:
-        _bicycle(parts, self._frame, 0.0)
-
-
-def _bicycle(parts: Parts, paint: Paint, left: float) -> tuple[Point, Point]:
-    """Returns the places of its grips."""
-    rear, front, crank = (-0.52, left, WHEEL_M), (0.55, left, WHEEL_M), (-0.08, left, 0.3)
-    saddle, stem = (-0.25, left, 0.88), (0.36, left, 0.88)
-    for hub in (rear, front):
-        parts.ring(hub, WHEEL_M - 0.02, 0.024, RUBBER)
-    parts.tube([front, stem, crank, rear, saddle, crank], 0.021, paint)
-    parts.tube([moved(saddle, up=-0.1), stem, moved(stem, up=0.14)], 0.021, paint)
-    parts.rod(moved(saddle, -0.08), moved(saddle, 0.1), 0.06, 0.03, RUBBER)
-    grips = moved(stem, 0, 0.26, 0.14), moved(stem, 0, -0.26, 0.14)
-    parts.tube(grips, 0.016, RUBBER)
-    return grips

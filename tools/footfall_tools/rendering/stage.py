@@ -1,7 +1,7 @@
 """One street as one camera sees it. It draws the actors that it is given, and labels the people among them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ from footfall.base.arrays import Bytes, Doubles, Floats
 from footfall.kernels.jit import kernel
 from footfall.vision.camera_model import USUAL_STATURE_M, figures
 from footfall_tools.rendering import raster
-from footfall_tools.rendering.actors import Kind, Placed
+from footfall_tools.rendering.actors import Actor, Kind, Placed
+from footfall_tools.rendering.bicycles import Bicycle
 from footfall_tools.rendering.conditions import Conditions
+from footfall_tools.rendering.motorcycles import Motorcycle
 from footfall_tools.rendering.parts import PART, Parts
 from footfall_tools.rendering.paving import pave
-from footfall_tools.rendering.people import ParkedBicycle
 from footfall_tools.rendering.textures import FOLDS, PATTERN_TILES, clutter, smooth_field
 from footfall_tools.rendering.things import Flag, Furniture, Tree, Vehicle
 
@@ -24,6 +25,15 @@ FINE = 2  # things are drawn at this many times the size, to smooth their edges
 SMALLEST_PX = 16  # nobody is placed where an adult would be smaller
 LARGEST = 1.3  # or taller than this many pictures
 SPOTS = 600
+# What stands in a street, and how common each is.
+STANDING_THINGS: dict[Callable[[Random], Actor], float] = {
+    Furniture: 12,
+    Bicycle: 1.4,
+    Motorcycle: 0.8,
+    Vehicle: 0.4,
+    Tree: 3,
+    Flag: 1.2,
+}
 
 LABEL = np.dtype(
     [
@@ -61,7 +71,7 @@ class Stage:
         self._lamps = self._lamplight()
 
         count = round(random.choice((0, 0.3, 1)) * min((420 / np.median(self.spot_heights_px)) ** 1.4, 16))
-        makers = random.choices((Furniture, ParkedBicycle, Vehicle, Tree, Flag), (12, 1, 0.4, 3, 1.2), k=count)
+        makers = random.choices(list(STANDING_THINGS), list(STANDING_THINGS.values()), k=count)
         things = [Placed(make(random), *self.any_spot(), random.uniform(0, 2 * math.pi)) for make in makers]
         self.swaying = [thing for thing in things if isinstance(thing.actor, Tree | Flag)]
         self.fixed = [thing for thing in things if not isinstance(thing.actor, Tree | Flag)]

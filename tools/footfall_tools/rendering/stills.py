@@ -8,7 +8,7 @@ import numpy as np
 
 from footfall.base.arrays import Bytes
 from footfall.base.frame import Size
-from footfall_tools.rendering.conditions import any_conditions
+from footfall_tools.rendering.conditions import Conditions, any_conditions
 from footfall_tools.rendering.crowd import Crowd
 from footfall_tools.rendering.stage import Stage
 
@@ -25,12 +25,22 @@ class Stills(NamedTuple):
 
 def render_stills(seed: int, number: int) -> Stills:
     random = Random(f"stills {seed} {number}")
-    stage = Stage(any_conditions(STILL_SIZE, random), random)
+    stage = Stage(_with_more_wheels(any_conditions(STILL_SIZE, random), random), random)
     shots = [
         stage.shoot(Crowd(stage, random).at(0) + stage.swaying, random.uniform(0, 60)) for _ in range(CROWDS_PER_STREET)
     ]
     empty = stage.shoot(stage.swaying, 0).image
     return Stills(_packed(empty), [_packed(shot.image) for shot in shots], [shot.labels for shot in shots])
+
+
+def _with_more_wheels(conditions: Conditions, random: Random) -> Conditions:
+    """Riders, and everyone who may be taken for one, are too rare in an ordinary street to be learned."""
+    return conditions._replace(
+        rider_share=random.choice((0.05, 0.1, 0.2, 0.45)),
+        runner_share=0.07,
+        wheeling_share=random.choice((0.05, 0.1, 0.2)),
+        motorcycles=random.choice((0, 0, 1, 2)),
+    )
 
 
 def _packed(image: Bytes) -> Bytes:
