@@ -15,7 +15,7 @@ from footfall.tracking.pool import HISTORY, OBJECT, Pool
 from footfall.vision.boxes import Detections
 
 NEVER = 1e3  # the cost of a pair that is ruled out
-LONGEST_JUMP = 1.5  # in statures, across plus down; longer suits slower cameras, and has more pairs to cost
+LONGEST_JUMP = 2.0  # in statures, across plus down; longer suits slower cameras, and has more pairs to cost
 NEWCOMER_S = 3.0  # an object that is older may be a faint bystander, whose box a passing pedestrian must not take
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
 # In statures. Someone who appears farther off, heading to where another was lost, is the next person on that way.
@@ -56,7 +56,7 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
                 continue
             doubt = max(tuning.sure_confidence - box.confidence, 0)
             cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
-            cost += tuning.object_cost * newcomer
+            cost += tuning.object_cost * newcomer - tuning.second_sighting_credit * (track.sightings == 1) * box.rider
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
                 scale, usual, most = tuning.look_cost, tuning.usual_look_distance, tuning.most_look_cost
                 costs[row, column] = cost + _look_cost(track_looks[slot], looks[column], scale, usual, most)

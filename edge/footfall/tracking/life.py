@@ -28,6 +28,14 @@ MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings mus
 
 
 @kernel
+def credited(detections: Detections, rider_credit: float) -> Detections:
+    result = detections.copy()
+    for detection in result:
+        detection.confidence += rider_credit * detection.rider
+    return result
+
+
+@kernel
 def predict(pool: Pool, now: Now, size: Size) -> np.ndarray:
     """Move every track to this frame, retire those unseen too long, and return the slots of those still followed."""
     tracks, tuning = pool.tracks, pool.tuning[0]

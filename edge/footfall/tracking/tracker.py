@@ -57,6 +57,7 @@ class Tracker:
         pool, tuning = self._pool, self._tuning
         now = self._now = Now(self._now.frame + 1, float(time_s), float(elapsed_s))
         pool.times_s[now.frame % HISTORY] = time_s
+        detections = life.credited(detections, tuning.rider_credit)
         followed = life.predict(pool, now, self._size)
         matches = assign(following_costs(pool, followed, detections, looks), tuning.most_cost)
         without_id = life.update(pool, now, followed, matches, detections, looks)
