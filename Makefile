@@ -1,6 +1,6 @@
 PYTHON ?= python3
 TEST_PACKAGES = mosquitto postgresql ffmpeg openssl python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good \
-	chromium gcc pkg-config python3-dev libsystemd-dev
+	glib-networking chromium gcc pkg-config python3-dev libsystemd-dev
 # What Raspberry Pi OS bookworm allows.
 OLDEST = numpy==1.24.2 opencv-python-headless==4.11.0.86
 # One target for each measuring script, such as check-time-report for time_report.py.

@@ -1,13 +1,16 @@
-"""Serves an H.264 file over RTSP on loopback, and prints the port. Run by Debian's Python: VIDEO USER PASSWORD"""
+"""Serves an H.264 file over RTSP on loopback, and prints the port.
+
+Run by Debian's Python: VIDEO USER PASSWORD [CERTIFICATE KEY]
+"""
 
 import sys
 
 import gi
 
 gi.require_versions({"Gst": "1.0", "GstRtspServer": "1.0"})
-from gi.repository import GLib, Gst, GstRtspServer  # noqa: E402
+from gi.repository import Gio, GLib, Gst, GstRtspServer  # noqa: E402
 
-video, user, password = sys.argv[1:]
+video, user, password, *tls_files = sys.argv[1:]
 Gst.init(None)
 
 factory = GstRtspServer.RTSPMediaFactory()
@@ -18,6 +21,8 @@ viewer = GstRtspServer.RTSPToken()
 viewer.set_string("media.factory.role", "viewer")
 guard = GstRtspServer.RTSPAuth()
 guard.add_basic(GstRtspServer.RTSPAuth.make_basic(user, password), viewer)
+if tls_files:
+    guard.set_tls_certificate(Gio.TlsCertificate.new_from_files(*tls_files))
 
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
 server.set_auth(guard)

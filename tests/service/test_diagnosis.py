@@ -62,8 +62,8 @@ def test_faults_of_tls_and_of_logging_in_are_told_apart(tmp_path, found):
         issue(tmp_path, DEVICE, days=5)
         assert found(broker.url, mqtt=trusting + password) == []
         for url, mqtt, words in [
-            (broker.url, 'ca_file = "stranger.crt"', "was not accepted"),
-            (broker.url, 'ca_file = "password"', "must be PEM files"),
+            (broker.url, 'ca_file = "stranger.crt"', "not signed by a trusted authority: set ca_file"),
+            (broker.url, 'ca_file = "password"', "must hold certificates in PEM"),
             (broker.url, trusting + 'cert_file = "ca.crt"\nkey_file = "stranger.key"', "must be PEM files that match"),
             (broker.url, trusting + 'password_file = "ca.crt"', "refused the connection (Not authorized)"),
             (broker.url, f'{trusting}{password}cert_file = "{DEVICE}.crt"\nkey_file = "{DEVICE}.key"', "renew it"),

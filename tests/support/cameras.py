@@ -22,9 +22,9 @@ def await_fault(source, words):
 
 
 @contextmanager
-def rtsp_server(path):
+def rtsp_server(path, *tls_files):
     command = ["/usr/bin/python3", Path(__file__).parents[1] / "camera/rtsp_server.py", path, "admin", "hunter2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*command, *tls_files], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             process.address = f"127.0.0.1:{int(process.stdout.readline())}"
             yield process

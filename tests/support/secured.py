@@ -16,10 +16,10 @@ def issue(folder, name, days=400, signer="ca"):
     command = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days {days} -subj /CN={name}"
     command += f" -keyout {name}.key -out {name}.crt"
     if name == signer:
-        command += " -addext keyUsage=keyCertSign"
+        command += " -addext keyUsage=keyCertSign,digitalSignature"
     else:
         command += f" -CA {signer}.crt -CAkey {signer}.key -addext basicConstraints=CA:false"
-        command += " -addext subjectAltName=IP:127.0.0.1"
+    command += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([program("openssl"), *command.split()], cwd=folder, check=True, capture_output=True)
 
 

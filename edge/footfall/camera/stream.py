@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import ExitStack
 
 import cv2
 
@@ -9,14 +10,17 @@ from footfall.base.frame import Frame, working_size
 from footfall.camera.decoder import SIDE_LIMITS, Decoder
 from footfall.camera.live import CameraFault
 from footfall.camera.scaling import Scaler
+from footfall.camera.tunnel import Tunnel
+from footfall.site.camera import CameraSettings
 
 OPEN_TIMEOUT_S = 10.0  # covers the wait for a key frame
 STALL_S = 5.0  # shorter notices a dead stream sooner, and reconnects needlessly on a poor link
 
 
 class Stream:
-    def __init__(self, decoder: Decoder, name: str, advice: str) -> None:
+    def __init__(self, decoder: Decoder, name: str, advice: str, tunnel: Tunnel | None = None) -> None:
         self._decoder = decoder
+        self._tunnel = tunnel
         self._name = name
         if not decoder.capture.isOpened():
             raise CameraFault(f"cannot open {name}: {advice}")
@@ -40,16 +44,25 @@ class Stream:
 
     def close(self) -> None:
         self._decoder.capture.release()
+        if self._tunnel:
+            self._tunnel.close()
 
 
-def open_rtsp(url: str) -> Stream:
+def open_rtsp(settings: CameraSettings) -> Stream:
     """Messages give no part of the address, since cameras take passwords in its path and query too."""
-    decoder = Decoder.ffmpeg(
-        url,
-        *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_TIMEOUT_S)),
-        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * STALL_S)),
-    )
-    return Stream(decoder, "the RTSP stream", "check that the camera is on, and its address, user and password")
+    tunnel = Tunnel(settings, OPEN_TIMEOUT_S) if settings.tls else None
+    with ExitStack() as on_failure:
+        if tunnel:
+            on_failure.callback(tunnel.close)
+        decoder = Decoder.ffmpeg(
+            tunnel.url if tunnel else settings.source,
+            *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_TIMEOUT_S)),
+            *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * STALL_S)),
+        )
+        advice = "check that the camera is on, and its address, user and password"
+        stream = Stream(decoder, "the RTSP stream", advice, tunnel)
+        on_failure.pop_all()
+    return stream
 
 
 def open_usb(device: str) -> Stream:

@@ -17,6 +17,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
+from footfall.base.tls import explain_rejection
 from footfall.link.messages import topic
 from footfall.link.security import LinkFault, read_password, tls_context
 from footfall.site.mqtt import MqttSettings
@@ -140,10 +141,8 @@ class Connection(AbstractContextManager["Connection"]):
         try:
             self._client.connect(address.host, address.port, KEEP_ALIVE_S, **options)
         except ssl.SSLCertVerificationError as error:
-            raise LinkFault(
-                f"the certificate of {address} was not accepted ({error.verify_message}): "
-                "check ca_file, the host name in url, and the clock"
-            ) from None
+            reason = explain_rejection(error)
+            raise LinkFault(f"the certificate of {address} was not accepted, because {reason}") from None
         except socket.gaierror:
             raise LinkFault(f"cannot find the host {address.host}: check url, and the network's DNS") from None
         except OSError as error:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from footfall.base.errors import FootfallError
+from footfall.base.tls import verifying_context
 from footfall.site.mqtt import MqttSettings
 
 CREDENTIAL_STORE = "/etc/credstore"  # where systemd looks, so a command outside the unit looks here too
@@ -33,12 +34,13 @@ def read_password(settings: MqttSettings) -> bytes | None:
 
 
 def tls_context(settings: MqttSettings) -> ssl.SSLContext:
-    loading = f"ca_file {settings.ca_file}"
+    loading = f"cert_file {settings.cert_file} and its key"
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
+        context = verifying_context(settings.ca_file)
         if settings.cert_file:
-            loading = f"cert_file {settings.cert_file} and its key"
             context.load_cert_chain(settings.cert_file, settings.key_file, password=b"")  # never prompt
+    except FootfallError as error:
+        raise LinkFault(str(error)) from None
     except ssl.SSLError:
         raise LinkFault(f"cannot load {loading}: they must be PEM files that match, with no passphrase") from None
     except OSError as error:

@@ -9,16 +9,25 @@ import msgspec
 STREAM = re.compile(r"rtsps?://[^/\s]\S*")
 # Also matches a mistyped address, which may hold a password and so must not be repeated as a file's name.
 ADDRESS = re.compile(r"://|^\s*(rtsp|rtmp|http)s?[:/]|:.*@|password=", re.IGNORECASE)
+SHA256_DIGITS = re.compile(r"[0-9A-Fa-f]{64}")
 
 
 class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: Annotated[str, msgspec.Meta(min_length=1)] = "picamera"
     fps: Annotated[float, msgspec.Meta(ge=1, le=60)] = 15.0  # live sources only; CPU grows in proportion
     speed: Annotated[float, msgspec.Meta(ge=0.01)] = 1.0  # files only
+    ca_file: Path | None = None  # the system's authorities, if absent
+    fingerprint: str | None = None  # SHA-256 of the one certificate to trust, whoever signed it
 
     def __post_init__(self) -> None:
         if "\0" in self.source or (self.kind == "file" and ADDRESS.search(self.source)):
             raise ValueError('source must be "picamera", a device such as "/dev/video0", "rtsp://..." or a video file')
+        if (self.ca_file or self.fingerprint is not None) and not self.tls:
+            raise ValueError("ca_file and fingerprint need a source that starts with rtsps://")
+        if self.fingerprint is not None:
+            if self.ca_file:
+                raise ValueError("give ca_file or fingerprint, not both")
+            msgspec.structs.force_setattr(self, "fingerprint", _as_openssl_prints(self.fingerprint))
 
     def __repr__(self) -> str:
         return f"CameraSettings({self.kind}, fps={self.fps}, speed={self.speed})"
@@ -32,5 +41,17 @@ class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return "rtsp" if STREAM.fullmatch(self.source) else "file"
 
     @property
+    def tls(self) -> bool:
+        return self.source.startswith("rtsps://")
+
+    @property
     def file(self) -> Path | None:
         return Path(self.source) if self.kind == "file" else None
+
+
+def _as_openssl_prints(fingerprint: str) -> str:
+    """Browsers show one with spaces or with nothing between its bytes, and in either case."""
+    digits = re.sub(r"[:\s]", "", fingerprint)
+    if not SHA256_DIGITS.fullmatch(digits):
+        raise ValueError("fingerprint must be the certificate's SHA-256, which has 64 hexadecimal digits")
+    return bytes.fromhex(digits).hex(":").upper()
