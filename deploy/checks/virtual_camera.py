@@ -1,11 +1,12 @@
 """Captures from libcamera's virtual camera through real picamera2. `virtual-camera` runs this."""
 
+import gc
 import mmap
 import os
 import sys
 import threading
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from importlib.metadata import version
 from typing import Any
 from unittest.mock import MagicMock, patch
@@ -14,6 +15,8 @@ import libcamera
 
 from footfall.base.frame import Frame
 from footfall.camera import CameraSettings, Source, open_source
+from footfall.camera.live import CameraFault
+from footfall.camera.picamera import PiCamera
 
 # For previews and raw files, which Footfall does not use.
 sys.modules.update(dict.fromkeys(("kms", "pidng", "pidng.camdefs", "pidng.core"), MagicMock()))
@@ -82,6 +85,25 @@ def check_recovery(source: Source) -> None:
     print("the camera is reopened, and frames come again")
 
 
+def check_retries(what: str) -> None:
+    counts = []
+    for _ in range(2):
+        for _ in range(50):
+            with suppress(CameraFault):
+                PiCamera(15)
+                raise AssertionError(f"it opened {what}")
+        gc.collect()
+        counts.append(sum(map(_is_open, range(1024))))
+    assert counts[0] == counts[1], counts
+    print(f"50 more tries of {what} leave {counts[1]} descriptors open, as before")
+
+
+def _is_open(descriptor: int) -> bool:
+    with suppress(OSError):
+        return bool(os.fstat(descriptor))
+    return False
+
+
 def main() -> None:
     print(f"picamera2 {version('picamera2')}, libcamera {libcamera.CameraManager.singleton().version}")
     with (
@@ -89,10 +111,16 @@ def main() -> None:
         patch.object(Picamera2, "_get_raw_modes", return_value=[{"format": "NV12", "size": (640, 480)}]),
         patch.object(Picamera2, "sensor_modes", []),  # it has no sensor
         patch.object(libcamera.FrameMetadata, "status", libcamera.FrameMetadata.Status.Success),  # it sets none
-        open_source(CameraSettings("picamera")) as source,
     ):
-        check_capture(source)
-        check_recovery(source)
+        with patch.object(Picamera2, "global_camera_info", return_value=[]):
+            check_retries("an absent camera")
+        with patch.object(picamera2, "DmaAllocator", side_effect=PermissionError):
+            check_retries("a camera with no DMA heap")
+        with Picamera2():
+            check_retries("a busy camera")
+        with open_source(CameraSettings("picamera")) as source:
+            check_capture(source)
+            check_recovery(source)
     assert "camera" not in [thread.name for thread in threading.enumerate()]
     print("it closes cleanly")
 

@@ -1,14 +1,16 @@
+import os
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from footfall.camera import CameraSettings, open_source
-from footfall.camera.picamera import choose_mode
-from support.cameras import await_fault, next_frame
+from footfall.camera.live import CameraFault
+from footfall.camera.picamera import PiCamera, choose_mode
+from support.cameras import await_fault, next_frame, open_descriptors
 
 
 def mode(size, view, fps):
@@ -28,24 +30,25 @@ IMX708 = [
 
 
 class FakePicamera2:
-    """Gives red pictures whose rows are padded with zeros."""
+    """Gives red pictures whose rows are padded with zeros. It opens and closes its pipe as picamera2 0.3.38 does."""
 
     sensor_modes = IMX708
-    camera_controls = ("FrameDurationLimits",)
+    camera_controls = ("FrameDurationLimits", "AeExposureMode")
+    discarded_frames = 7
 
     def __init__(self):
-        self.present, self.stalled, self.job_pending, self.held, self.closes = True, False, False, 0, []
-
-    def __call__(self):
+        reading, self.notifyme_w = os.pipe()
+        self.notifymeread, self.is_open = os.fdopen(reading, "rb"), False
+        self.job_pending, self.held = False, 0
         if not self.present:
             raise IndexError("list index out of range")
-        return self
+        self.is_open = True
 
     def create_video_configuration(self, **wanted):
         return wanted
 
     def configure(self, wanted):
-        self.wanted = wanted
+        type(self).wanted = wanted
 
     def camera_configuration(self):
         return {"main": self.wanted["main"] | {"stride": 704}}
@@ -59,11 +62,12 @@ class FakePicamera2:
 
     def capture_request(self, wait):
         time.sleep(0.01)
-        if self.stalled:
+        if self.stalled or (1 + self.discarded_frames) * self.wanted["controls"]["FrameDurationLimits"][0] > 1e6 * wait:
             self.job_pending = True
             raise TimeoutError
         self.held += 1
-        return SimpleNamespace(get_metadata=lambda: {"SensorTimestamp": time.monotonic_ns()}, release=self.release)
+        metadata = {"SensorTimestamp": time.monotonic_ns()}
+        return SimpleNamespace(get_metadata=lambda: metadata, release=self.release, buffer=self.buffer)
 
     def release(self):
         self.held -= 1
@@ -72,19 +76,30 @@ class FakePicamera2:
         self.job_pending = False
 
     def close(self):
+        if not self.is_open:
+            return
         self.closes.append("would hang" if self.job_pending or self.held else "clean")
+        if self.unplugged:
+            raise RuntimeError("Failed to release camera")
+        self.is_open = False
+        self.notifymeread.close()
+        os.close(self.notifyme_w)
 
-    @contextmanager
-    def mapped(self, request, stream, reshape, write):
-        yield SimpleNamespace(array=self.buffer)
+
+@contextmanager
+def mapped(request, stream, reshape, write):
+    yield SimpleNamespace(array=request.buffer)
 
 
 @pytest.fixture
 def camera(monkeypatch):
-    camera = FakePicamera2()
+    """The class of every camera that the test opens."""
+    state = {"present": True, "stalled": False, "unplugged": False, "closes": []}
+    camera = type("Picamera2", (FakePicamera2,), state)
+    controls = SimpleNamespace(AeExposureModeEnum=SimpleNamespace(Short="short"))
     colour_spaces = SimpleNamespace(Smpte170m=lambda: "limited BT.601")
-    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=camera, MappedArray=camera.mapped))
-    monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(ColorSpace=colour_spaces))
+    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=camera, MappedArray=mapped))
+    monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(ColorSpace=colour_spaces, controls=controls))
     return camera
 
 
@@ -106,7 +121,7 @@ def test_frames_have_the_sensors_shape_and_no_padding(camera):
     assert frame.size == (640, 360)
     assert [np.unique(plane).tolist() for plane in (frame.luma, *frame.chroma)] == [[82], [90], [240]]
     assert camera.wanted["sensor"] == {"output_size": (2304, 1296), "bit_depth": 10}
-    assert camera.wanted["controls"] == {"FrameDurationLimits": (50_000, 50_000)}
+    assert camera.wanted["controls"] == {"FrameDurationLimits": (50_000, 50_000), "AeExposureMode": "short"}
     assert camera.closes == ["clean"]
 
 
@@ -122,6 +137,36 @@ def test_an_absent_then_stalled_camera_is_reported_and_reopened(camera):
         next_frame(source)
     assert len(camera.closes) >= 2
     assert set(camera.closes) == {"clean"}
+
+
+@pytest.mark.parametrize(("fps", "frame_us"), [(1, 200_000), (2, 166_667), (4, 125_000), (5, 200_000), (15, 66_667)])
+def test_the_first_picture_comes_in_time_at_any_rate(camera, fps, frame_us):
+    with open_source(CameraSettings(fps=fps)) as source:
+        next_frame(source)
+    assert camera.wanted["controls"]["FrameDurationLimits"] == (frame_us, frame_us)
+
+
+@pytest.mark.parametrize("fault", [{"present": False}, {"unplugged": True}, {"sensor_modes": None}, {}])
+def test_trying_again_leaves_no_descriptor_open(camera, fault):
+    """Guards against a device that, after some hours with no camera, has too many descriptors to reach its broker."""
+    for name, value in fault.items():
+        setattr(camera, name, value)
+    before = open_descriptors()
+    for _ in range(20):
+        with suppress(CameraFault, TypeError):
+            PiCamera(15).close()
+    assert open_descriptors() <= before
+
+
+def test_an_older_picamera2_does_not_load_pyav(camera, tmp_path, monkeypatch):
+    (tmp_path / "av.py").write_text("raise AssertionError('PyAV was loaded')")
+    (tmp_path / "picamera2.py").write_text("import av\nfrom rest_of_picamera2 import *")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "rest_of_picamera2", sys.modules.pop("picamera2"))
+    monkeypatch.delitem(sys.modules, "av", raising=False)
+    PiCamera(15).close()
+    assert camera.closes == ["clean"]
+    assert "av" not in sys.modules
 
 
 def test_without_picamera2_it_says_what_to_install(monkeypatch):

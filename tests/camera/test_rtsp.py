@@ -1,4 +1,3 @@
-import os
 import shutil
 import signal
 import socket
@@ -11,9 +10,9 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from footfall.camera import CameraSettings, open_source, stream, tunnel
+from footfall.camera import CameraSettings, open_source, stream
 from footfall.camera.live import CameraFault
-from support.cameras import await_fault, next_frame, rtsp_server
+from support.cameras import await_fault, next_frame, open_descriptors, rtsp_server
 from support.secured import issue
 from support.videos import make_video
 
@@ -42,12 +41,6 @@ def secured(video):
     with rtsp_server(video, folder / "camera.crt", folder / "camera.key") as process:
         process.url, process.folder = f"rtsps://admin:hunter2@{process.address}/street", folder
         yield process
-
-
-@pytest.fixture(autouse=True)
-def own_ffmpeg_options(monkeypatch):
-    monkeypatch.setenv(tunnel.FFMPEG_OPTIONS, "")
-    monkeypatch.delenv(tunnel.FFMPEG_OPTIONS)
 
 
 def fingerprint(certificate):
@@ -106,7 +99,7 @@ def test_each_fault_of_a_secured_camera_is_told_apart_and_leaves_nothing_open(se
     url, own, other = secured.url, secured.folder / "camera.crt", secured.folder / "stranger.crt"
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+        before = open_descriptors()
         for settings, words in [
             (CameraSettings(url, ca_file=other), "not signed by a trusted authority"),
             (CameraSettings(url, fingerprint=fingerprint(other)), "is not the one that"),
@@ -119,21 +112,22 @@ def test_each_fault_of_a_secured_camera_is_told_apart_and_leaves_nothing_open(se
             with pytest.raises(CameraFault, match=words) as fault:
                 stream.open_rtsp(settings)
             assert not any(word in str(fault.value) for word in ("hunter", "localhost"))
-        assert len(os.listdir("/proc/self/fd")) == descriptors  # noqa: PTH208
+        assert open_descriptors() <= before
 
 
 @contextmanager
-def answering(folder, name, answer=b""):
-    """A TLS server with this certificate. Yields its address, and a list of all that it is sent."""
+def answering(folder, name, *answers):
+    """A TLS server that gives these answers in turn. Yields its address, and a list of all that it is sent."""
     context, heard = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
     context.load_cert_chain(folder / f"{name}.crt", folder / f"{name}.key")
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
             with suppress(OSError), context.wrap_socket(self.request, server_side=True) as link:
-                if request := link.recv(4096):
-                    heard.append(request)
-                    link.sendall(answer)
+                for number, (status, rest) in enumerate([*answers, ("404 Not Found", "\r\n")], 1):
+                    if request := link.recv(4096):
+                        heard.append(request)
+                        link.sendall(f"RTSP/1.0 {status}\r\nCSeq: {number}\r\n{rest}".encode())
 
     with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -148,9 +142,18 @@ def test_a_server_with_another_certificate_is_sent_nothing(secured, redirected):
     """Guards against FFmpeg's own TLS, which on bookworm talks to anyone."""
     folder = secured.folder
     with answering(folder, "stranger") as (stranger, overheard):
-        redirection = f"RTSP/1.0 302 Moved\r\nCSeq: 1\r\nLocation: rtsps://{stranger}/street\r\n\r\n"
-        with answering(folder, "camera", redirection.encode()) as (camera, heard):
+        redirection = ("302 Moved", f"Location: rtsps://{stranger}/street\r\n\r\n")
+        with answering(folder, "camera", redirection) as (camera, heard):
             url = f"rtsps://admin:hunter2@{camera if redirected else stranger}/street"
             with open_source(CameraSettings(url, fingerprint=fingerprint(folder / "camera.crt"))) as source:
-                await_fault(source, "cannot open" if redirected else "is not the one")
+                await_fault(source, "redirects" if redirected else "is not the one")
     assert (bool(heard), overheard) == (redirected, [])
+
+
+def test_pictures_are_asked_for_over_tls_and_never_over_udp(secured):
+    streams = "v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
+    described = ("200 OK", f"Content-Length: {len(streams)}\r\n\r\n{streams}")
+    answers = [("200 OK", "\r\n"), described, ("461 Unsupported Transport", "\r\n")]
+    with answering(secured.folder, "camera", *answers) as (camera, heard), pytest.raises(CameraFault, match="over TCP"):
+        stream.open_rtsp(CameraSettings(f"rtsps://{camera}/street", ca_file=secured.folder / "camera.crt"))
+    assert [b"RTP/AVP/TCP" in request for request in heard if request.startswith(b"SETUP")] == [True]

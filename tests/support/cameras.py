@@ -21,6 +21,10 @@ def await_fault(source, words):
         assert time.monotonic() < give_up_s, source.fault
 
 
+def open_descriptors():
+    return len(list(Path("/dev/fd").iterdir()))
+
+
 @contextmanager
 def rtsp_server(path, *tls_files):
     command = ["/usr/bin/python3", Path(__file__).parents[1] / "camera/rtsp_server.py", path, "admin", "hunter2"]

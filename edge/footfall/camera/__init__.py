@@ -9,7 +9,6 @@ from footfall.camera.picamera import PiCamera
 from footfall.camera.playback import Playback
 from footfall.camera.source import EndOfVideo, Source
 from footfall.camera.stream import open_rtsp, open_usb
-from footfall.camera.tunnel import confine_ffmpeg
 from footfall.site.camera import CameraSettings
 
 __all__ = ["CameraSettings", "EndOfVideo", "Source", "open_source"]
@@ -24,8 +23,6 @@ def open_source(settings: CameraSettings) -> Source:
         case "usb":
             return LiveSource(partial(open_usb, settings.source), settings.fps)
         case "rtsp":
-            if settings.tls:
-                confine_ffmpeg()
             return LiveSource(partial(open_rtsp, settings), settings.fps)
         case "file":
             return Playback(Path(settings.source), settings.speed)

@@ -14,6 +14,7 @@ from footfall.base.frame import Size
 SMALLEST_SIDE_PX = 16
 LARGEST_SIDE_PX = 8192
 SIDE_LIMITS = f"each side must be from {SMALLEST_SIDE_PX} to {LARGEST_SIDE_PX} pixels"
+FFMPEG_OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS"
 
 
 @cache
@@ -23,6 +24,8 @@ def configure_opencv() -> None:
     Their messages would show a stream's address with its password, and bury Footfall's own message.
     """
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    # UDP loses parts of pictures. OpenCV 5 prefers TCP unless this is set, and 4.11 only if it is set, to anything.
+    os.environ[FFMPEG_OPTIONS] = f"rtsp_flags;prefer_tcp|{os.environ.get(FFMPEG_OPTIONS, '')}".removesuffix("|")
     (cv2 if hasattr(cv2, "setLogLevel") else cv2.utils.logging).setLogLevel(0)  # OpenCV 4.11 and 5 differ
     cv2.setNumThreads(1)
 

@@ -59,7 +59,7 @@ def open_rtsp(settings: CameraSettings) -> Stream:
             *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * OPEN_TIMEOUT_S)),
             *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * STALL_S)),
         )
-        advice = "check that the camera is on, and its address, user and password"
+        advice = (tunnel and tunnel.fault) or "check that the camera is on, and its address, user and password"
         stream = Stream(decoder, "the RTSP stream", advice, tunnel)
         on_failure.pop_all()
     return stream

@@ -5,7 +5,6 @@ and the build for trixie does not say why it refuses one. FFmpeg therefore speak
 """
 
 import hashlib
-import os
 import selectors
 import socket
 import ssl
@@ -22,24 +21,15 @@ RTSPS_PORT = 322
 LOOPBACK = "127.0.0.1"
 CHUNK_BYTES = 65_536  # more than a TLS record, so that a read leaves nothing buffered where `select` cannot see it
 POLL_S = 0.1  # the longest that closing waits
-FFMPEG_OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS"
-ONLY_THE_TUNNEL = "rtsp_transport;tcp|protocol_blacklist;tls"
-
-
-def confine_ffmpeg() -> None:
-    """Keep FFmpeg from taking pictures over UDP, and from following a redirection with its own TLS.
-
-    This affects the whole process, since OpenCV takes these options only from the environment.
-    """
-    options = os.environ.get(FFMPEG_OPTIONS, "")
-    if not options.endswith(ONLY_THE_TUNNEL):
-        os.environ[FFMPEG_OPTIONS] = f"{options}|{ONLY_THE_TUNNEL}".removeprefix("|")
+# Either would lead FFmpeg away from the verified connection, and OpenCV 4.11 takes no option that forbids them.
+REDIRECTION, UDP_REQUEST = b"RTSP/1.0 3", b"client_port="
 
 
 class Tunnel:
     """Serves one connection at `url`. Nothing is sent to a camera whose certificate is not accepted."""
 
     def __init__(self, settings: CameraSettings, timeout_s: float) -> None:
+        self.fault: str | None = None  # why the tunnel ended the connection, if it did
         self._camera = _connect(settings, timeout_s)
         self._timeout_s = timeout_s
         self._listener = socket.create_server((LOOPBACK, 0))
@@ -81,12 +71,18 @@ class Tunnel:
                         return
 
     def _pass_on(self, sender: socket.socket, receiver: socket.socket) -> bool:
-        """Return whether the sender is still connected."""
+        """Return whether the connection goes on."""
         sender.setblocking(False)  # what came may be only part of a record, or one that holds no data
         try:
             data = sender.recv(CHUNK_BYTES)
         except (ssl.SSLWantReadError, BlockingIOError):
             return True
+        if sender is self._camera and data.startswith(REDIRECTION):
+            self.fault = "the camera redirects its stream to another address: give that one as source"
+        if receiver is self._camera and UDP_REQUEST in data:
+            self.fault = "the camera will not send pictures over its TLS connection: allow RTP over TCP in its settings"
+        if self.fault:
+            return False
         receiver.settimeout(self._timeout_s)
         receiver.sendall(data)
         return bool(data)
