@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from footfall.base.errors import FootfallError
+from footfall.base.token_bucket import TokenBucket
+from footfall.link import uplink
 from footfall.link.messages import BY_TOPIC
 from footfall.service import control
 from support.appliance import (
@@ -260,6 +262,27 @@ def test_a_turned_camera_stays_turned_through_a_restart_until_its_view_is_confir
     live_through(site, Day(script, wall_s=NOON_S + 60, boot="second"), pipeline)
     assert [record["observed"] for record in delivered(listener, 2)][1:] == [0, 1, 1]
     assert pipeline.started_with == [LEARNED, []]
+
+
+def test_a_confirmed_view_is_reported_at_once_however_many_changes_came_before(tmp_path, broker, listener, monkeypatch):
+    monkeypatch.setattr(uplink, "CHANGES_PER_S", 0)
+    other_street = town(seed=1)
+
+    def reported(state):
+        return eventually(lambda: listener.last("status").get("camera", {}).get("state") == state)
+
+    def script(day):
+        yield from day.showing(20) + day.showing(30, other_street)
+        reported("turned")
+        while limits[-1].spend():
+            pass
+        control.ask(tmp_path / "state", control.ConfirmView(unmoved=False))
+        yield from day.showing(2, other_street)
+        assert reported("ok")
+
+    limits = []
+    monkeypatch.setattr(uplink, "TokenBucket", lambda *rate: limits.append(TokenBucket(*rate)) or limits[-1])
+    live_through(write_site(tmp_path, broker.url, interval_s=60), Day(script))
 
 
 def test_two_services_cannot_share_a_state_folder(tmp_path):

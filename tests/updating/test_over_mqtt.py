@@ -13,10 +13,11 @@ from footfall.site.geometry import Geometry
 from footfall.site.writer import with_geometry
 from footfall_tools.fleet import push as push_module
 from footfall_tools.fleet.keys import HEADING
-from support.appliance import DEVICE
+from support.appliance import DEVICE, open_service
 from support.brokers import eventually, seqs, summed
 from support.bundles import as_bytes, blind, good
 from support.pushing import KEY, LEFT, MIDDLE, SPARE, STRANGER, device_running, signed, trusting
+from support.strict_broker import strict_broker
 from support.workstation import tools
 
 SHIPPED = load_model().name
@@ -136,3 +137,12 @@ def test_a_staged_roll_out_stops_at_a_failure_and_otherwise_goes_on(tmp_path, br
         assert "b: tuned promoted: forced by the operator" in push("good.npz", "--force")
         with pytest.raises(FootfallError, match="knows no device 'c'"):
             push("good.npz", "--device", "c")
+
+
+@pytest.mark.usefixtures("push")
+def test_a_named_device_is_followed_where_wildcards_bring_no_retained_message(tmp_path, broker, listener):
+    Path("left.toml").write_text(with_geometry("", Geometry(lines=(LEFT,))))
+    with open_service(tmp_path, broker.url, more=trusting(KEY)), strict_broker(broker.port) as front:
+        eventually(lambda: listener.heard("update/state"))
+        said = tools("push", "left.toml", "--broker", front.url, "--key", "key", "--device", DEVICE)
+    assert "applied" in said.splitlines()[-1]

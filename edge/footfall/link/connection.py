@@ -1,12 +1,14 @@
 """One connection to the broker, driven by one thread.
 
 paho's own thread, queue and reconnection are left unused. Its queue would repeat what the outbox already holds, its
-back-off has no jitter, and an exception in its thread leaves a client that looks connected and sends nothing.
+back-off has no jitter, and an exception in its thread leaves a client that looks connected and sends nothing. paho
+also ignores the limits that an MQTT 5 broker states on connecting, so they are kept here.
 """
 
 import socket
 import ssl
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
@@ -26,6 +28,9 @@ KEEP_ALIVE_S = 120  # longer than the default interval, so that counts make ping
 CONNECT_TIMEOUT_S = 10.0
 ANSWER_TIMEOUT_S = 30.0  # the link is taken to have hung if an answer is this late
 LARGEST_INCOMING_BYTES = 2_000_000  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
+MOST_UNANSWERED = 20  # mosquitto's default, and paho's; a broker may ask for fewer
+PUBLISH_HEADER_BYTES = 10  # at most, beside the topic and the payload
+TOO_LARGE = "Packet too large"
 PROTOCOLS = {"5": mqtt.MQTTv5, "3.1.1": mqtt.MQTTv311}
 
 Answered = Callable[[str | None], None]  # given the reason for a refusal, or None for success
@@ -48,6 +53,9 @@ class Connection(AbstractContextManager["Connection"]):
         self.received: list[mqtt.MQTTMessage] = []
         self._address = settings.address
         self._awaited: dict[int, Answered] = {}
+        self._held_back: deque[tuple[str, bytes, Answered, bool]] = deque()
+        self._oversized: deque[Answered] = deque()
+        self._most_unanswered, self._largest_packet_bytes = MOST_UNANSWERED, float("inf")
         self._answers: list[tuple[int, ReasonCode]] = []
         self._connect_reason: ReasonCode | None = None
         self._heard_s = time.monotonic()
@@ -60,7 +68,7 @@ class Connection(AbstractContextManager["Connection"]):
             reconnect_on_failure=False,
         )
         client.connect_timeout = CONNECT_TIMEOUT_S
-        client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(self, "_connect_reason", reason)
+        client.on_connect = lambda _client, _data, _flags, reason, properties: self._connected(reason, properties)
         client.on_publish = lambda _client, _data, mid, reason, _properties: self._answers.append((mid, reason))
         client.on_subscribe = lambda _client, _data, mid, reasons, _properties: self._answers.append((mid, reasons[0]))
         client.on_message = lambda _client, _data, message: self.received.append(message)
@@ -79,7 +87,7 @@ class Connection(AbstractContextManager["Connection"]):
 
     @property
     def in_flight(self) -> int:
-        return len(self._awaited)
+        return len(self._awaited) + len(self._held_back) + len(self._oversized)
 
     @property
     def congested(self) -> bool:
@@ -93,13 +101,22 @@ class Connection(AbstractContextManager["Connection"]):
     def subscribe(self, name: str, answered: Answered | None = None, *, qos: int = 1) -> None:
         self._expect(*self._client.subscribe(name, qos), answered)
 
+    def unsubscribe(self, name: str) -> None:
+        self._expect(*self._client.unsubscribe(name), None)
+
     def acknowledge(self, message: mqtt.MQTTMessage) -> None:
         self._client.ack(message.mid, message.qos)
 
     def publish(self, name: str, payload: bytes, answered: Answered | None = None, *, retain: bool = False) -> None:
-        """Publish at QoS 1 if `answered` is given, and otherwise at QoS 0."""
-        sent = self._client.publish(name, payload, qos=1 if answered else 0, retain=retain)
-        self._expect(sent.rc, sent.mid, answered)
+        """Publish at QoS 1 if `answered` is given, and otherwise at QoS 0. `poll` gives the answer."""
+        if PUBLISH_HEADER_BYTES + len(name.encode()) + len(payload) > self._largest_packet_bytes:
+            if answered:
+                self._oversized.append(answered)
+        elif answered:
+            self._held_back.append((name, payload, answered, retain))
+            self._send_held_back()
+        else:
+            self._send(name, payload, None, retain)
 
     def poll(self, timeout_s: float) -> None:
         """Wait for traffic, and pass on the broker's answers."""
@@ -111,6 +128,9 @@ class Connection(AbstractContextManager["Connection"]):
                 answered(str(reason) if reason.is_failure else None)
         if not alive:
             raise self._lost()
+        while self._oversized:
+            self._oversized.popleft()(f"{TOO_LARGE}: its limit is {self._largest_packet_bytes} bytes")
+        self._send_held_back()
         if self._awaited and time.monotonic() - self._heard_s > ANSWER_TIMEOUT_S:
             raise LinkFault(f"the broker at {self._address} has stopped answering")
 
@@ -118,6 +138,22 @@ class Connection(AbstractContextManager["Connection"]):
         if error_type is None:
             self._client.disconnect()  # otherwise the broker publishes the will
         self._drop()
+
+    def _send_held_back(self) -> None:
+        while self._held_back and len(self._awaited) < self._most_unanswered:
+            self._send(*self._held_back.popleft())
+
+    def _send(self, name: str, payload: bytes, answered: Answered | None, retain: bool) -> None:
+        sent = self._client.publish(name, payload, qos=1 if answered else 0, retain=retain)
+        self._expect(sent.rc, sent.mid, answered)
+
+    def _connected(self, reason: ReasonCode, limits: Properties | None) -> None:
+        """A broker disconnects a client that breaks one of these limits (MQTT 5, section 3.2.2.3)."""
+        self._connect_reason = reason
+        self._most_unanswered = min(MOST_UNANSWERED, getattr(limits, "ReceiveMaximum", MOST_UNANSWERED))
+        self._largest_packet_bytes = getattr(limits, "MaximumPacketSize", self._largest_packet_bytes)
+        # paho's public setter refuses once there is a connection.
+        self._client._keepalive = getattr(limits, "ServerKeepAlive", 0) or KEEP_ALIVE_S
 
     def _expect(self, result: int, mid: int | None, answered: Answered | None) -> None:
         if result != mqtt.MQTT_ERR_SUCCESS or mid is None:
@@ -183,3 +219,5 @@ class Connection(AbstractContextManager["Connection"]):
         # The callbacks form a reference cycle, which would keep the client's sockets open until the next collection.
         self._client.on_connect = self._client.on_publish = self._client.on_subscribe = self._client.on_message = None
         self._awaited.clear()
+        self._held_back.clear()
+        self._oversized.clear()

@@ -11,7 +11,7 @@ from typing import Protocol
 import msgspec
 
 from footfall.base.token_bucket import TokenBucket
-from footfall.link.connection import Connection
+from footfall.link.connection import TOO_LARGE, Connection
 from footfall.link.delivery import Delivery, Resends
 from footfall.link.envelope import KINDS, set_topic
 from footfall.link.inbox import Inbox
@@ -84,6 +84,10 @@ class Uplink:
             self._closing.wait(self._retry_s * random.uniform(0.5, 1))  # so that devices do not all retry at once
             self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
             self.crossings.clear()  # they are too old to be sent as live messages
+
+    def expect_change(self) -> None:
+        """Have the next changes reported at once, however many came before. An operator is waiting for them."""
+        self._changes = TokenBucket(CHANGE_BURST, CHANGES_PER_S)
 
     def close(self, within_s: float) -> None:
         """Ask `run` to deliver what it can, say that the device is offline, and return."""
@@ -171,4 +175,5 @@ class Uplink:
 
 
 def explain_refusal(name: str, reason: str) -> str:
-    return f"the broker refused a message on {name} ({reason}): allow this topic in the broker's ACL"
+    cure = "raise the broker's limit" if reason.startswith(TOO_LARGE) else "allow this topic in the broker's ACL"
+    return f"the broker refused a message on {name} ({reason}): {cure}"

@@ -118,6 +118,8 @@ class Service(AbstractContextManager["Service"]):
             case control.AddCheckCount(check):
                 self._retained.add_check_count(check)
             case control.ConfirmView(unmoved):
+                if self.uplink:
+                    self.uplink.expect_change()
                 self._sink.confirm_view(unmoved)
                 log.info("The operator has confirmed the view.")
         return None

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from support.databases import status
+from support.strict_broker import strict_broker
 from support.workstation import tools
 
 
@@ -61,3 +62,14 @@ def test_a_fleet_larger_than_the_brokers_queue_is_seen_whole(broker, listener):
     sent.wait_for_publish()
     found = json.loads(tools("fleet", "--broker", broker.url, "--json"))["devices"]
     assert sum(one["online"] and one["status"] is not None for one in found) == 1500
+
+
+def test_listed_devices_are_seen_where_wildcards_bring_no_retained_message(broker, retain, tmp_path):
+    names = [f"pole-{number}" for number in range(15)]  # they have more topics than a connection may subscribe to
+    for name in names:
+        retain(name)
+    (tmp_path / "devices.csv").write_text("\n".join(["id", *names]))
+    with strict_broker(broker.port) as front:
+        assert "give --devices" in tools("fleet", "--broker", front.url)
+        found = tools("fleet", "--broker", front.url, "--devices", tmp_path / "devices.csv", "--check", "--json")
+    assert {one["device"] for one in json.loads(found)["devices"] if one["online"]} == set(names)

@@ -58,7 +58,8 @@ def provision(
         raise FootfallError(str(error)) from None
     if not keys.exists() or not (public_keys := load_site(keys).updates.public_keys):
         raise FootfallError(f"there are no public keys in {keys}: run `footfall-tools keygen`, or give --keys")
-    known = cache(partial(_read_devices, str(output / "operator/broker.toml")))
+    replaced = [entry.replaces for entry in entries if entry.replaces]
+    known = cache(partial(_read_devices, str(output / "operator/broker.toml"), replaced))
     provisioner = Provisioner(output, broker, public_keys, lambda name: known()[name].geometry)
     provisioner.write_files(entries)
     serving = sum(not entry.retired for entry in entries)
@@ -95,10 +96,10 @@ def push(
     update = read_update(file, force, replace) if file else Update("model", str(rollback).encode(), "roll back")
     signing_key, listed = load_key(key), in_service(device_list) if device_list else []
     with connect(broker_settings(broker)) as connection:
-        monitor = FleetMonitor(connection)
+        monitor = FleetMonitor(connection, [*(device or ()), *listed])
         chosen = choose_devices(monitor.devices, [*(device or ()), *(monitor.devices if everyone else ())], site or ())
         if not (targets := list(dict.fromkeys([*chosen, *listed]))):
-            raise FootfallError("the broker knows no device")
+            raise FootfallError("the broker knows no device: name them with --device or --devices")
         wait_s = FIRST_DEVICES_WAIT_S * bool(first) if wait is None else wait
         Push(monitor, update, signing_key, partial(print, flush=True)).roll_out(targets, first, wait_s)
 
@@ -115,12 +116,13 @@ def fleet(
     from footfall_tools.fleet import overview
     from footfall_tools.fleet.device_list import in_service
 
-    listed, devices = in_service(device_list) if device_list else None, _read_devices(broker)
+    listed = in_service(device_list) if device_list else []
+    devices = _read_devices(broker, listed)
     summaries = overview.summarise({name: devices[name] for name in listed or devices}, time.time(), stale_after)
     if as_json:
         print(overview.as_json(summaries))
     elif not summaries:
-        print("The broker knows no device, or its ACL does not let this user read footfall/#.")
+        print("The broker knows no device. Check that its ACL lets this user read footfall/#, or give --devices.")
     else:
         Console(width=None if Console().is_terminal else UNLIMITED_COLUMNS).print(overview.as_table(summaries))
         print("", *(remark for summary in summaries for remark in overview.remarks(summary)), sep="\n")
@@ -154,8 +156,8 @@ def collect(
     print(f"Stored {collector.stored} new records.")
 
 
-def _read_devices(broker: str) -> dict[str, "Device"]:
+def _read_devices(broker: str, expected: list[str]) -> dict[str, "Device"]:
     from footfall_tools.fleet.monitor import FleetMonitor, connect
 
     with connect(broker_settings(broker)) as connection:
-        return FleetMonitor(connection).devices
+        return FleetMonitor(connection, expected).devices

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -17,6 +18,8 @@ from footfall_tools.store.validation import KINDS, ReceivedStatus, read_message,
 QUIET_S = 0.5  # MQTT does not say when the retained messages are all sent
 LONGEST_WAIT_S = 20.0
 FIELDS = {"status": "status", "geometry": "geometry", "update/state": "updates"}
+SUBJECTS = ("availability", *FIELDS)
+NAMED_AT_ONCE = 10  # AWS IoT Core allows a connection 50 subscriptions, and 100 messages a second
 
 
 @dataclass
@@ -33,27 +36,47 @@ def connect(settings: MqttSettings) -> Connection:
 
 
 class FleetMonitor:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, expected: Collection[str] = ()) -> None:
+        """Some brokers give a retained message only for its exact topic. There, just the `expected` devices are seen."""
         self.connection = connection
         self.devices: dict[str, Device] = defaultdict(Device)
         self._retained_s = time.monotonic()
-        for name in ("availability", *FIELDS):
-            connection.subscribe(topic("+", name), self._subscribed, qos=0)
-            while connection.in_flight:  # one at a time, since a broker limits what it queues for a client
-                self.poll(QUIET_S)
-        deadline_s = time.monotonic() + LONGEST_WAIT_S
-        while time.monotonic() < min(self._retained_s + QUIET_S, deadline_s):
-            self.poll(QUIET_S / 5)
+        self._has_retained = False
+        # One at a time, since a broker limits what it queues for a client.
+        self._read_retained([topic("+", subject)] for subject in SUBJECTS)
+        if not self._has_retained:
+            self._ask_by_name(list(expected))
 
     def poll(self, timeout_s: float) -> None:
         self.connection.poll(timeout_s)
         while self.connection.received:
             message = self.connection.received.pop(0)
             if message.retain:
-                self._retained_s = time.monotonic()
+                self._retained_s, self._has_retained = time.monotonic(), True
             if message.payload:
                 with suppress(ValueError):
                     self._record(*split_topic(message.topic), bytes(message.payload))
+
+    def _ask_by_name(self, devices: list[str]) -> None:
+        """The wildcards stay, and bring whatever the devices send later."""
+        for start in range(0, len(devices), NAMED_AT_ONCE):
+            topics = [topic(name, subject) for name in devices[start : start + NAMED_AT_ONCE] for subject in SUBJECTS]
+            self._read_retained([topics])
+            for name in topics:
+                self.connection.unsubscribe(name)
+        for name in self.devices.keys() - devices:  # those that happened to speak would pass for the whole fleet
+            del self.devices[name]
+
+    def _read_retained(self, groups: Iterable[list[str]]) -> None:
+        """Subscribe to each group of topics in turn, and wait until their retained messages have come."""
+        for topics in groups:
+            for name in topics:
+                self.connection.subscribe(name, self._subscribed, qos=0)
+            while self.connection.in_flight:
+                self.poll(QUIET_S)
+        deadline_s = time.monotonic() + LONGEST_WAIT_S
+        while time.monotonic() < min(self._retained_s + QUIET_S, deadline_s):
+            self.poll(QUIET_S / 5)
 
     def _subscribed(self, refusal: str | None) -> None:
         if refusal:
