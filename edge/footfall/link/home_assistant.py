@@ -1,7 +1,8 @@
 """Home Assistant's MQTT device discovery: sensors for each class and direction of each line, each zone, and health."""
 
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import msgspec
 from footfall.counting.crossings import DIRECTIONS
 from footfall.counting.intervals import ByLine
 from footfall.link.messages import Totals, topic
-from footfall.site.geometry import Line, Zone
+from footfall.site.geometry import Geometry, Line, Zone
 
 
 class RoadUser(NamedTuple):
@@ -35,7 +36,14 @@ def sensor_key(line: str, direction: str) -> str:
     return f"{direction}_{hashlib.sha256(line.encode()).hexdigest()[:12]}"
 
 
-def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones: Sequence[Zone] = ()) -> bytes:
+def discovery(
+    device: str, site: str, version: str, lines: Sequence[Line], zones: Sequence[Zone], history: Iterable[Geometry]
+) -> bytes:
+    """The sensors of any other line or zone in `history` are removed.
+
+    Home Assistant keeps a sensor that is merely left out, and removes one that is listed with only its platform. The
+    entry stays for as long as the history has it, so that a Home Assistant that was cut off still gets it.
+    """
     status = {"state_topic": topic(device, "status"), "entity_category": "diagnostic"}
     components: dict[str, dict[str, Any]] = {
         "camera": {"platform": "sensor", "name": "Camera", "value_template": "{{ value_json.camera.state }}", **status},
@@ -52,10 +60,28 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones
             **status,
         },
     }
+    components.update(_counting_sensors(device, lines, zones))
+    removed = {
+        key: {"platform": "sensor"} for one in history for key, _ in _counting_sensors(device, one.lines, one.zones)
+    }
+    announced = {key: {**part, "unique_id": f"footfall_{device}_{key}"} for key, part in components.items()}
+    return msgspec.json.encode(
+        {
+            "device": {"identifiers": [f"footfall_{device}"], "name": site, "model": "Footfall", "sw_version": version},
+            "origin": {"name": "Footfall", "sw_version": version},
+            "availability_topic": topic(device, "availability"),
+            "components": removed | announced,
+        }
+    )
+
+
+def _counting_sensors(
+    device: str, lines: Sequence[Line], zones: Sequence[Zone]
+) -> Iterator[tuple[str, dict[str, Any]]]:
     for user, line in product((PEDESTRIAN, CYCLIST), lines):
         for direction, label in zip(DIRECTIONS, (line.labels.inward, line.labels.outward), strict=True):
             key = user.key_prefix + sensor_key(line.name, direction)
-            components[key] = {
+            sensor = {
                 "platform": "sensor",
                 "name": f"{line.name} {label}{user.name_suffix}",
                 "icon": user.icon,
@@ -64,24 +90,23 @@ def discovery(device: str, site: str, version: str, lines: Sequence[Line], zones
                 "state_topic": topic(device, "totals"),
                 "value_template": f"{{{{ value_json.totals.{key} }}}}",
             }
-    for index, zone in enumerate(zones):
-        components[sensor_key(zone.name, "zone")] = {
+            yield key, sensor
+    for zone in zones:
+        sensor = {
             "platform": "sensor",
             "name": f"{zone.name} occupancy",
             "icon": "mdi:account-group",
             "state_class": "measurement",
             "unit_of_measurement": "people",
             "state_topic": topic(device, "occupancy"),
-            "value_template": f"{{{{ (value_json.zones.values() | list)[{index}] }}}}",  # by index, not by name
+            "value_template": f"{{{{ value_json.zones.get({_template_text(zone.name)}) }}}}",
         }
-    return msgspec.json.encode(
-        {
-            "device": {"identifiers": [f"footfall_{device}"], "name": site, "model": "Footfall", "sw_version": version},
-            "origin": {"name": "Footfall", "sw_version": version},
-            "availability_topic": topic(device, "availability"),
-            "components": {key: {**part, "unique_id": f"footfall_{device}_{key}"} for key, part in components.items()},
-        }
-    )
+        yield sensor_key(zone.name, "zone"), sensor
+
+
+def _template_text(text: str) -> str:
+    """A Jinja string in which every character but an ASCII letter or digit is escaped, so that none is read as code."""
+    return "'" + re.sub(r"[^A-Za-z0-9]", lambda found: f"\\U{ord(found[0]):08x}", text) + "'"
 
 
 def totals(lines: Sequence[Line], pedestrians: ByLine, cyclists: ByLine) -> bytes:

@@ -39,7 +39,8 @@ class RetainedMessages:
         if mqtt and mqtt.home_assistant and closed:
             geometry = self._updater.in_force.geometry
             lines, zones = geometry.lines, geometry.zones if mqtt.occupancy else ()
-            config = home_assistant.discovery(device.id, device.site, VERSION, lines, zones)
+            history = [revision.geometry for revision in self._updater.revisions.history.revisions]
+            config = home_assistant.discovery(device.id, device.site, VERSION, lines, zones, history)
             self._for_home_assistant = {
                 home_assistant.discovery_topic(device.id): config,
                 topic(device.id, "totals"): home_assistant.totals(lines, closed.totals, closed.cyclist_totals),
