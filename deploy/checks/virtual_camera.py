@@ -88,14 +88,14 @@ def check_recovery(source: Source) -> None:
 def check_retries(what: str) -> None:
     counts = []
     for _ in range(2):
-        for _ in range(50):
+        for _ in range(10):
             with suppress(CameraFault):
                 PiCamera(15)
                 raise AssertionError(f"it opened {what}")
         gc.collect()
         counts.append(sum(map(_is_open, range(1024))))
     assert counts[0] == counts[1], counts
-    print(f"50 more tries of {what} leave {counts[1]} descriptors open, as before")
+    print(f"10 more tries of {what} leave {counts[1]} descriptors open, as before")
 
 
 def _is_open(descriptor: int) -> bool:

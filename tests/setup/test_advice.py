@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from footfall.base.frame import Size
 from footfall.setup.advice import advise
 from footfall.setup.figures import figures, to_correct
-from footfall.site.geometry import Distance, Geometry, Line, Person, Scene
+from footfall.site.geometry import Distance, Geometry, Line, Person, Scene, Zone
 from footfall.vision.perspective import Perspective, stated_perspective
 from support.boxes import camera_at
 from support.strolls import SIZE
@@ -55,3 +56,31 @@ def test_figures_at_one_distance_are_said_to_be_of_no_use():
 def test_a_distance_in_the_sky_is_said_not_to_fit():
     scene = Scene(distance=Distance((0.2, 0.1), (0.8, 0.1), 5))
     assert "measured distance" in next(advise(Geometry(scene), FROM_EYE_LEVEL, SIZE, [], 0))
+
+
+def area(name, left, top, right, bottom):
+    return Zone(name, ((left, top), (right, top), (right, bottom), (left, bottom)))
+
+
+@pytest.mark.parametrize(
+    ("ignore", "hidden"),
+    [
+        ([area("road", 0.4, 0, 0.6, 1)], ["The line “gate”"]),
+        ([area("far", 0.4, 0, 0.6, 0.6), area("near", 0.3, 0.5, 0.7, 1)], ["The line “gate”"]),
+        ([area("road", 0, 0, 1, 0.7)], ["The zone “stop”"]),
+        ([area("window", 0.7, 0, 1, 1), area("post", 0.15, 0, 0.18, 1)], []),
+    ],
+    ids=["inside one", "inside two", "through one", "beside them"],
+)
+def test_a_line_or_zone_in_an_area_to_ignore_is_said_to_count_nobody(ignore, hidden):
+    geometry = Geometry(lines=GATE.lines, zones=(area("stop", 0.1, 0.4, 0.3, 0.6),), ignore=tuple(ignore))
+    for perspective in (None, FROM_A_POLE):
+        advice = advise(geometry, perspective, SIZE, [], 0)
+        assert [text.split(" is in an area to ignore")[0] for text in advice if "counts nobody" in text] == hidden
+
+
+def test_the_height_that_is_needed_follows_the_pictures_shape():
+    """Camera Module 3 gives 640x360, and so needs a larger share than a 4:3 camera."""
+    for size, share in ((SIZE, "7%"), (Size(640, 360), "9%")):
+        (advice,) = advise(GATE, FROM_A_POLE, size, [walk(0, 1, y=0.1)], 0)
+        assert f"where {share} is needed" in advice

@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,7 @@ path = "own.npz"
 [updates]
 public_keys = ["AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8="]
 """
+SECURED = '[camera]\nsource = "rtsps://127.0.0.1/live"\n'
 LINE = '[[lines]]\nname = "a"\nfrom = [0, 0]\nto = [1, 1]\n'
 
 
@@ -85,6 +87,24 @@ def test_without_lines_it_counts_down_the_middle_and_says_so(load, text):
     assert site.mqtt is None
 
 
+@pytest.mark.parametrize("written", ["ab" * 32, ":".join(["AB"] * 32), "Ab " * 32])
+def test_a_fingerprint_is_read_as_openssl_and_browsers_show_it(load, written):
+    assert load(f'{SECURED}fingerprint = "{written}"').camera.fingerprint == ":".join(["AB"] * 32)
+
+
+def test_a_line_in_an_area_to_ignore_gets_a_notice(load):
+    site = load(LINE + '[[ignore]]\nname = "road"\npoints = [[0, 0], [1, 0], [1, 1], [0, 1]]')
+    assert site.notices() == ["The line “a” is in an area to ignore, so it counts nobody. Move one of them."]
+
+
+def test_the_largest_geometry_is_within_the_limits(load):
+    corners = [[round(0.5 + 0.4 * turn(step / 10.2), 4) for turn in (math.cos, math.sin)] for step in range(64)]
+    site = load(
+        "".join(f'[[{kind}]]\nname = "{n}"\npoints = {corners}\n' for kind in ("zones", "ignore") for n in range(32))
+    )
+    assert (len(site.zones), len(site.ignore)) == (32, 32)
+
+
 def test_a_name_may_be_in_any_script(load):
     name = "پیاده\u200cرو\u00a01"
     assert load(LINE.replace('"a"', f'"{name}"')).lines[0].name == name
@@ -118,7 +138,13 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         (LINE.replace('"a"', '"\\u001b[2J"'), "name must be from 1 to 64 printable characters"),
         ('[updates]\npublic_keys = ["abc"]', "Ed25519 public key"),
         ("\n[camera\n", "is not valid TOML: Expected ']' at the end of a table declaration (at line 2"),
-        pytest.param("a = " + "[" * 5000, "is not valid TOML", id="deep"),
+        pytest.param("a = " + "[" * 5000, "nested too deeply", id="deep"),
+        pytest.param("\n" + "a." * 10_000 + "a = 1", "a key has over 64 parts (at line 2)", id="long key"),
+        pytest.param("[" + """'a' . "\\"".""" * 2000 + "a]", "a key has over 64 parts", id="long header"),
+        pytest.param("".join(f"{n}{'.a' * 60} = 1\n" for n in range(400)), "over 20000 dots", id="many keys"),
+        ('[camera]\nsource = "rtsp://127.0.0.1"\nca_file = "a"', "need a source that starts with rtsps://"),
+        (SECURED + 'fingerprint = "AB:CD"', "camera: fingerprint must be the certificate's SHA-256"),
+        (SECURED + f'ca_file = "a"\nfingerprint = "{"ab" * 32}"', "not both"),
         pytest.param("#" * 300_000, "the limit is 256 KB", id="large"),
     ],
 )

@@ -8,6 +8,7 @@ from footfall.base.arrays import Doubles
 from footfall.base.frame import Size
 from footfall.counting.ground import fit_ground
 from footfall.site.geometry import Geometry, Line
+from footfall.site.overlaps import hidden_shapes
 from footfall.vision.perspective import Perspective, stated_perspective
 
 LEAST_HEIGHT_PX = 32  # at working size; people are found from 25, and children are shorter than the rest
@@ -25,6 +26,7 @@ def advise(
     """Paths are rows of time, x and y."""
     if geometry.scene.people and not stated_perspective(geometry.scene.people, size):
         yield "The figures are all at one distance, so they are not used. Move one nearer or further away."
+    yield from hidden_shapes(geometry)
     if not paths and watched_s > NOBODY_SEEN_S:
         yield "Nobody has been followed yet. If people have passed, they are too small, or the picture is too dark."
     if perspective is None:

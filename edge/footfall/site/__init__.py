@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import tomllib
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,13 @@ from typing import Any
 import msgspec
 
 from footfall.base.errors import FootfallError
+from footfall.base.toml import parse_toml
 from footfall.site.camera import CameraSettings
 from footfall.site.detector import Stages
 from footfall.site.device import CountsSettings, DeviceSettings
 from footfall.site.geometry import DEFAULT_LINES, Geometry, Line, Scene, Zone
 from footfall.site.mqtt import MqttSettings
+from footfall.site.overlaps import hidden_shapes
 
 LARGEST_FILE_KB = 256
 PUBLIC_KEY = re.compile(r"[A-Za-z0-9+/]{43}=")  # Ed25519's 32 bytes, in base64
@@ -66,9 +67,8 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def notices(self) -> list[str]:
         """Return a sentence for each thing that the user may not expect of these settings."""
-        if self.lines is DEFAULT_LINES:
-            return ["No lines are set: counting on one down the middle of the picture, with 'in' to the right."]
-        return []
+        default_line = "No lines are set: counting on one down the middle of the picture, with 'in' to the right."
+        return [default_line] * (self.lines is DEFAULT_LINES) + list(hidden_shapes(self.geometry))
 
 
 def load_site(path: Path | None) -> Site:
@@ -101,12 +101,12 @@ def _read_table(path: Path) -> dict[str, Any]:
             text = file.read(LARGEST_FILE_KB * 1024 + 1)
         if len(text) > LARGEST_FILE_KB * 1024:
             raise FootfallError(f"{path} is too large for a site file: the limit is {LARGEST_FILE_KB} KB")
-        return tomllib.loads(text)
+        return parse_toml(text)
     except OSError as error:
         raise FootfallError(f"cannot read the site file {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise FootfallError(f"{path} is not UTF-8 text: save the site file as UTF-8") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise FootfallError(f"{path} is not valid TOML: {error}") from None
 
 
