@@ -27,6 +27,12 @@ def moved(right=0.0, down=0.0):
     return np.roll(TOWN, (round(down * 480), round(right * 640)), axis=(0, 1))
 
 
+def warped(right=0.0, zoom=1.0, roll_deg=0.0):
+    motion = cv2.getRotationMatrix2D((320, 240), roll_deg, zoom)
+    motion[0, 2] += right * 640
+    return cv2.warpAffine(TOWN, motion, (640, 480), borderMode=cv2.BORDER_REFLECT)
+
+
 def crowded(seed):
     picture = TOWN.copy()
     for x, y in np.random.default_rng(seed).integers((0, 150), (640, 480), (50, 2)).tolist():
@@ -57,10 +63,14 @@ def test_ordinary_life_raises_no_alarm(pictures):
         (moved(right=0.06), "turned"),
         (moved(down=-0.1), "turned"),
         (town(2), "turned"),
+        (warped(right=0.08, zoom=1.08), "turned"),
+        (warped(right=0.03, zoom=1.08), "turned"),
+        (warped(zoom=1.13), "turned"),
+        (warped(roll_deg=7), "turned"),
         (cv2.GaussianBlur(150 + TOWN // 4, (0, 0), 25), "covered"),
         (np.full_like(TOWN, 20), "dark"),
     ],
-    ids=["panned", "tilted", "elsewhere", "fogged", "night"],
+    ids=["panned", "tilted", "elsewhere", "knocked", "nudged", "zoomed", "rolled", "fogged", "night"],
 )
 def test_a_fault_lasts_until_the_view_is_restored(picture, state):
     watcher = Watcher()
@@ -77,6 +87,12 @@ def test_a_street_that_is_slowly_rebuilt_is_followed_but_a_slow_slip_is_not():
     watcher = Watcher()
     watcher.states(moved(right) for right in np.linspace(0, 0.08, 2000))
     assert watcher.view.state == "turned"
+
+
+def test_a_view_that_wavers_about_the_limit_stays_turned():
+    watcher = Watcher()
+    watcher.states([warped(zoom=1.13)] * 25)
+    assert watcher.states(warped(zoom=1.11 + 0.02 * np.cos(second / 4)) for second in range(100)) == {"turned"}
 
 
 def test_an_accepted_view_joins_the_first():

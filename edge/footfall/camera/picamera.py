@@ -133,7 +133,7 @@ def _close_whole(camera: Any) -> None:
 
 @contextmanager
 def _without_pyav() -> Iterator[None]:
-    """Up to 0.3.33, picamera2 imports PyAV for its encoders, which Footfall does not use. That loads a second FFmpeg."""
+    """Up to 0.3.33, picamera2 imports PyAV, and so a second FFmpeg, for encoders that Footfall does not use."""
     stand_in = ModuleType("av")
     sys.modules.setdefault("av", stand_in)
     try:

@@ -1,9 +1,12 @@
 """Whether the camera still sees the street that it was set up for, judged from a thumbnail each second.
 
 A view is known by the directions of its edges, which light, colour and contrast change little. A few views are
-remembered. The street by night or under snow is added to them once it has partly matched one of them.
+remembered. The street by night or under snow is added to them once it has partly matched one of them. A camera
+that has zoomed or rolled still matches in place near one point, so the picture's tiles are also followed one by one.
 """
 
+import math
+from itertools import product
 from typing import Literal
 
 import cv2
@@ -28,6 +31,12 @@ SETTLING_LOOKS = 5
 TOLERATED_PX = 2  # of the thumbnail, about 3% of the picture: a swaying pole
 LEAST_MATCH = 0.2  # higher raises false alarms when the light changes, and lower misses a turn to another street
 SHIFT_ADVANTAGE = 1.3  # how much better a shifted view must match than the view in place
+SURE_MATCH = 0.75  # from here the tiles are not followed, which saves a millisecond; lower misses some zooms
+TILE_PX, TILE_REACH_PX = 20, 12  # how large a tile is, and how far away it is looked for
+LEAST_TILE_MATCH = 0.2  # higher loses the tiles under a strong zoom
+LEAST_AGREEING_TILES = 5  # on one shift, zoom and roll; fewer can agree by chance where snow or a van hides the rest
+AGREEMENT_PX = 1.2
+MOVED_PX, RESTORED_PX = 3.0, 2.5  # of the tile that moved most; the gap keeps a view at the limit from flickering
 WORTH_REMEMBERING, FAMILIAR_MATCH = 0.3, 0.6  # a view whose match lies between these is remembered too
 STEADY_S = 30.0  # it must stay there this long, since a camera that is being turned also matches partly for a while
 REMEMBER_PERIOD_S = 600.0  # shorter follows dusk more closely, and writes more
@@ -107,9 +116,15 @@ class ViewWatch:
                 best, best_view, best_shift = float(in_place.max()), index, (int(near[row]), int(near[column]))
             if best >= FAMILIAR_MATCH:
                 break
-        if not (WORTH_REMEMBERING <= best < FAMILIAR_MATCH and best >= best_anywhere):
-            self._remember_due_s = max(self._remember_due_s, time_s + STEADY_S)
+        partly_matches = best >= max(WORTH_REMEMBERING, best_anywhere)
         if best < LEAST_MATCH or best_anywhere > SHIFT_ADVANTAGE * best:
+            moved_px: float | None = math.inf
+        else:
+            moved_px = 0.0 if best >= SURE_MATCH else _movement_px(self._edges, _unpack(self._views[best_view][0]))
+        surely_in_place = partly_matches if moved_px is None else moved_px <= RESTORED_PX
+        if not (surely_in_place and partly_matches and best < FAMILIAR_MATCH):
+            self._remember_due_s = max(self._remember_due_s, time_s + STEADY_S)
+        if (moved_px or 0) > MOVED_PX or (self.remembered.turned and not surely_in_place):
             return False
         self._views.insert(0, self._views.pop(best_view))
         if time_s >= self._remember_due_s:
@@ -130,6 +145,29 @@ class ViewWatch:
 
 def _unpack(view: bytes) -> Edges:
     return np.frombuffer(view, np.int8).astype(np.float32).view(np.complex64).reshape(HEIGHT, WIDTH)
+
+
+def _movement_px(edges: Edges, known: Edges) -> float | None:
+    """How far the known view's tiles have moved at most, or None if too few agree on how the camera moved."""
+    now, before = (one.view(np.float32).reshape(HEIGHT, WIDTH, 2) for one in (edges, known))
+    reach = TILE_REACH_PX
+    now = np.pad(now, ((reach, reach), (reach, reach), (0, 0)))
+    corners = list(product(range(0, WIDTH, TILE_PX), range(0, HEIGHT, TILE_PX)))
+    found = []
+    for left, top in corners:
+        tile = before[top : top + TILE_PX, left : left + TILE_PX]
+        around = now[top : top + TILE_PX + 2 * reach, left : left + TILE_PX + 2 * reach]
+        _, match, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(around, tile, cv2.TM_CCOEFF_NORMED))
+        if match >= LEAST_TILE_MATCH:
+            found.append(((left, top), (left + x - reach, top + y - reach)))
+    if len(found) < LEAST_AGREEING_TILES:
+        return None
+    starts, ends = np.array(found, np.float32).swapaxes(0, 1).copy()
+    motion, agreeing = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=AGREEMENT_PX)
+    if motion is None or agreeing.sum() < LEAST_AGREEING_TILES:
+        return None
+    places = np.array(corners)
+    return float(np.abs(places @ motion[:, :2].T + motion[:, 2] - places).max())
 
 
 def _spectrum(edges: Edges) -> Edges:

@@ -37,7 +37,7 @@ def connect(settings: MqttSettings) -> Connection:
 
 class FleetMonitor:
     def __init__(self, connection: Connection, expected: Collection[str] = ()) -> None:
-        """Some brokers give a retained message only for its exact topic. There, just the `expected` devices are seen."""
+        """Some brokers give a retained message only for its exact topic. They show just the `expected` devices."""
         self.connection = connection
         self.devices: dict[str, Device] = defaultdict(Device)
         self._retained_s = time.monotonic()
