@@ -186,7 +186,7 @@ def test_each_form_of_gt_txt_reads_the_same(tmp_path, text):
     assert find_clips(tmp_path)[0].rows.tolist() == [[1, 2, 3, 4, 5, 6, 1, 1, 1]]
 
 
-@pytest.mark.parametrize("line", ["1;2;3;4;5;6", "0,2,3,4,5,6", "1,2,3,4,0,6", "1,2,3,4,nan,6", "1,2,3", "1,1,9,9,9,9"])
+@pytest.mark.parametrize("line", ["1|2|3|4|5|6", "0,2,3,4,5,6", "1,2,3,4,0,6", "1,2,3,4,nan,6", "1,2,3", "1,1,9,9,9,9"])
 def test_a_wrong_row_is_named(tmp_path, line):
     (tmp_path / "video.mp4").touch()
     (tmp_path / "gt.txt").write_text(f"1,1,3,4,5,6\n{line}\n")

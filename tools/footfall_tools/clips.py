@@ -3,7 +3,8 @@
 A clip that is only evaluated may have a list of its crossings in place of gt.txt.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -14,12 +15,14 @@ import numpy as np
 from footfall.base.arrays import Bools, Bytes, Doubles
 from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
+from footfall_tools.class_names import PEDESTRIAN, read_classes
+from footfall_tools.json_files import read_json
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
 HEADER = "frame,id,left,top,width,height,conf,class,visibility"
 COLUMNS = 9
-PEDESTRIAN, RIDER, DISTRACTOR = 1, 2, 8  # MOTChallenge's classes
+LABELS_FOLDER = "gt"  # where MOTChallenge and CVAT put gt.txt
 
 
 class LabelledFrames(msgspec.Struct):
@@ -59,7 +62,9 @@ def numbered_pictures(video: Video, numbers: range) -> Iterator[tuple[int, Bytes
 def find_clips(folder: Path, truths: Sequence[str] = ("gt.txt",)) -> list[Clip]:
     """The clip in a folder, or those in its subfolders. A clip has at least one of the files in `truths`."""
     for depth in ("", "*/"):
-        if folders := {path.parent for name in truths for path in folder.glob(depth + name)}:
+        folders = {path.parent for name in truths for path in folder.glob(depth + name)}
+        apart = (path.parent for path in folder.glob(f"{depth}{LABELS_FOLDER}/gt.txt"))
+        if folders := folders | {labels.parent for labels in apart if not any(labels.glob("video.*"))}:
             return [_read_clip(each) for each in sorted(folders)]
     raise FootfallError(f"There is no {' or '.join(truths)} in {folder} or in its subfolders.")
 
@@ -68,20 +73,17 @@ def _read_clip(folder: Path) -> Clip:
     videos = sorted(folder.glob("video.*"))
     if len(videos) != 1:
         raise FootfallError(f"{folder} needs one video, named like video.mp4, and has {len(videos)}.")
-    about, path = About(), folder / "about.json"
-    if path.exists():
-        try:
-            about = msgspec.json.decode(path.read_text("utf-8-sig"), type=About)
-        except ValueError as error:
-            raise FootfallError(f"{path}: {error}") from error
+    path = folder / "about.json"
+    about = read_json(path, About) if path.exists() else About()
     place = about.place or folder.name
-    if not (folder / "gt.txt").exists():
+    labels = next(filter(Path.exists, (folder / "gt.txt", folder / LABELS_FOLDER / "gt.txt")), None)
+    if labels is None:
         return Clip(folder, videos[0], place, range(0), np.empty((0, COLUMNS)))
-    rows = read_labels(folder / "gt.txt")
+    rows = read_labels(labels)
     steps = np.diff(np.unique(rows[:, FRAME]))
     if about.labelled_frames is None and len(steps) > 1 and steps.min() > 1:
         raise FootfallError(
-            f"{folder / 'gt.txt'} labels no two frames in a row. Say which are labelled in {path}, for instance "
+            f"{labels} labels no two frames in a row. Say which are labelled in {path}, for instance "
             f'{{"labelled_frames": {{"first": {rows[:, FRAME].min():.0f}, "step": {steps.min():.0f}}}}}'
         )
     frames = about.labelled_frames or LabelledFrames()
@@ -90,12 +92,16 @@ def _read_clip(folder: Path) -> Clip:
 
 
 def read_labels(path: Path) -> Doubles:
-    """The rows of a MOTChallenge file, each with all the columns of HEADER."""
-    rows, seen = [], set()
+    """The rows of a MOTChallenge file, each with all the columns of HEADER.
+
+    CVAT numbers the classes by a labels.txt beside it. They are returned as MOTChallenge's.
+    """
+    rows, seen, names = [], set(), path.with_name("labels.txt")
+    classes = read_classes(names) if names.exists() else None
     try:
         for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
-            if line.strip(", \t"):
-                rows.append(_read_row(line, f"{path}, line {number}"))
+            if line.strip(",; \t"):
+                rows.append(_read_row(line, classes, f"{path}, line {number}"))
                 frame, identity = rows[-1][FRAME], rows[-1][IDENTITY]
                 if identity >= 0 and (frame, identity) in seen:
                     raise FootfallError(f"{path}, line {number}: id {identity:g} is already in frame {frame:g}.")
@@ -105,10 +111,10 @@ def read_labels(path: Path) -> Doubles:
     return np.array(rows).reshape(-1, COLUMNS)
 
 
-def _read_row(line: str, where: str) -> list[float]:
+def _read_row(line: str, classes: Mapping[int, int] | None, where: str) -> list[float]:
     """Files of 2015 stop after `conf`, or go on with -1 or a position in the world; they hold only pedestrians."""
     try:
-        row = [float(field.strip(' \t"')) for field in line.rstrip(", \t").split(",")]
+        row = [float(field.strip(' \t"')) for field in _fields(line.strip().rstrip(",; \t"))]
     except ValueError:
         row = []
     if not 6 <= len(row) <= 10 or not np.isfinite(row).all():
@@ -117,4 +123,15 @@ def _read_row(line: str, where: str) -> list[float]:
         raise FootfallError(f"{where}: frames are whole numbers from 1, and a box needs a width and a height.")
     if len(row) == 10 or row[CLASS : CLASS + 1] == [-1]:
         row = row[:CLASS]
+    if classes and len(row) > CLASS:
+        if row[CLASS] not in classes:
+            raise FootfallError(f"{where}: the labels.txt beside it names no class {row[CLASS]:g}.")
+        row[CLASS] = classes[int(row[CLASS])]
     return row + [1.0] * (COLUMNS - len(row))
+
+
+def _fields(line: str) -> list[str]:
+    """A spreadsheet that puts semicolons or tabs between numbers may write decimal commas in them."""
+    if ";" in line or ("\t" in line and not re.search(r",\s|\s,", line)):
+        return line.replace(",", ".").split(";" if ";" in line else "\t")
+    return line.split(",")

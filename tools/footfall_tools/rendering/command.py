@@ -10,7 +10,7 @@ import numpy as np
 from footfall.base.errors import FootfallError
 from footfall.recording.render import open_writer
 from footfall.vision.boxes import rectangles
-from footfall_tools.clips import DISTRACTOR, PEDESTRIAN, RIDER
+from footfall_tools.class_names import DISTRACTOR, PEDESTRIAN, RIDER
 from footfall_tools.rendering.footage import Footage, Wishes, findable, true_crossings
 
 

@@ -13,7 +13,9 @@ from footfall.base.arrays import Bytes, Doubles
 from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
 from footfall.vision.median import median_of
-from footfall_tools.clips import CLASS, FRAME, RECTANGLE, RIDER, Clip, find_clips, numbered_pictures
+from footfall_tools.class_names import PEDESTRIAN, RIDER, class_named
+from footfall_tools.clips import CLASS, FRAME, RECTANGLE, Clip, find_clips, numbered_pictures
+from footfall_tools.json_files import read_json
 from footfall_tools.training.cutouts import Cutout, cut_by_difference, cut_by_mask
 from footfall_tools.training.recipe import Data
 
@@ -21,6 +23,7 @@ MEDIAN_FRAMES = 21  # the labelled frames around each one, whose median is its e
 LONGEST_SIDE_PX = 960
 BELOW_RIDER = 0.13  # of the height of a box on a rider alone; the ground is this far below it
 NO_RECTANGLES = np.empty((0, 4))
+COCO_FILES = ("annotations.json", "result.json", "annotations/instances_*.json")  # ours, Label Studio's and CVAT's
 
 
 class Picture(NamedTuple):
@@ -45,13 +48,18 @@ class CocoImage(msgspec.Struct):
     mask_file: str | None = None
 
 
+class CocoAttributes(msgspec.Struct, frozen=True):
+    occluded: bool | int = False
+
+
 class CocoAnnotation(msgspec.Struct):
     image_id: int
     bbox: tuple[float, float, float, float]
     id: int | None = None
     category_id: int = 1
-    iscrowd: int = 0
-    occluded: int = 0
+    iscrowd: bool | int = 0
+    occluded: bool | int = 0
+    attributes: CocoAttributes = CocoAttributes()  # where CVAT puts `occluded`
     mask_id: int = 1
 
 
@@ -124,24 +132,17 @@ def shrunk(picture: Picture, longest_px: int = LONGEST_SIDE_PX) -> Picture:
 
 
 def read_coco(folder: Path, rider_ids: Collection[int] = ()) -> Iterator[tuple[Picture, list[Cutout]]]:
-    path = folder / "annotations.json"
-    try:
-        coco = msgspec.json.decode(path.read_text("utf-8-sig"), type=Coco)
-    except OSError as error:
-        raise FootfallError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise FootfallError(f"{path}: {error}") from error
-    other_things = {
-        category.id for category in coco.categories if category.name.lower() not in ("person", "pedestrian")
-    }
+    path = _coco_file(folder)
+    coco = read_json(path, Coco)
+    other_things = {category.id for category in coco.categories if class_named(category.name) != PEDESTRIAN}
     by_image = defaultdict(list)
     for annotation in coco.annotations:
         if annotation.category_id not in other_things and min(annotation.bbox[2:]) > 0:
             by_image[annotation.image_id].append(annotation)
     for entry in coco.images:
-        image, annotations = _read_image(folder / "images" / entry.file_name), by_image[entry.id]
+        image, annotations = _read_image(_image_file(folder, path, entry.file_name)), by_image[entry.id]
         riders = [a for a in annotations if a.id in rider_ids]
-        ignored = [a for a in annotations if a.iscrowd or a.occluded or a in riders]
+        ignored = [a for a in annotations if a.iscrowd or a.occluded or a.attributes.occluded or a in riders]
         people = [a for a in annotations if a not in ignored]
         cutouts = []
         if entry.mask_file:
@@ -150,6 +151,20 @@ def read_coco(folder: Path, rider_ids: Collection[int] = ()) -> Iterator[tuple[P
                 raise FootfallError(f"The mask {folder / 'masks' / entry.mask_file} is not the size of its image.")
             cutouts = [cut_by_mask(image, mask == a.mask_id) for a in people if (mask == a.mask_id).any()]
         yield shrunk(Picture(image, _boxes(people), _boxes(ignored), riders=_boxes(riders))), cutouts
+
+
+def _coco_file(folder: Path) -> Path:
+    found = next(filter(None, (sorted(folder.glob(pattern)) for pattern in COCO_FILES)), [folder / COCO_FILES[0]])
+    if len(found) > 1:
+        raise FootfallError(f"{folder} has {len(found)} subsets. Export each to a folder of its own.")
+    return found[0]
+
+
+def _image_file(folder: Path, coco_file: Path, name: str) -> Path:
+    """Label Studio's names start with images/, and CVAT has a folder in there for each subset."""
+    name, subset = name.replace("\\", "/"), coco_file.stem.removeprefix("instances_")
+    places = (folder / "images" / name, folder / "images" / subset / name, folder / name)
+    return next(filter(Path.is_file, places), places[0])
 
 
 def _boxes(annotations: list[CocoAnnotation]) -> Doubles:

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from footfall.base.errors import FootfallError
+from footfall.base.toml import parse_toml
 from footfall.model.structure import (
     MOST_DEPTH,
     MOST_FEATURES,
@@ -111,7 +112,7 @@ class Recipe(Section, frozen=True):
 
 def load_recipe(path: Path) -> Recipe:
     try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe)
+        return msgspec.convert(parse_toml(path.read_text("utf-8-sig")), Recipe, str_keys=True)
     except OSError as error:
         raise FootfallError(f"Cannot read the recipe {path}: {error.strerror}.") from error
     except ValueError as error:
