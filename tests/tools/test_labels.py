@@ -56,6 +56,9 @@ def test_the_only_class_is_people_whatever_its_name(tmp_path):
     ("files", "words"),
     [
         ({"labels.txt": "dog\nwalker\ncar"}, "no line that says person or pedestrian"),
+        ({"gt.txt": "1;1;1.050;20,5;30;60"}, "unclear which mark is the decimal one, as in 1.050"),
+        ({"gt.txt": "1\t1\t1,050\t20\t30\t60"}, "unclear which mark"),
+        ({"gt.txt": '1,1,"1,050",20,30,60'}, "line 1: expected the numbers"),
         ({"labels.txt": "person\ncar"}, "line 3: the labels.txt beside it names no class 3"),
         ({"about.json": '{"notes": ' + "[" * 100_000}, "about.json: its lists or objects are nested too deeply"),
     ],

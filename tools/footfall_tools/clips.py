@@ -3,6 +3,7 @@
 A clip that is only evaluated may have a list of its crossings in place of gt.txt.
 """
 
+import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -22,6 +23,7 @@ Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
 HEADER = "frame,id,left,top,width,height,conf,class,visibility"
 COLUMNS = 9
+MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 LABELS_FOLDER = "gt"  # where MOTChallenge and CVAT put gt.txt
 
 
@@ -99,8 +101,8 @@ def read_labels(path: Path) -> Doubles:
     rows, seen, names = [], set(), path.with_name("labels.txt")
     classes = read_classes(names) if names.exists() else None
     try:
-        for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
-            if line.strip(",; \t"):
+        for number, line in enumerate(_with_commas(path.read_text("utf-8-sig"), path).splitlines(), 1):
+            if line.strip(", \t"):
                 rows.append(_read_row(line, classes, f"{path}, line {number}"))
                 frame, identity = rows[-1][FRAME], rows[-1][IDENTITY]
                 if identity >= 0 and (frame, identity) in seen:
@@ -114,8 +116,8 @@ def read_labels(path: Path) -> Doubles:
 def _read_row(line: str, classes: Mapping[int, int] | None, where: str) -> list[float]:
     """Files of 2015 stop after `conf`, or go on with -1 or a position in the world; they hold only pedestrians."""
     try:
-        row = [float(field.strip(' \t"')) for field in _fields(line.strip().rstrip(",; \t"))]
-    except ValueError:
+        row = [float(field.strip(' \t"')) for field in next(csv.reader([line.rstrip(", \t")], skipinitialspace=True))]
+    except (ValueError, csv.Error):
         row = []
     if not 6 <= len(row) <= 10 or not np.isfinite(row).all():
         raise FootfallError(f"{where}: expected the numbers {HEADER} but found {line[:60]!r}.")
@@ -130,8 +132,15 @@ def _read_row(line: str, classes: Mapping[int, int] | None, where: str) -> list[
     return row + [1.0] * (COLUMNS - len(row))
 
 
-def _fields(line: str) -> list[str]:
+def _with_commas(text: str, path: Path) -> str:
     """A spreadsheet that puts semicolons or tabs between numbers may write decimal commas in them."""
-    if ";" in line or ("\t" in line and not re.search(r",\s|\s,", line)):
-        return line.replace(",", ".").split(";" if ";" in line else "\t")
-    return line.split(",")
+    if ";" not in text and ("\t" not in text or re.search(r",\t|\t,", text)):
+        return text
+    marked = re.findall(r"\d*[.,][\d.,]*", text)
+    doubtful = [number for number in marked if MAYBE_THOUSANDS.fullmatch(number)]
+    if ("," in text and "." in text) or (doubtful and doubtful == marked):
+        raise FootfallError(
+            f"{path}: it is unclear which mark is the decimal one, as in {(doubtful or marked)[0]}. "
+            "Save it with commas between the columns, decimal points, and no thousands separators."
+        )
+    return text.replace(",", ".").replace(";" if ";" in text else "\t", ",")

@@ -2,7 +2,7 @@
 
 paho's own thread, queue and reconnection are left unused. Its queue would repeat what the outbox already holds, its
 back-off has no jitter, and an exception in its thread leaves a client that looks connected and sends nothing. paho
-also ignores the limits that an MQTT 5 broker states on connecting, so they are kept here.
+also ignores an MQTT 5 broker's limits on the number and size of messages, so they are kept here.
 """
 
 import socket
@@ -152,8 +152,6 @@ class Connection(AbstractContextManager["Connection"]):
         self._connect_reason = reason
         self._most_unanswered = min(MOST_UNANSWERED, getattr(limits, "ReceiveMaximum", MOST_UNANSWERED))
         self._largest_packet_bytes = getattr(limits, "MaximumPacketSize", self._largest_packet_bytes)
-        # paho's public setter refuses once there is a connection.
-        self._client._keepalive = getattr(limits, "ServerKeepAlive", 0) or KEEP_ALIVE_S
 
     def _expect(self, result: int, mid: int | None, answered: Answered | None) -> None:
         if result != mqtt.MQTT_ERR_SUCCESS or mid is None:
