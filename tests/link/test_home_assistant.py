@@ -37,7 +37,7 @@ def test_a_line_or_zone_that_is_removed_takes_its_sensors_with_it(tmp_path, brok
 
 @pytest.mark.parametrize("name", ["bus-stop", "get", "') }}{{ 7 * 7 }}\\", "café 🚏"])
 def test_a_zones_sensor_shows_that_zone_or_nothing(name):
-    config = json.loads(discovery("a", "site", "1", [], [Zone(name, tuple(map(tuple, CORNERS)))], []))
+    config = json.loads(discovery("a", "site", "1", [], [Zone(name, tuple(map(tuple, CORNERS)))]))
     template = Template(config["components"][sensor_key(name, "zone")]["value_template"])
     assert template.render(value_json={"zones": {"other": 5, name: 3}}) == "3"
     assert template.render(value_json={"zones": {"other": 5}}) == "None"

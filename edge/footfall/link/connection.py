@@ -24,13 +24,13 @@ from footfall.link.messages import topic
 from footfall.link.security import LinkFault, read_password, tls_context
 from footfall.site.mqtt import MqttSettings
 
+MOST_UNANSWERED = 20  # mosquitto's default, and paho's; a broker may ask for fewer
+PUBLISH_HEADER_BYTES = 10  # at most, beside the topic and the payload
+TOO_LARGE = "Packet too large"
 KEEP_ALIVE_S = 120  # longer than the default interval, so that counts make pings unnecessary
 CONNECT_TIMEOUT_S = 10.0
 ANSWER_TIMEOUT_S = 30.0  # the link is taken to have hung if an answer is this late
 LARGEST_INCOMING_BYTES = 2_000_000  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
-MOST_UNANSWERED = 20  # mosquitto's default, and paho's; a broker may ask for fewer
-PUBLISH_HEADER_BYTES = 10  # at most, beside the topic and the payload
-TOO_LARGE = "Packet too large"
 PROTOCOLS = {"5": mqtt.MQTTv5, "3.1.1": mqtt.MQTTv311}
 
 Answered = Callable[[str | None], None]  # given the reason for a refusal, or None for success

@@ -37,7 +37,12 @@ def sensor_key(line: str, direction: str) -> str:
 
 
 def discovery(
-    device: str, site: str, version: str, lines: Sequence[Line], zones: Sequence[Zone], history: Iterable[Geometry]
+    device: str,
+    site: str,
+    version: str,
+    lines: Sequence[Line],
+    zones: Sequence[Zone] = (),
+    history: Iterable[Geometry] = (),
 ) -> bytes:
     """The sensors of any other line or zone in `history` are removed.
 
