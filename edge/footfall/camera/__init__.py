@@ -23,6 +23,6 @@ def open_source(settings: CameraSettings) -> Source:
         case "usb":
             return LiveSource(partial(open_usb, settings.source), settings.fps)
         case "rtsp":
-            return LiveSource(partial(open_rtsp, settings.source), settings.fps)
+            return LiveSource(partial(open_rtsp, settings), settings.fps)
         case "file":
             return Playback(Path(settings.source), settings.speed)
