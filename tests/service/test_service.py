@@ -239,10 +239,15 @@ def test_a_blind_or_turned_camera_is_not_an_empty_street(tmp_path, broker, liste
         eventually(lambda: listener.last("status").get("camera", {}).get("state") == state)
         yield from day.showing(120.25)
 
-    live_through(write_site(tmp_path, broker.url, interval_s=60), Day(script))
+    live_through(write_site(tmp_path, broker.url, interval_s=60), Day(script), every(1))
 
-    observed = [record["observed"] for record in delivered(listener)]
+    records = delivered(listener)
+    observed = [record["observed"] for record in records]
     assert observed == pytest.approx([1, noticed_s / 60, 0, 1, 1], abs=0.06)
+    counted = [record["lines"]["middle"]["in"] for record in records]
+    assert counted == pytest.approx([60 * share for share in observed], abs=1)
+    assert records[-1]["lines"]["middle"]["total_in"] == sum(counted)
+    assert [record.get("observed_only", False) for record in records] == [share < 1 for share in observed]
     assert listener.last("status")["camera"]["state"] == "ok"
 
 
@@ -258,7 +263,11 @@ def test_a_turned_camera_stays_turned_through_a_restart_until_its_view_is_confir
 
     pipeline = every(10)
     live_through(site, Day(script, wall_s=NOON_S + 60, boot="second"), pipeline)
-    assert [record["observed"] for record in delivered(listener, 2)][1:] == [0, 1, 1]
+    records = delivered(listener, 2)
+    assert (records[1]["observed"], records[1]["revision"]) == (0, 1)
+    assert [(record["observed"], record["revision"]) for record in records[-2:]] == [(1, 2), (1, 2)]
+    drawn = listener.last("geometry")
+    assert (drawn["revision"], drawn["views_confirmed"], drawn["earlier"][0]["views_confirmed"]) == (2, 1, 0)
     assert pipeline.started_with == [LEARNED, []]
 
 

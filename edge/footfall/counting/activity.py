@@ -71,10 +71,6 @@ class Activity(msgspec.Struct, frozen=True, omit_defaults=True):
         }
         return replace(self, zones={new: self.zones.get(old, ZoneUse()) for old, new in zones.items()}, flows=flows)
 
-    def without_occupancy(self) -> Self:
-        """For a camera that cannot see, whose zones must not look empty."""
-        return replace(self, zones={name: replace(use, ticks_holding=()) for name, use in self.zones.items()})
-
     def plus(self, other: Self, sign: int = 1) -> "Activity":
         zones = self.zones | {
             name: self.zones.get(name, ZoneUse()).plus(use, sign) for name, use in other.zones.items()

@@ -20,7 +20,7 @@ class Tally(msgspec.Struct, frozen=True, rename={"inward": "in", "outward": "out
 
 
 class CheckCount(msgspec.Struct, frozen=True):
-    """`revision` is the geometry's, and null for a recording."""
+    """`revision` is the geometry's, and `site` is where it was made. Both are null for a recording."""
 
     time: str
     line: str
@@ -29,6 +29,10 @@ class CheckCount(msgspec.Struct, frozen=True):
     revision: int | None
     installer: Tally
     device: Tally
+    site: str | None = None  # 0.1.0 did not keep it
+
+    def made_at(self, site: str) -> "CheckCount":
+        return msgspec.structs.replace(self, site=site)
 
     @property
     def error(self) -> float | None:

@@ -10,16 +10,10 @@ import numpy as np
 
 from footfall.base.arrays import Doubles
 from footfall.base.frame import Size
-from footfall.site.geometry import Basis, Scene
+from footfall.site.geometry import Scene
 from footfall.vision.camera_fit import LENS_UNCERTAINTY, SIGHTING, fit_camera, focal_length_px
 from footfall.vision.camera_model import USUAL_STATURE_M, CameraModel
 from footfall.vision.perspective import Perspective
-
-EXACTNESS: dict[Basis, str] = {
-    "height": "scaled by a typical height and a guessed lens, so it may be a third out",
-    "lens": "scaled by a typical height and the stated lens, so it may be 15% out",
-    "distance": "scaled by a measured distance, so it may be 10% out",
-}
 
 HEIGHT_UNCERTAINTY = (
     0.06  # a measured distance is shared out between the scale and the lens by this and LENS_UNCERTAINTY

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from footfall.counting.checks import CheckCount
 from footfall.counting.doubt import Cause
-from footfall.site.geometry import Basis, Geometry, GeometrySource
+from footfall.site.geometry import Basis, Geometry, GeometrySource, Line
 
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0, le=1e10)]
@@ -85,6 +85,7 @@ class Counts(Message, frozen=True, kw_only=True):
     flows: dict[str, dict[str, Count]] | msgspec.UnsetType = msgspec.UNSET
     speed: Speed | msgspec.UnsetType = msgspec.UNSET
     doubted_s: dict[Cause, Amount] | msgspec.UnsetType = msgspec.UNSET
+    observed_only: bool | msgspec.UnsetType = msgspec.UNSET  # nothing was counted in the time that was not observed
 
 
 class Occupancy(Message, frozen=True, kw_only=True):
@@ -189,14 +190,24 @@ class Totals(Message, frozen=True, kw_only=True):
     totals: dict[str, Count]
 
 
+class EarlierLines(msgspec.Struct, frozen=True):
+    """The lines of a revision that is no longer in force."""
+
+    revision: Count
+    views_confirmed: Count
+    lines: tuple[Line, ...]
+
+
 class GeometryInForce(Message, frozen=True, kw_only=True):
-    """The scene, lines and zones in force."""
+    """The scene, lines and zones in force. `earlier` is oldest first, for a collector that missed those revisions."""
 
     device: str
     site: str
     revision: Count
     source: GeometrySource
     geometry: Geometry
+    views_confirmed: Count = 0  # how often the operator has confirmed that the camera points somewhere new
+    earlier: tuple[EarlierLines, ...] = ()
 
 
 class Comparison(msgspec.Struct, frozen=True):

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from footfall.counting.ground import EXACTNESS
+from footfall.counting.exactness import EXACTNESS
 from footfall.recording.count import Summary
 from footfall.recording.doubts import doubt_warnings
 from footfall.recording.results import ResultStore

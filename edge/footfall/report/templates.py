@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from footfall.counting.ground import EXACTNESS
+from footfall.counting.exactness import EXACTNESS
 from footfall.report.chart import HALF_HEIGHT
 
 

@@ -37,18 +37,21 @@ class ServiceSink:
         return time_s >= self._tick_due_s or self._recorder.interval_ends_by(time_s)
 
     def add_activity(self, activity: Activity) -> None:
-        self._recorder.add_activity(activity if self._camera.sees_street else activity.without_occupancy())
+        if self._camera.sees_street:
+            self._recorder.add_activity(activity)
         self._preview.add_activity(activity)
 
     def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
-        crossings = outcome.crossings, outcome.cyclist_crossings
+        # What a blind camera finds is only previewed, so that a record's counts all come from its observed time.
+        counted = outcome if self._camera.sees_street else Outcome(outcome.points[:0], [], outcome.finished)
+        crossings = counted.crossings, counted.cyclist_crossings
         if frame is None:
             self._recorder.advance(self._recorder.time_s, False, *crossings)
             self._camera.end_pipeline(pipeline)
         else:
             self._preview.add_outcome(pipeline, outcome, frame)
             self._recorder.advance(frame.time_s, self._camera.add_frame(frame.time_s), *crossings)
-        self._live.add(outcome, self._recorder.now)
+        self._live.add(counted, self._recorder.now)
         if frame and (trial := self._updater.trial):
             trial.observe(pipeline.look_again, outcome, frame.time_s)
 

@@ -116,9 +116,12 @@ class Service(AbstractContextManager["Service"]):
             case control.UseSiteFile(geometry):
                 self._revisions.use_site_file(geometry)
             case control.AddCheckCount(check):
-                self._retained.add_check_count(check)
+                self._retained.add_check_count(check.made_at(self._site.device.site))
             case control.ConfirmView(unmoved):
                 self._sink.confirm_view(unmoved)
+                if not unmoved:
+                    self._revisions.confirm_view()
+                    self._wake_writer.set()
                 log.info("The operator has confirmed the view.")
         return None
 

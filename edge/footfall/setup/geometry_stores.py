@@ -38,7 +38,7 @@ class StateFolderStore:
     """The store for a camera that no service holds. The service will start with its geometry and its model."""
 
     def __init__(self, site: Site, model: Model) -> None:
-        self._folder, self._site_file = site.device.state_dir, site.geometry
+        self._folder, self._site_name, self._site_file = site.device.state_dir, site.device.site, site.geometry
         self._model_name, self.model = ModelStore(self._folder, NamedModel(model.name, model)).in_force
 
     def read(self) -> InForce:
@@ -50,7 +50,7 @@ class StateFolderStore:
 
     def add_check_count(self, check: CheckCount) -> None:
         with self._holding_folder_lock():
-            add_check(self._folder / CHECKS_FILE, check)
+            add_check(self._folder / CHECKS_FILE, check.made_at(self._site_name))
 
     @contextmanager
     def _holding_folder_lock(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from footfall.base.errors import FootfallError
 from footfall.camera.scaling import to_bgr
 from footfall.counting.activity import Activity, ZoneUse
 from footfall.counting.crossings import LineTotals
-from footfall.counting.ground import EXACTNESS
+from footfall.counting.exactness import EXACTNESS
 from footfall.counting.remedies import doubt_warning
 from footfall.link.paths import PathCollector
 from footfall.service.preview import PreviewUpdate, Still

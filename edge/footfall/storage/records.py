@@ -24,6 +24,8 @@ class Record(msgspec.Struct, frozen=True):
         speed_m_s, walking_s = activity.speed_m_s, round(activity.walking_ms / 1000, 1)
         start, end = _corrected(interval.start, syncs), _corrected(interval.end, syncs)
         length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
+        observed = round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3)
+        counted_while_blind = interval.cyclists is None  # 0.1.0 did so, and only its intervals lack cyclists
         return Counts(
             device=device,
             site=interval.in_force.site,
@@ -34,7 +36,7 @@ class Record(msgspec.Struct, frozen=True):
             start=timestamp(start.wall_s),
             end=timestamp(max(round(end.wall_s, 3), round(start.wall_s, 3) + SHORTEST_S)),
             clock_synced=start.synced and end.synced,
-            observed=round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3),
+            observed=observed,
             model=interval.in_force.model,
             revision=interval.in_force.revision,
             lines={line: _line(interval, line) for line in interval.counts},
@@ -42,6 +44,7 @@ class Record(msgspec.Struct, frozen=True):
             flows=activity.flows or msgspec.UNSET,
             speed=Speed(round(speed_m_s, 2), walking_s, interval.in_force.speed_basis) if speed_m_s else msgspec.UNSET,
             doubted_s={cause: ms / 1000 for cause, ms in activity.doubted_ms.items()} or msgspec.UNSET,
+            observed_only=msgspec.UNSET if observed == 1 or counted_while_blind else True,
         )
 
 

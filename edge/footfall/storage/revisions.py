@@ -11,17 +11,19 @@ import msgspec
 from msgspec.structs import replace
 
 from footfall.counting.in_force import InForce
-from footfall.link.messages import Answer
+from footfall.link.messages import Answer, EarlierLines
 from footfall.site.geometry import Geometry, GeometrySource, Labels, expect_tag
 from footfall.storage.two_copy_file import TwoCopyFile
 
 MOST_REVISIONS = 10
+MOST_EARLIER_BYTES = 32_000  # more would take the geometry's message nearer to a broker's limit
 
 
 class Revision(msgspec.Struct, frozen=True):
     number: int
     source: GeometrySource
     geometry: Geometry
+    views_confirmed: int = 0  # each of them raised the number too
 
     def __str__(self) -> str:
         return f"revision {self.number} ({self.source})"
@@ -37,7 +39,7 @@ class History(msgspec.Struct, frozen=True):
 
 
 class Revisions:
-    """Safe to share between threads. A change is on disk before it is in force, and raises FootfallError if not."""
+    """Safe to share between threads. A drawing is on disk before it is in force, and raises FootfallError if not."""
 
     def __init__(self, folder: Path, site_file: Geometry, last_number: int = 0) -> None:
         """This only reads. `last_number` is the newest record's revision, in case the history is lost."""
@@ -56,6 +58,15 @@ class Revisions:
         return self.history.revisions[-1]
 
     @property
+    def earlier_lines(self) -> tuple[EarlierLines, ...]:
+        """As many of the newest as fit into a message."""
+        revisions = self.history.revisions[:-1]
+        earlier = tuple(EarlierLines(one.number, one.views_confirmed, one.geometry.lines) for one in revisions)
+        while len(msgspec.json.encode(earlier)) > MOST_EARLIER_BYTES:
+            earlier = earlier[1:]
+        return earlier
+
+    @property
     def conflict(self) -> str | None:
         if self._site_file in (self.history.site_file, self.current.geometry):
             return None
@@ -66,7 +77,7 @@ class Revisions:
 
     @property
     def unstored(self) -> bool:
-        """Whether the site file has changed something since the service last ran."""
+        """Whether the site file or a confirmed view has changed something that is not yet on disk."""
         return self.history is not self._stored.value
 
     def flush(self) -> None:
@@ -86,10 +97,18 @@ class Revisions:
             self._commit(replace(self._with(geometry, "site file"), site_file=geometry))
             self._site_file = geometry
 
+    def confirm_view(self) -> None:
+        """The same lines now lie on other ground, so they become a new revision. `flush` stores it."""
+        with self._lock:
+            before = self.current
+            after = replace(before, number=before.number + 1, views_confirmed=before.views_confirmed + 1)
+            self.history = replace(self.history, revisions=(*self.history.revisions, after)[-MOST_REVISIONS:])
+
     def push(self, geometry: Geometry, replaces: int | None, answer: Answer) -> None:
         with self._lock:
             before = self.current
-            made_here = before.source != "push" and (before.number > 1 or before.source != "site file")
+            redrawn = before.number - before.views_confirmed > 1
+            made_here = before.source != "push" and (redrawn or before.source != "site file")
             if made_here and before.number != replaces and geometry != before.geometry:
                 self.reject(answer, f"it would undo {before}, which was made on the device: push with --replace")
                 return
@@ -109,7 +128,8 @@ class Revisions:
         number = max(self.current.number if revisions else 0, self._last_number) + 1
         if revisions and _unlabelled(geometry) == _unlabelled(self.current.geometry):  # the counts stay comparable
             revisions, number = revisions[:-1], self.current.number
-        return replace(self.history, revisions=(*revisions, Revision(number, source, geometry))[-MOST_REVISIONS:])
+        revision = Revision(number, source, geometry, self.current.views_confirmed if self.history.revisions else 0)
+        return replace(self.history, revisions=(*revisions, revision)[-MOST_REVISIONS:])
 
     def _commit(self, history: History) -> None:
         self._stored.write(history)

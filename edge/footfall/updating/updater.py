@@ -149,6 +149,8 @@ class Updater:
             revision=revision.number,
             source=revision.source,
             geometry=revision.geometry,
+            views_confirmed=revision.views_confirmed,
+            earlier=self.revisions.earlier_lines,
         )
         messages = {"geometry": geometry, "update/state": state}
         self.retained = {topic(device.id, name): msgspec.json.encode(one) for name, one in messages.items()}
