@@ -1,9 +1,7 @@
 """A workstation that is upgraded from 0.1.0 keeps its database and its fleet, and understands devices that are not."""
 
 import csv
-import html
 import json
-import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -13,6 +11,7 @@ import pytest
 from support.appliance import FOOTFALL, running
 from support.brokers import eventually
 from support.databases import select
+from support.pages import words
 from support.stored import STORED, STORED_EPOCH, STORED_URL, limited_to, restore_database, stored_message
 from support.workstation import tools
 
@@ -51,9 +50,10 @@ def test_the_report_has_the_same_figures(stored_database, tmp_path):
     assert limited_to(rows, read_csv(table)) == rows
     assert list(read_csv(table)[0])[: len(rows[0])] == list(rows[0])
     assert {(row["cyclists_in"], row["cyclists_out"], row["doubt"]) for row in read_csv(table)} == {("", "", "")}
-    text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.read_text("utf-8"))).split())
+    text = words(page.read_text("utf-8"))
     for figures in (
-        "13 eastbound, 16 westbound",
+        "Crossings 29 1 in, 1 out 12 eastbound, 15 westbound",
+        "no drawing of revision 1",
         "Cyclists Crossings unknown",
         "plaza 30 2.29 4 5.4 s",
         "from middle 2 from right 7",

@@ -93,19 +93,16 @@ def record(
 
 
 def mixed_records(rng, count):
-    """Options of `record` for three days of a partly upgraded fleet, with merged, blind and doubted records."""
+    """Options of `record` for three days of a partly upgraded fleet, with merged, partly blind and doubted records."""
     for seq in range(1, count + 1):
         length_s, device = rng.choice([1, 60, 60, 60, 900, 4000]), rng.choice(["pole-7", "pole-8"])
         at_s = NOON_S + rng.choice([rng.randrange(200_000), 900 * rng.randrange(20)])
         people, cyclists = ((rng.choice([0, 0, 7]), rng.choice([0, rng.randrange(30)])) for _ in range(2))
         options = {"seq": seq, "at_s": at_s, "length_s": length_s, "people": people, "device": device}
-        options["observed"] = rng.choice([0, 0.5, 1, 1]) if any(cyclists) else rng.choice([0.5, 1])
         if rng.random() < 0.85:
-            options["cyclists"] = cyclists
+            options |= {"cyclists": cyclists, "observed": rng.choice([0.5, 1]), "observed_only": True}
             if causes := rng.sample(["dark", "dense", "fog"], rng.randrange(3)):
                 options["doubted_s"] = {cause: rng.choice([0.1, 0.5]) * length_s for cause in causes}
-        else:
-            options["observed"] = 1
         yield options
 
 
@@ -138,6 +135,26 @@ def track(number=1, device="pole-7", **changes):
     return f"footfall/{device}/tracks", msgspec.json.encode(
         message | {"path": [[0, 0.1, 0.5], [8, 0.9, 0.5]]} | changes
     )
+
+
+def drawn_line(name="middle", labels=("in", "out"), ends=((0.5, 0), (0.5, 1)), flipped=False):
+    start, end = ends[::-1] if flipped else ends
+    return {"name": name, "from": start, "to": end, "labels": {"in": labels[0], "out": labels[1]}}
+
+
+def geometry(revision, *lines, device="pole-7", **changes):
+    message = {"device": device, "site": "market", "revision": revision, "source": "page", "geometry": {"lines": lines}}
+    return f"footfall/{device}/geometry", msgspec.json.encode(message | changes)
+
+
+def check_count(at_s, **changes):
+    tallies = {"installer": {"in": 30, "out": 20}, "device": {"in": 28, "out": 21}}
+    made = {"time": timestamp(at_s), "line": "middle", "duration_s": 600, "model": "street-1", "revision": 1}
+    return made | tallies | changes
+
+
+def checks(*made, device="pole-7", site="market"):
+    return f"footfall/{device}/checks", msgspec.json.encode({"device": device, "site": site, "checks": made})
 
 
 def store(database, messages, now_s=NOON_S):

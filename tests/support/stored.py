@@ -8,11 +8,12 @@ import shutil
 import sys
 import tarfile
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from support.appliance import running
 from support.brokers import Broker, Subscriber, eventually
-from support.databases import change
+from support.databases import change, connect
 
 STORED = Path(__file__).parents[1] / "stored/0.1.0"
 STORED_URL = "mqtt://127.0.0.1:1883"
@@ -43,6 +44,28 @@ def restore_database(address):
     else:
         Path(address).write_bytes(gzip.decompress((STORED / "footfall.sqlite.gz").read_bytes()))
     return address
+
+
+def add_as_released(address, messages):
+    """Add messages to the stored database as 0.1.0 kept them, with a sum that no upgrade should go on using."""
+    rows = {"records": {}, "latest": {}, "quarters": {}}
+    for number, (topic, payload) in enumerate(messages):
+        sent, name = json.loads(payload), topic.split("/", 2)[2]
+        device, site = sent["device"], sent["site"]
+        if name == "counts":
+            span = [datetime.fromisoformat(sent[end]).timestamp() for end in ("start", "end")]
+            rows["records"][device, sent["epoch"], sent["seq"]] = (sent["seq"], site, *span, payload.decode())
+            key = (site, int(span[0]) // 900 * 900, "middle", device, sent["model"], sent["revision"])
+            rows["quarters"][key] = (span[0], 9999, 9999, 900, 0, 0)
+        elif name != "tracks":
+            rows["latest"][device, name] = (site, payload.decode(), number)
+    with connect(address) as connection:
+        mark = "%s" if address.startswith("postgresql://") else "?"
+        for table, by_key in rows.items():
+            if whole := [key + values for key, values in by_key.items()]:
+                marks = ",".join([mark] * len(whole[0]))
+                connection.cursor().executemany(f"INSERT INTO {table} VALUES ({marks})", whole)
+        connection.commit()
 
 
 def limited_to(stored, today):

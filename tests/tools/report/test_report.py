@@ -1,6 +1,3 @@
-import csv
-import html
-import json
 import random
 import re
 import sys
@@ -9,30 +6,23 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 from footfall.base.errors import FootfallError
-from footfall_tools.cli import app
 from footfall_tools.report.chart import flow_chart
 from footfall_tools.report.command import write_report
 from footfall_tools.report.flows import read_site
 from footfall_tools.report.period import Period
 from footfall_tools.store.database import Database
 from support.databases import NOON_S, mixed_records, query, record, store
+from support.pages import words
 
 MONDAY = date(2027, 3, 1)
 
 
-@pytest.fixture
-def report(tmp_path, address, database):
-    def run(*options, zone="UTC"):
-        page, table = tmp_path / "flows.html", tmp_path / "flows.csv"
-        command = ["report", str(page), str(table), "--database", address, "--timezone", zone, *options]
-        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
-        with table.open(encoding="utf-8-sig", newline="") as file:
-            return list(csv.DictReader(file)), page.read_text("utf-8")
-
-    return run
+def only_line(database, period):
+    with database.transaction() as connection:
+        (line,) = read_site(connection, "market", period).lines
+    return line
 
 
 def steady(first, days):
@@ -66,7 +56,7 @@ def test_every_crossing_falls_in_its_own_local_hour_and_day(tmp_path, zone):
     times = [rng.choice([*changes, NOON_S]) + 60 * rng.randrange(-300, 300) for _ in range(500)]
     with Database(str(tmp_path / "db"), create=True) as database:
         store(database, [record(n + 1, at_s=at_s, people=(1, 0)) for n, at_s in enumerate(times)])
-        (line,) = read_site(database, "market", period).lines
+        line = only_line(database, period)
     for step, form in (("hour", "%F %H %z"), ("day", "%F")):
         bins = period.bins[step]
         found = [
@@ -97,7 +87,7 @@ def test_unobserved_time_is_a_gap_and_an_empty_street_is_zero(database, report):
     assert "13:00 UTC: not observed" in page
     assert "<dt>Busiest hour</dt><dd>15<small>Mon 01 Mar 2027, 14:00 UTC" in page
     period = Period(MONDAY, MONDAY, ZoneInfo("UTC"))
-    (line,), bins = read_site(database, "market", period).lines, period.bins["hour"]
+    line, bins = only_line(database, period), period.bins["hour"]
     chart = flow_chart(line.pedestrians.totals(bins), line.doubt.seconds(bins), bins, period, [], "%H")
     assert re.findall(r"M(\d+) -100H(\d+)", chart.gaps) == [("0", "48"), ("52", "56"), ("60", "96")]
     week = line.pedestrians.typical_week(bins)
@@ -116,13 +106,6 @@ def test_changes_of_model_geometry_and_device_are_marked(database, report):
     ]
     assert "13:02 UTC: model tuned replaces street-1" in page
     assert page.count('class="mark"') == 2 * 3
-
-
-def test_directions_are_called_what_the_site_calls_them(database, report):
-    line = {"name": "middle", "from": [0.5, 0], "to": [0.5, 1], "labels": {"in": "uphill", "out": "downhill"}}
-    drawn = {"device": "pole-7", "site": "market", "revision": 1, "source": "push", "geometry": {"lines": [line]}}
-    store(database, [record(), ("footfall/pole-7/geometry", json.dumps(drawn).encode())])
-    assert "3 uphill, 1 downhill" in report()[1]
 
 
 def test_two_devices_at_one_line_are_flagged(database, report):
@@ -166,14 +149,10 @@ def test_a_mistake_gets_one_message_and_leaves_the_last_report(database, report,
     assert (tmp_path / "flows.html").read_text("utf-8") == page
 
 
-def words(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
-
-
 def test_cyclists_have_their_own_figures_and_columns(database, report):
     store(database, [record(1, cyclists=(5, 2)), record(61, cyclists=(0, 0))])
     hours, page = report()
-    assert list(hours[0])[-5:] == ["changes", "cyclists_in", "cyclists_out", "doubted_s", "doubt"]
+    assert list(hours[0])[8:13] == ["changes", "cyclists_in", "cyclists_out", "doubted_s", "doubt"]
     assert [(hour["in"], hour["cyclists_in"], hour["cyclists_out"], hour["doubted_s"]) for hour in hours[11:14]] == [
         ("", "", "", ""),
         ("3", "5", "2", "0"),

@@ -16,7 +16,7 @@ FLOWS = "SELECT start_s - :noon_s, direction, people, coverage, spread FROM flow
 def test_the_view_has_quarter_hours_with_coverage_and_no_row_for_downtime(database):
     messages = [record(seq) for seq in range(1, 19)]
     messages.append(record(19, length_s=2520, people=(0, 0), observed=0.0))
-    messages.append(record(20, at_s=NOON_S + 3600, length_s=900, people=(0, 0), observed=0.5))
+    messages.append(record(20, at_s=NOON_S + 3600, length_s=900, people=(0, 0), observed=0.5, observed_only=True))
     assert store(database, messages) == 20
     assert store(database, messages) == 0
     assert query(database, FLOWS, noon_s=NOON_S) == [

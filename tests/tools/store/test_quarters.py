@@ -24,7 +24,7 @@ def test_cyclists_are_unknown_in_a_quarter_unless_all_of_its_records_count_them(
     for batch in [messages] if together else [[message] for message in messages]:
         store(database, batch)
     counts = [row[1:3] for row in query(database, INWARD, noon_s=NOON_S)]
-    assert counts == [(3, None), (6, None), (6, None), (6, None), (6, 7), (3, 0), (0, 4)]
+    assert counts == [(3, None), (6, None), (6, None), (6, None), (6, 7), (3, 0)]
 
 
 def test_a_merged_record_spreads_its_cyclists_and_its_doubt(database):

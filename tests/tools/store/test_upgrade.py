@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import ANY
 
 import psycopg
 import pytest
@@ -19,13 +20,11 @@ from footfall_tools.store import drivers, schema
 from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
-from support.databases import change, connect, mixed_records, query, record, select, store
-from support.stored import restore_database
+from support.databases import change, mixed_records, query, record, select, store
+from support.stored import add_as_released, restore_database
 
-RELEASED_TABLES = [name for name in (*schema.metadata.tables, "flows_15min") if name != "doubt_quarters"]
-RELEASED_QUARTERS = (
-    "site, start_s, line, device, model, revision, first_s, inward, outward, observed_s, spread, unsynced"
-)
+SUMS = ("quarters", "zone_quarters", "trip_quarters", "walk_quarters")
+RELEASED_TABLES = (*SUMS, "flows_15min", "records", "tracks", "latest", "set_aside", "epochs", "gaps")
 # Opens a database when told to, and says so if it gets as far as the last step of an upgrade.
 OPEN = """
 import sys, time
@@ -35,7 +34,7 @@ def pause(connection):
     print("upgrading", flush=True)
     time.sleep(float(sys.argv[2]))
 
-upgrade.recover_cyclists_and_doubt = pause
+upgrade.rebuild_figures = pause
 print("ready", flush=True)
 input()
 database.Database(sys.argv[1], create=True).close()
@@ -56,23 +55,6 @@ def opening(address, pause_s):
     return running(sys.executable, "-c", OPEN, address, str(pause_s), **pipes)
 
 
-def add_as_released(address, messages, scratch):
-    """Store records as 0.1.0 did: whole in `records`, and with only their pedestrians in `quarters`."""
-    with Database(scratch, create=True) as database:
-        store(database, messages)
-    with connect(address) as connection:
-        mark = "?" if isinstance(connection, sqlite3.Connection) else "%s"
-        for table, rows in (
-            ("records", select(scratch, "SELECT * FROM records")),
-            (
-                "quarters",
-                select(scratch, f"SELECT {RELEASED_QUARTERS} FROM quarters WHERE observed_s + inward + outward > 0"),
-            ),
-        ):
-            connection.cursor().executemany(f"INSERT INTO {table} VALUES ({','.join([mark] * len(rows[0]))})", rows)
-        connection.commit()
-
-
 @pytest.mark.parametrize("upgraded", [True, False])
 def test_the_migrations_make_the_tables_that_the_schema_describes(address, upgraded):
     if upgraded:
@@ -86,15 +68,20 @@ def test_the_migrations_make_the_tables_that_the_schema_describes(address, upgra
 def test_every_row_is_kept_and_its_cyclists_are_unknown(released):
     before = contents(released)
     Database(released).close()
-    added = {"quarters": (None, None, 0), "flows_15min": (None, 0)}
-    assert contents(released) == {table: [row + added.get(table, ()) for row in rows] for table, rows in before.items()}
+    added = {"quarters": (None, None, 0), "flows_15min": (None, 0, ANY)}
+    for table, rows in contents(released).items():
+        wanted = [row + added.get(table, ()) for row in before[table]]
+        assert rows == ([pytest.approx(row, abs=1e-6) for row in wanted] if table in SUMS else wanted)
     assert all(before[table] for table in ("records", "quarters", "tracks", "zone_quarters", "latest", "set_aside"))
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_cyclists_and_doubt_that_the_released_collector_kept_are_recovered(released, tmp_path, seed):
     fresh = str(tmp_path / "fresh.sqlite")
-    add_as_released(released, [record(**options) for options in mixed_records(random.Random(seed), 300)], fresh)
+    messages = [record(**options) for options in mixed_records(random.Random(seed), 300)]
+    with Database(fresh, create=True) as database:
+        store(database, messages)
+    add_as_released(released, messages)
     Database(released).close()
     for table in ("quarters", "doubt_quarters"):
         found, wanted = (sorted(select(at, f"SELECT * FROM {table} WHERE site = 'market'")) for at in (released, fresh))
@@ -102,9 +89,8 @@ def test_cyclists_and_doubt_that_the_released_collector_kept_are_recovered(relea
         assert len(found) > 100
 
 
-def test_a_kept_record_with_invalid_cyclists_keeps_its_pedestrians(released, tmp_path):
-    add_as_released(released, [record(1, cyclists=(777, 0)), record(16, cyclists=(2, 0))], str(tmp_path / "fresh"))
-    change(released, "UPDATE records SET message = replace(message, '777', '-1') WHERE site = 'market'")
+def test_a_kept_record_with_invalid_cyclists_keeps_its_pedestrians(released):
+    add_as_released(released, [record(1, cyclists=(-1, 0)), record(16, cyclists=(2, 0))])
     Database(released).close()
     inward = "SELECT people, cyclists FROM flows_15min WHERE site = 'market' AND direction = 'in' ORDER BY start_s"
     assert select(released, inward) == [(3, None), (3, 2)]

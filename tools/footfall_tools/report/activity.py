@@ -1,20 +1,17 @@
-"""A site's zones, flows between lines, walking speed, heat maps and check counts, for a whole period."""
+"""A site's zones, flows between lines, walking speed and heat maps, for a whole period."""
 
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from sqlalchemy import Select, case, func
+from sqlalchemy import BigInteger, Connection, Select, case, cast, func, select
 
-from footfall.counting.checks import CheckCount
-from footfall.link.messages import Checks, GeometryInForce
 from footfall.report.heat import HeatMap, heat_maps
-from footfall.site.geometry import Geometry
+from footfall_tools.report.changes import View
 from footfall_tools.report.period import Period
-from footfall_tools.report.queries import latest_messages, within
+from footfall_tools.report.queries import in_quarter_of, within
 from footfall_tools.store import schema
 from footfall_tools.store.columns import FLOAT
-from footfall_tools.store.database import Database
 
 MOST_TRACKS = 5000  # the newest, for the heat maps; more changes the picture little, and takes longer
 
@@ -32,29 +29,22 @@ class SiteActivity(NamedTuple):
     speeds: list[tuple]  # the mean, the seconds and the basis; there is one for each basis
     tracks: int
     maps: list[HeatMap]
-    geometry: Geometry | None  # the newest
-    checks: list[CheckCount]  # all of them, even from outside the period
 
 
-def read_activity(database: Database, site: str, period: Period) -> SiteActivity:
-    with database.transaction() as connection:
-        zones, trips, speeds, tracks = (
-            connection.execute(query(site, period)).all() for query in (_zones, _trips, _speeds, _tracks)
-        )
-        geometries = latest_messages(connection, site, "geometry", GeometryInForce)
-        checks = latest_messages(connection, site, "checks", Checks)
+def read_activity(connection: Connection, site: str, period: Period, view: View | None) -> SiteActivity:
+    """The heat maps are of one view, since a place in one picture is another place in the next."""
+    zones, trips, speeds = (connection.execute(query(site, period)).all() for query in (_zones, _trips, _speeds))
+    tracks = connection.scalars(_tracks(site, period, view)).all() if view else []
     flows: dict[str, dict[str, int]] = {}
     for origin, destination, people in trips:
         flows.setdefault(origin, {})[destination] = int(people)
-    paths = (np.array(msgspec.json.decode(path), float) for (path,) in tracks)
+    paths = (np.array(msgspec.json.decode(path), float) for path in tracks)
     return SiteActivity(
         {name: ZoneFigures(*figures) for name, *figures in zones},
         flows,
         list(map(tuple, speeds)),
         len(tracks),
         heat_maps(path for path in paths if len(path) and np.abs(path).max() < 1e9),
-        geometries[-1].geometry if geometries else None,
-        [check for message in checks for check in message.checks],
     )
 
 
@@ -77,9 +67,13 @@ def _speeds(site: str, period: Period) -> Select:
     return within(schema.walk_quarters, site, period, *figures).group_by(walks.basis).order_by(walks.basis)
 
 
-def _tracks(site: str, period: Period) -> Select:
-    tracks = schema.tracks.columns
-    return within(schema.tracks, site, period, tracks.path).order_by(tracks.start_s.desc()).limit(MOST_TRACKS)
+def _tracks(site: str, period: Period, view: View) -> Select:
+    tracks, quarters = schema.tracks.columns, schema.quarters.columns
+    counted = select(quarters.site).where(quarters.site == site)
+    usable = counted.where(in_quarter_of(view.device, cast(tracks.start_s, BigInteger))).exists()
+    in_view = (tracks.device == view.device) & (tracks.start_s >= view.since_s)
+    paths = within(schema.tracks, site, period, tracks.path).where(in_view, usable)
+    return paths.order_by(tracks.start_s.desc()).limit(MOST_TRACKS)
 
 
 def _ratio(amount: Any, weight: Any) -> Any:

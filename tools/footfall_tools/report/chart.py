@@ -4,7 +4,8 @@ import math
 
 from footfall.base.arrays import Bools, Doubles
 from footfall.report.chart import HALF_HEIGHT, Chart, bar_chart
-from footfall_tools.report.flows import Change, Totals
+from footfall_tools.report.changes import Change
+from footfall_tools.report.flows import Totals
 from footfall_tools.report.period import Bins, Period, runs_of
 from footfall_tools.report.wording import duration
 from footfall_tools.store.schema import QUARTER_S

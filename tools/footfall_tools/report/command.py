@@ -1,20 +1,24 @@
 """Chooses a report's sites and period, and writes its files."""
 
 import difflib
-from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
+from typing import TextIO
 from zoneinfo import ZoneInfo
 
 from footfall.base.durable import replacing
 from footfall.base.errors import FootfallError
-from footfall_tools.report.flows import read_site, site_names, stored_span_s
+from footfall_tools.report.flows import SiteFlows, read_site
 from footfall_tools.report.page import write_page
 from footfall_tools.report.period import Period, Step
-from footfall_tools.report.table import write_csv
+from footfall_tools.report.span import choose_days, site_names
+from footfall_tools.report.table import CsvTable
 from footfall_tools.store.database import Database
 
-DEFAULT_DAYS = 28
+ENCODINGS = {".html": "utf-8", ".csv": "utf-8-sig"}  # Excel needs the mark to read UTF-8
 
 
 def write_report(
@@ -26,21 +30,29 @@ def write_report(
     step: Step,
 ) -> Period:
     for output in outputs:
-        if output.suffix.lower() not in (".html", ".csv"):
+        if output.suffix.lower() not in ENCODINGS:
             raise FootfallError(f"{output} must end in .html or .csv")
-    names = _choose_sites(site_names(database), sites)
-    oldest, newest = (datetime.fromtimestamp(at_s, zone).date() for at_s in stored_span_s(database, names))
-    last = days[1] or max(newest, days[0] or newest)
-    first = days[0] or min(last, max(oldest, max(last, oldest) - timedelta(days=DEFAULT_DAYS - 1)))
-    period = Period(first, last, zone)
-    for output in outputs:
-        with replacing(output) as draft:
-            if output.suffix.lower() == ".csv":
-                with draft.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to read UTF-8
-                    write_csv(file, (read_site(database, name, period) for name in names), period, step)
-            else:
-                with draft.open("w", encoding="utf-8") as file:
-                    write_page(file, database, names, period)
+    with database.transaction() as connection, ExitStack() as stack:
+        names = _choose_sites(site_names(connection), sites)
+        period = Period(*choose_days(connection, names, *days, zone), zone)
+        files: dict[str, list[TextIO]] = {suffix: [] for suffix in ENCODINGS}
+        for output in dict.fromkeys(outputs):
+            draft, suffix = stack.enter_context(replacing(output)), output.suffix.lower()
+            files[suffix].append(stack.enter_context(draft.open("w", encoding=ENCODINGS[suffix], newline="")))
+        tables = [CsvTable(file, period, step) for file in files[".csv"]]
+
+        def read_sites() -> Iterator[SiteFlows]:
+            """Each site is read once, so that every file has the same figures while counts are arriving."""
+            for name in names:
+                site = read_site(connection, name, period)
+                for table in tables:
+                    table.add(site)
+                yield site
+
+        if files[".html"]:
+            write_page(files[".html"], connection, names, read_sites(), period)
+        else:
+            deque(read_sites(), maxlen=0)
     return period
 
 

@@ -1,31 +1,40 @@
 """What was counted at one site in a period."""
 
-from collections import defaultdict, namedtuple
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Select
 
 from footfall.base.arrays import Bools, Doubles
-from footfall.link.messages import GeometryInForce
 from footfall.site.geometry import Labels
+from footfall_tools.report.changes import Change, Setup, View, find_changes
 from footfall_tools.report.doubt import LineDoubt
 from footfall_tools.report.period import Bins, Period
-from footfall_tools.report.queries import latest_messages, within
-from footfall_tools.store.database import Database
+from footfall_tools.report.queries import means, within
+from footfall_tools.store.drawings import read_drawings
 from footfall_tools.store.inserts import Row
 from footfall_tools.store.schema import QUARTER_S, doubt_quarters, quarters
+from footfall_tools.store.site_tables import directions
 
 OVERLAP_S = 1.02 * QUARTER_S  # a quarter with more observed time than this was observed twice
 LEAST_OBSERVED_S = 900.0  # for a cell of the typical week; less would base a rate on a few passers-by
+LEAST_SLOT_S = QUARTER_S / 2  # the same, for a quarter of an hour of the mean day
 
-SETUP = attrgetter("device", "model", "revision")
-SUMMED = ("inward", "outward", "cyclists_inward", "cyclists_outward", "observed_s", "spread", "unsynced")
+CLASSES = (("inward", "outward"), ("cyclists_inward", "cyclists_outward"))
+NUMBERS = ("start_s", "first_s", "observed_s", "spread", "unsynced", "doubted_s", *CLASSES[0], *CLASSES[1])
+STORED = np.dtype([("source", np.intp), *((name, float) for name in NUMBERS)])  # a null becomes NaN
 
-Quarter = namedtuple("Quarter", quarters.columns.keys())  # type: ignore[misc]  # far quicker to read than a Row
+
+class Source(NamedTuple):
+    """What many rows of `quarters` have in common."""
+
+    line: str
+    setup: Setup
+    flipped: bool
+    labels: Labels
 
 
 class Total(NamedTuple):
@@ -66,6 +75,7 @@ class ClassFlows(NamedTuple):
     inward: Doubles
     outward: Doubles
     observed_s: Doubles
+    by_labels: dict[Labels, tuple[int, int]]  # the known crossings in and out, under each pair of labels
 
     def totals(self, bins: Bins) -> Totals:
         inward, outward = bins.sums(self.inward), bins.sums(self.outward)
@@ -80,10 +90,18 @@ class ClassFlows(NamedTuple):
         people, observed_s = (by_hour_of_week(n, hours) for n in (totals.both, totals.coverage * hours.lengths_s))
         return 3600 * people / np.where(observed_s >= LEAST_OBSERVED_S, observed_s, np.nan)
 
+    def mean_day(self, bins: Bins) -> tuple[Doubles, Bools]:
+        """The mean of each quarter of an hour of the day, or NaN; and the period's quarters that they come from."""
+        totals, slots = self.totals(bins), np.array([4 * start.hour + start.minute // 15 for start in bins.starts[:-1]])
+        people, observed_s = (np.bincount(slots, n, 96) for n in (totals.both, totals.coverage * QUARTER_S))
+        enough = observed_s >= LEAST_SLOT_S
+        return QUARTER_S * people / np.where(enough, observed_s, np.nan), totals.seen & enough[slots]
+
 
 class LineFlows(NamedTuple):
     name: str
-    labels: Labels
+    labels: dict[Labels, Bools]  # the quarters in which each pair was used, oldest first
+    undrawn: list[int]  # the revisions of which the collector has no drawing
     pedestrians: ClassFlows
     cyclists: ClassFlows
     doubt: LineDoubt
@@ -92,17 +110,19 @@ class LineFlows(NamedTuple):
     def notes(self, bins: Bins) -> dict[str, Bools]:
         return {note: bins.sums(where.astype(int)) > 0 for note, where in self.flags.items()}
 
-
-class Change(NamedTuple):
-    time: datetime
-    text: str
+    def labels_in(self, bins: Bins) -> list[Labels | None]:
+        """For each bin, the labels that all of its counts have."""
+        used = np.array([bins.sums(where.astype(int)) > 0 for where in self.labels.values()])
+        choices = [*self.labels, None]
+        return [choices[index] for index in np.where(used.sum(axis=0) == 1, used.argmax(axis=0), -1).tolist()]
 
 
 class SiteFlows(NamedTuple):
     name: str
     lines: list[LineFlows]
+    first_setup: Setup | None
     changes: list[Change]
-    first_setup: Row | None  # device, model, revision
+    last_view: View | None
 
     @property
     def in_doubt(self) -> bool:
@@ -115,77 +135,84 @@ def by_hour_of_week(values: np.ndarray, hours: Bins) -> np.ndarray:
     return np.bincount(cells, values, 7 * 24).reshape(7, 24)
 
 
-def site_names(database: Database) -> list[str]:
-    """The query jumps along the index from one site to the next, so it does not scan the table."""
-    first = select(func.min(quarters.c.site).label("site"))
-    found = first.cte("found", recursive=True)
-    following = first.where(quarters.c.site > found.c.site).scalar_subquery()
-    found = found.union_all(select(following).where(found.c.site.is_not(None)))
-    with database.transaction() as connection:
-        return list(connection.scalars(select(found).where(found.c.site.is_not(None))))
-
-
-def stored_span_s(database: Database, sites: list[str]) -> tuple[int, int]:
-    """The starts of the first and the last quarter."""
-    with database.transaction() as connection:
-        ends = [
-            connection.execute(select(end(quarters.c.start_s)).where(quarters.c.site == site)).scalar_one()
-            for site in sites
-            for end in (func.min, func.max)
-        ]
-    return min(ends), max(ends)
-
-
-def read_site(database: Database, site: str, period: Period) -> SiteFlows:
+def read_site(connection: Connection, site: str, period: Period) -> SiteFlows:
+    sources, rows = _read_quarters(connection, site, period)
     causes: dict[Row, dict[str, float]] = defaultdict(dict)
-    with database.transaction() as connection:
-        found = connection.execute(within(quarters, site, period)).all()
-        for row in connection.execute(within(doubt_quarters, site, period)):
-            causes[row.start_s, row.device][row.cause] = row.doubted_s
-        drawn = latest_messages(connection, site, "geometry", GeometryInForce)
-    rows: list[Any] = sorted(map(Quarter._make, found), key=attrgetter("first_s"))
-    labels = {line.name: line.labels for message in drawn for line in message.geometry.lines}
-    by_line = defaultdict(list)
-    for row in rows:
-        by_line[row.line].append(row)
-    lines = [_line_flows(name, labels.get(name, Labels()), by_line[name], causes, period) for name in sorted(by_line)]
-    return SiteFlows(site, lines, list(_changes(rows, period)), SETUP(rows[0]) if rows else None)
+    for _, start_s, device, cause, doubted_s in connection.execute(within(doubt_quarters, site, period)).all():
+        causes[start_s, device][cause] = doubted_s
+    lines = [
+        _line_flows(name, sources, rows[_of_rows([one.line == name for one in sources], rows)], causes, period)
+        for name in sorted({source.line for source in sources})
+    ]
+    setups = list(dict.fromkeys(source.setup for source in sources))
+    numbers = _of_rows([setups.index(source.setup) for source in sources], rows)
+    steps = np.flatnonzero(np.diff(numbers, prepend=-1))
+    in_order = ((rows["first_s"][step], setups[numbers[step]]) for step in steps)
+    return SiteFlows(site, lines, *find_changes(in_order, read_drawings(connection, site), period))
+
+
+def _read_quarters(connection: Connection, site: str, period: Period) -> tuple[list[Source], NDArray[np.void]]:
+    """The rows are of `STORED`, in the order of time and in today's directions. Each has the index of its source."""
+    found: dict[Row, int] = {}
+    result = connection.execute(_quarters(site, period)).all()
+    rows = np.array(
+        [(found.setdefault(row[len(NUMBERS) :], len(found)), *row[: len(NUMBERS)]) for row in result], STORED
+    )
+    sources = [
+        Source(line, Setup(*setup), bool(flipped), Labels(inward, outward) if inward else Labels())
+        for line, flipped, inward, outward, *setup in found
+    ]
+    flipped = _of_rows([source.flipped for source in sources], rows)
+    for one, other in CLASSES:
+        rows[one], rows[other] = np.where(flipped, [rows[other], rows[one]], [rows[one], rows[other]])
+    return sources, rows[np.argsort(rows["first_s"], kind="stable")]
+
+
+def _quarters(site: str, period: Period) -> Select:
+    counted, meant = quarters.columns, directions.columns
+    source = (counted.line, *meant["flipped", "in_label", "out_label"], *counted["device", "model", "revision"])
+    same_line = (meant.line == counted.line) & (meant.revision == counted.revision)
+    joined = quarters.outerjoin(directions, same_line & means(site, counted.device, counted.start_s))
+    return within(quarters, site, period, *counted[NUMBERS], *source, meant.from_s).select_from(joined)
+
+
+def _of_rows(by_source: list[Any], rows: NDArray[np.void]) -> np.ndarray:
+    return np.array(by_source)[rows["source"]]
 
 
 def _line_flows(
-    name: str, labels: Labels, rows: Sequence[Any], causes: Mapping[Row, Mapping[str, float]], period: Period
+    name: str, sources: list[Source], rows: NDArray[np.void], causes: Mapping[Row, Mapping[str, float]], period: Period
 ) -> LineFlows:
     """`causes` has the seconds in doubt, by the quarter's start and the device."""
-    index = (np.array([row.start_s for row in rows]) - period.start_s) // QUARTER_S
-    columns = np.array([*map(attrgetter(*SUMMED), rows)], float).T  # None becomes NaN
-    inward, outward, cyclists_inward, cyclists_outward, observed_s, spread, unsynced = np.array(
-        [np.bincount(index, column, period.quarters) for column in columns], float
-    )
-    pairs = zip(index.tolist(), rows, strict=True)
-    doubts = ((at, row.doubted_s, causes[row.start_s, row.device]) for at, row in pairs if row.doubted_s)
+    index = (rows["start_s"].astype(np.int64) - period.start_s) // QUARTER_S
+
+    def by_quarter(values: np.ndarray) -> Doubles:
+        return np.bincount(index, values, period.quarters).astype(float)
+
+    own = [sources[number] for number in dict.fromkeys(rows["source"].tolist())]
+    labelled = {
+        labels: _of_rows([source.labels == labels for source in sources], rows)
+        for labels in dict.fromkeys(source.labels for source in own)
+    }
+    observed_s = by_quarter(rows["observed_s"])
+
+    def class_flows(inward: Doubles, outward: Doubles) -> ClassFlows:
+        sums = by_quarter(inward), by_quarter(outward)
+        known = {labels: where & ~np.isnan(sums[0][index]) for labels, where in labelled.items()}
+        totals = {labels: (int(inward[at].sum()), int(outward[at].sum())) for labels, at in known.items() if at.any()}
+        return ClassFlows(*sums, observed_s, totals)
+
+    doubted = rows["doubted_s"] > 0
+    doubts = zip(index[doubted].tolist(), rows[["source", "start_s", "doubted_s"]][doubted].tolist(), strict=True)
+    flags = {note: by_quarter(rows[note]) > 0 for note in ("spread", "unsynced")}
     return LineFlows(
         name,
-        labels,
-        ClassFlows(inward, outward, observed_s),
-        ClassFlows(cyclists_inward, cyclists_outward, observed_s),
-        LineDoubt(period, doubts),
-        {"spread": spread > 0, "unsynced": unsynced > 0, "overlap": observed_s > OVERLAP_S},
+        {labels: by_quarter(where) > 0 for labels, where in labelled.items()},
+        sorted({source.setup.revision for source in own if source.setup.from_s is None}),
+        class_flows(rows["inward"], rows["outward"]),
+        class_flows(rows["cyclists_inward"], rows["cyclists_outward"]),
+        LineDoubt(
+            period, ((at, time_s, causes[start_s, sources[n].setup.device]) for at, (n, start_s, time_s) in doubts)
+        ),
+        flags | {"overlap": observed_s > OVERLAP_S},
     )
-
-
-def _changes(rows: Sequence[Any], period: Period) -> Iterator[Change]:
-    """Changes are found for each device separately, because two may count at one site at once."""
-    setups: dict[str, Row] = {}
-    for row in rows:
-        device, model, revision = setup = SETUP(row)
-        before = setups.get(device)
-        if before == setup:
-            continue
-        if before:
-            texts = [f"model {model} replaces {before[1]}"] * (model != before[1])
-            texts += [f"geometry revision {revision} replaces {before[2]}"] * (revision != before[2])
-        else:
-            texts = [f"device {device} starts counting, with model {model}"] * bool(setups)
-        setups[device] = setup
-        if texts:
-            yield Change(period.local(row.first_s), "; ".join(texts))

@@ -1,14 +1,12 @@
 """What the report's queries share."""
 
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
-from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy import ColumnElement, Select, Table, and_, select
 
 from footfall_tools.report.period import Period
-from footfall_tools.store.schema import latest
-
-Kind = TypeVar("Kind")
+from footfall_tools.store.schema import QUARTER_S, quarters
+from footfall_tools.store.site_tables import directions
 
 
 def within(table: Table, site: str, period: Period, *columns: Any) -> Select:
@@ -17,7 +15,12 @@ def within(table: Table, site: str, period: Period, *columns: Any) -> Select:
     return select(*columns or table.c).where(table.c.site == site, start_s >= period.start_s, start_s < period.end_s)
 
 
-def latest_messages(connection: Connection, site: str, topic: str, kind: type[Kind]) -> list[Kind]:
-    """One from each of the site's devices, oldest first."""
-    texts = select(latest.c.message).where(latest.c.site == site, latest.c.topic == topic).order_by(latest.c.received_s)
-    return [msgspec.json.decode(text, type=kind) for text in connection.scalars(texts)]
+def in_quarter_of(device: Any, at_s: Any) -> ColumnElement[bool]:
+    """Picks the device's rows of `quarters` for a time in whole seconds. It has none if nothing then was usable."""
+    return and_(quarters.c.device == device, quarters.c.start_s <= at_s, quarters.c.start_s > at_s - QUARTER_S)
+
+
+def means(site: Any, device: Any, at_s: Any) -> ColumnElement[bool]:
+    """Picks the rows of `directions` that say what a device's counts meant at a site and time."""
+    meant = directions.columns
+    return and_(meant.site == site, meant.device == device, meant.from_s <= at_s, meant.until_s > at_s)

@@ -4,9 +4,12 @@ import math
 from datetime import datetime
 from typing import cast
 
+from footfall.base.arrays import Bools
 from footfall.counting.doubt import EXPLANATIONS
+from footfall_tools.report.period import runs_of
 
 DAY, MINUTE = "%a %d %b %Y", "%a %d %b %Y, %H:%M %Z"
+MOST_RUNS = 3  # of times of day, that are listed
 
 
 def share(part: float) -> str:
@@ -26,6 +29,12 @@ def duration(length_s: float) -> str:
 
 def span(start: datetime, end: datetime) -> str:
     return f"{start.strftime(MINUTE)} to {end.strftime('%H:%M %Z' if start.date() == end.date() else MINUTE)}"
+
+
+def times_of_day(quarters: Bools) -> str:
+    """`quarters` has a value for each quarter of an hour of the day."""
+    runs = [" to ".join(f"{edge // 4:02}:{edge % 4 * 15:02}" for edge in run) for run in runs_of(quarters)]
+    return " and ".join(runs) if len(runs) <= MOST_RUNS else f"in {len(runs)} parts of the day"
 
 
 def explain(cause: str) -> str:

@@ -1,4 +1,4 @@
-"""Sums zones, flows between lines and walking by the quarter of an hour in which each record starts."""
+"""Sums zones, flows between lines and walking by quarter of an hour."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -6,8 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table
 
+from footfall.link.messages import ZoneCounts
+from footfall.site.geometry import MOST_LINES
 from footfall_tools.store.inserts import Row, greater, insert
-from footfall_tools.store.schema import QUARTER_S, trip_quarters, walk_quarters, zone_quarters
+from footfall_tools.store.schema import trip_quarters, walk_quarters, zone_quarters
+from footfall_tools.store.spreading import Part, parts_of
 from footfall_tools.store.validation import Record
 
 PEAK = "peak"  # the one column outside a key that is not a sum
@@ -19,9 +22,8 @@ def add_activity(connection: Connection, records: Iterable[Record]) -> None:
         table: defaultdict(list) for table in (trip_quarters, walk_quarters, zone_quarters)
     }
     for record in records:
-        quarter = (record.counts.site, int(record.start_s // QUARTER_S) * QUARTER_S)
-        for table, key, values in _parts(record):
-            parts[table][quarter + key].append(values)
+        for table, key, values in _spread(record):
+            parts[table][record.counts.site, *key].append(values)
     for table, by_key in parts.items():
         joins = [max if name == PEAK else sum for name in _figures(table.columns)]
         rows = [
@@ -42,17 +44,26 @@ def _join(stored: Any, new: Any) -> dict[str, Any]:
     }
 
 
-def _parts(record: Record) -> Iterator[tuple[Table, Row, Row]]:
+def _spread(record: Record) -> Iterator[tuple[Table, Row, Row]]:
     counts = record.counts
-    for name, zone in (counts.zones or {}).items():
-        dwell_s, person_s = (zone.mean_dwell_s or 0.0) * zone.left, (zone.mean_occupancy or 0.0) * zone.watched_s
-        yield (
-            zone_quarters,
-            (name,),
-            (zone.entered, zone.left, dwell_s, zone.watched_s, person_s, zone.max_occupancy or 0),
-        )
-    for origin, ends in (counts.flows or {}).items():
-        for destination, people in ends.items():
-            yield trip_quarters, (origin, destination), (people,)
-    if speed := counts.speed:
-        yield walk_quarters, (speed.basis,), (speed.mean_m_s * speed.walking_s, speed.walking_s)
+    parts = parts_of(record) if counts.zones or counts.speed or counts.flows else []
+    for part in parts:
+        for name, zone in (counts.zones or {}).items():
+            yield zone_quarters, (part.quarter_s, name), _zone_figures(zone, part)
+        if speed := counts.speed:
+            walking_s = part.of_amount(speed.walking_s)
+            yield walk_quarters, (part.quarter_s, speed.basis), (speed.mean_m_s * walking_s, walking_s)
+    trips = [(origin, end, people) for origin, ends in (counts.flows or {}).items() for end, people in ends.items()]
+    # With many pairs of lines, several quarters share a row, so that trips make no more rows than lines can.
+    step = 1 + len(trips) // (MOST_LINES + 1)
+    for first in range(0, len(parts), step):
+        part = parts[first]._replace(after=parts[first : first + step][-1].after)
+        for origin, end, people in trips:
+            if share := part.of_count(people):
+                yield trip_quarters, (part.quarter_s, origin, end), (share,)
+
+
+def _zone_figures(zone: ZoneCounts, part: Part) -> Row:
+    departed, watched_s = part.of_count(zone.left), part.of_amount(zone.watched_s)
+    dwell_s, person_s = (zone.mean_dwell_s or 0.0) * departed, (zone.mean_occupancy or 0.0) * watched_s
+    return part.of_count(zone.entered), departed, dwell_s, watched_s, person_s, zone.max_occupancy or 0

@@ -13,6 +13,7 @@ from footfall_tools.store.database import Database
 from footfall_tools.store.doubt import add_doubt
 from footfall_tools.store.inserts import Row, insert
 from footfall_tools.store.quarters import add_to_quarters
+from footfall_tools.store.site_history import SiteHistory
 
 KEEP_SET_ASIDE_DAYS = 30
 MOST_SET_ASIDE = 10_000
@@ -27,6 +28,7 @@ class Batch:
         self._records: dict[Row, validation.Record] = {}
         self._tracks: dict[Row, Row] = {}
         self._latest: dict[Row, Row] = {}
+        self._history = SiteHistory(now_s)
 
     def add(self, topic: str, payload: bytes) -> None:
         try:
@@ -56,6 +58,7 @@ class Batch:
             insert(connection, schema.tracks, _whole_rows(self._tracks))
             insert(connection, schema.latest, _whole_rows(self._latest), _replace)
             insert(connection, schema.set_aside, self.set_aside)
+            self._history.store(connection)
         return len(new)
 
     def _add_record(self, record: validation.Record) -> None:
@@ -78,6 +81,7 @@ class Batch:
             validation.check_names(message.outbox.epoch)
             validation.check_numbers(message.outbox.seq)
             self._note_seq(device, message.outbox.epoch, message.outbox.seq)
+        self._history.add(message)
         self._latest[device, name] = (site, text, self._now_s)
 
     def _note_seq(self, device: str, epoch: str, seq: int) -> None:

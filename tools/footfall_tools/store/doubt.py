@@ -18,7 +18,7 @@ def add_doubt(connection: Connection, records: Iterable[Record]) -> None:
     for record in records:
         for cause, doubted_s in record.doubted_s.items():
             for part in parts_of(record):
-                sums_s[record.counts.site, part.quarter_s, record.counts.device, cause] += part.of_time(doubted_s)
+                sums_s[record.counts.site, part.quarter_s, record.counts.device, cause] += part.of_amount(doubted_s)
     insert(connection, schema.doubt_quarters, [(*key, sum_s) for key, sum_s in sums_s.items()], _join)
 
 

@@ -43,15 +43,11 @@ class Sums(NamedTuple):
 
 def add_to_quarters(connection: Connection, records: Iterable[Record]) -> None:
     """A record that is passed twice is counted twice."""
-    insert(connection, schema.quarters, quarter_rows(records), _join)
-
-
-def quarter_rows(records: Iterable[Record]) -> list[Row]:
     sums: dict[Row, Sums] = {}
     for record in records:
         for key, part in _spread(record):
             sums[key] = sums[key].joined(part) if key in sums else part
-    return [key + values for key, values in sums.items()]
+    insert(connection, schema.quarters, [key + values for key, values in sums.items()], _join)
 
 
 def _spread(record: Record) -> Iterator[tuple[Row, Sums]]:
@@ -65,7 +61,7 @@ def _spread(record: Record) -> Iterator[tuple[Row, Sums]]:
             if line.cyclists:
                 cyclists = (part.of_count(line.cyclists.inward), part.of_count(line.cyclists.outward))
             observed_s = counts.observed * part.length_s
-            yield key, Sums(part.from_s, *people, observed_s, *flags, *cyclists, part.of_time(doubted_s))
+            yield key, Sums(part.from_s, *people, observed_s, *flags, *cyclists, part.of_amount(doubted_s))
 
 
 def _sum_if_known(first: int | None, second: int | None) -> int | None:

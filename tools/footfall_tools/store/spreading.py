@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from footfall_tools.store.schema import QUARTER_S
+from footfall_tools.store.usable import is_usable
 from footfall_tools.store.validation import Record
 
 
@@ -19,13 +20,13 @@ class Part(NamedTuple):
         """The parts are whole numbers that add up to the count."""
         return round(count * self.after) - round(count * self.before)
 
-    def of_time(self, time_s: float) -> float:
-        return time_s * (self.after - self.before)
+    def of_amount(self, amount: float) -> float:
+        return amount * (self.after - self.before)
 
 
 def parts_of(record: Record) -> list[Part]:
-    """A blank record has none, so that time that was not observed gets no row."""
-    if record.blank:
+    """A record that is not usable has none, so neither its counts nor its time get a row."""
+    if not is_usable(record.counts):
         return []
     start_s = record.start_s
     end_s = max(record.end_s, start_s + 0.001)

@@ -11,10 +11,11 @@ from sqlalchemy import Connection, inspect
 
 from footfall_tools.store.inserts import is_postgres
 from footfall_tools.store.privileges import keeping_privileges
-from footfall_tools.store.recovery import recover_cyclists_and_doubt
+from footfall_tools.store.rebuilding import rebuild_figures
 
 VERSION_TABLE = "footfall_revision"  # Alembic's usual name may belong to another program in the same database
 RELEASED = "0001"  # the tables of 0.1.0, which had no version table
+PRESENT_RULES = "0004"  # the figures of an older database were summed by other rules
 
 
 def stored_revision(connection: Connection) -> str | None:
@@ -37,8 +38,8 @@ def is_known(revision: str) -> bool:
 def upgrade(connection: Connection, stored: str | None) -> None:
     with keeping_privileges(connection) if stored and is_postgres(connection) else nullcontext():
         command.upgrade(_config(connection=connection, version_table=VERSION_TABLE), "head")
-        if stored == RELEASED:
-            recover_cyclists_and_doubt(connection)
+        if stored and stored < PRESENT_RULES:
+            rebuild_figures(connection)
 
 
 @cache

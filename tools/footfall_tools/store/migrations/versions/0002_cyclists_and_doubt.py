@@ -4,6 +4,7 @@ from alembic import op
 from sqlalchemy import BigInteger, Column
 
 from footfall_tools.store.columns import FLOAT, NAME, key, required
+from footfall_tools.store.migrations.views import replace_flows_view
 
 revision = "0002"
 down_revision = "0001"
@@ -30,8 +31,4 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "postgresql":
         # With no default, the next insert of a 0.1.0 collector that is still running fails, as it does in SQLite.
         op.alter_column("quarters", "doubted_s", server_default=None)
-        # Replacing the view keeps its grants, and the views that users built on it.
-        op.execute(f"CREATE OR REPLACE VIEW flows_15min AS SELECT to_timestamp(start_s) {FLOWS}")
-    else:
-        op.execute("DROP VIEW IF EXISTS flows_15min")
-        op.execute(f"CREATE VIEW flows_15min AS SELECT strftime('%Y-%m-%dT%H:%M:%SZ', start_s, 'unixepoch') {FLOWS}")
+    replace_flows_view(FLOWS)
