@@ -77,6 +77,7 @@ def test_the_page_redraws_and_checks_a_running_service_without_stopping_its_coun
     assert None in inside and len(inside - {None, 0}) >= 2
     (check,) = listener.last("checks")["checks"]
     assert (check["line"], check["installer"], check["model"]) == ("middle", {"in": 1, "out": 0}, records[0]["model"])
+    assert check["site"] == records[0]["site"]
     assert site_file.read_text() == written
 
 

@@ -81,6 +81,11 @@ def test_the_pushed_model_counts_on_the_pushed_lines(upgraded):
     assert count_error({line: summed(records, line) for line in ("middle", "right")}) <= MOST_COUNT_ERROR
 
 
+def test_the_lines_of_its_earlier_revision_are_published(upgraded):
+    (earlier,) = upgraded.last("geometry")["earlier"]
+    assert (earlier["revision"], [line["name"] for line in earlier["lines"]]) == (1, ["middle"])
+
+
 def test_the_model_in_shadow_keeps_its_progress(upgraded):
     state = upgraded.heard("update/state")[0]
     assert (state["model"]["model"], state["model"]["state"]) == ("thesis", "shadow")

@@ -242,6 +242,28 @@ def test_a_push_does_not_undo_an_edit_that_its_signer_had_not_seen(tmp_path):
     assert (lines_of(updater), updater.in_force.geometry.lines[0].labels.inward) == ((3, ("left",)), "east")
 
 
+def test_a_confirmed_view_is_a_revision_that_lasts_and_does_not_hold_back_a_push(tmp_path):
+    updater = start(tmp_path)
+    updater.revisions.confirm_view()
+    updater.turn()
+    assert lines_of(updater := start(tmp_path)) == (2, ("middle",))
+    assert give(updater, layout(LEFT), 1, "site")["state"] == "applied"
+    drawn = msgspec.json.decode(updater.retained["footfall/pole-7/geometry"])
+    views = [(one["revision"], one["views_confirmed"]) for one in (*drawn["earlier"], drawn)]
+    assert views == [(1, 0), (2, 1), (3, 1)]
+
+
+def test_the_earlier_lines_leave_the_geometrys_message_small(tmp_path):
+    updater = start(tmp_path)
+    for revision in range(2, 12):
+        lines = tuple(Line(f"{revision}-{n}".ljust(64, "é"), (0.5, 0), (0.5, 1)) for n in range(32))
+        updater.revisions.save(Geometry(lines=lines), "page")
+    updater.turn()
+    message = updater.retained["footfall/pole-7/geometry"]
+    assert len(message) < 40_000
+    assert msgspec.json.decode(message)["earlier"][-1]["revision"] == 10
+
+
 def test_a_swap_at_any_frame_counts_a_crossing_once():
     frames = list(itertools.islice(street_frames(lambda: True), PAUSE_FRAMES - 5, PAUSE_FRAMES + PASS_FRAMES))
     model = good()

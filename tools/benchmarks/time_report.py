@@ -1,6 +1,7 @@
 """Times `footfall-tools report` on a simulated year of one-minute records from one device with three lines."""
 
 import argparse
+import resource
 import subprocess
 import sys
 import time
@@ -70,7 +71,9 @@ def main() -> None:
     command = "report year.html year.csv --from 2026-01-01 --to 2026-12-31 --timezone Europe/London".split()  # noqa: SIM905
     started_s = time.monotonic()
     subprocess.run([Path(sys.executable).with_name("footfall-tools"), *command], cwd=folder, check=True)
-    print(f"The page and the CSV took {time.monotonic() - started_s:.1f} s.")
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    elapsed_s, cpu_s = time.monotonic() - started_s, used.ru_utime + used.ru_stime
+    print(f"The page and the CSV took {elapsed_s:.1f} s, and {cpu_s:.1f} s of CPU time.")
 
 
 if __name__ == "__main__":
