@@ -246,7 +246,8 @@ def test_a_confirmed_view_is_a_revision_that_lasts_and_does_not_hold_back_a_push
     updater = start(tmp_path)
     updater.revisions.confirm_view()
     updater.turn()
-    assert lines_of(updater := start(tmp_path)) == (2, ("middle",))
+    updater = start(tmp_path)
+    assert lines_of(updater) == (2, ("middle",))
     assert give(updater, layout(LEFT), 1, "site")["state"] == "applied"
     drawn = msgspec.json.decode(updater.retained["footfall/pole-7/geometry"])
     views = [(one["revision"], one["views_confirmed"]) for one in (*drawn["earlier"], drawn)]

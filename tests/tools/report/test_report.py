@@ -10,8 +10,8 @@ import pytest
 from footfall.base.errors import FootfallError
 from footfall_tools.report.chart import flow_chart
 from footfall_tools.report.command import write_report
-from footfall_tools.report.flows import read_site
 from footfall_tools.report.period import Period
+from footfall_tools.report.reading import read_site
 from footfall_tools.store.database import Database
 from support.databases import NOON_S, mixed_records, query, record, store
 from support.pages import words

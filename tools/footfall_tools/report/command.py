@@ -11,9 +11,10 @@ from zoneinfo import ZoneInfo
 
 from footfall.base.durable import replacing
 from footfall.base.errors import FootfallError
-from footfall_tools.report.flows import SiteFlows, read_site
+from footfall_tools.report.flows import SiteFlows
 from footfall_tools.report.page import write_page
 from footfall_tools.report.period import Period, Step
+from footfall_tools.report.reading import read_site
 from footfall_tools.report.span import choose_days, site_names
 from footfall_tools.report.table import CsvTable
 from footfall_tools.store.database import Database

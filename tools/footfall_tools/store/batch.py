@@ -49,7 +49,7 @@ class Batch:
             (*key, record.seq_last, record.counts.site, record.start_s, record.end_s, record.text)
             for key, record in self._records.items()
         ]
-        with database.transaction() as connection:
+        with database.transaction(exclusive=True) as connection:
             keys = insert(connection, schema.records, rows, returning=("device", "epoch", "seq"))
             new = [self._records[key] for key in keys]
             add_to_quarters(connection, new)

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import msgspec
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete
 
 from footfall.counting.checks import MOST_CHECKS
 from footfall.link.messages import Checks, GeometryInForce, Message
+from footfall.site.geometry import Geometry
 from footfall_tools.store import site_tables, validation
 from footfall_tools.store.directions import direction_rows
 from footfall_tools.store.drawings import drawing_rows, read_drawings, with_message
-from footfall_tools.store.inserts import Row, insert, is_postgres
-
-DRAWINGS_LOCK = select(func.pg_advisory_xact_lock(0x44726177))  # any number that no other user of the database locks
+from footfall_tools.store.inserts import Row, insert
 
 
 class SiteHistory:
@@ -27,20 +26,18 @@ class SiteHistory:
     def add(self, message: Message) -> None:
         """Other kinds of message are ignored. Raises ValueError if the database could not hold it."""
         if isinstance(message, GeometryInForce):
-            for one in (message, *message.earlier):
-                validation.check_numbers(one.revision, one.views_confirmed)  # type: ignore[attr-defined]
-            if any(len({line.name for line in one.lines}) < len(one.lines) for one in message.earlier):
-                raise ValueError("two lines of an earlier revision have the same name")
+            validation.check_numbers(message.revision, message.views_confirmed)
+            for earlier in message.earlier:
+                validation.check_numbers(earlier.revision, earlier.views_confirmed)
+                Geometry(lines=earlier.lines)  # it checks their number and their names
             self._geometries[message.site].append(message)
         elif isinstance(message, Checks):
             for row in _check_rows(message, self._now_s):
                 self._checks.setdefault(row[:2], row)
 
     def store(self, connection: Connection) -> None:
-        """This comes last in its transaction, so that a collector that holds the lock waits for no other."""
+        """The transaction must be exclusive, since a site's drawings are read and then replaced."""
         insert(connection, site_tables.check_counts, self._checks.values())
-        if self._geometries and is_postgres(connection):
-            connection.execute(DRAWINGS_LOCK)
         for site, messages in self._geometries.items():
             _add_drawings(connection, site, messages, self._now_s)
 
