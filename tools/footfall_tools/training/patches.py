@@ -64,7 +64,7 @@ def labelled_patches(view: View, hits: Hits, verifier: Verifier | None) -> tuple
         targets["shift"][on_person] = shifts / labels["height"][:, None] / OFFSET_UNIT
         targets["rider"][on_person] = labels["rider"]
     else:
-        targets["rider"][on_person] = scene.riding
+        targets["rider"][on_person] = 0
     patches = np.empty((len(boxes), *PATCH_SHAPE), np.uint8)
     for patch, (x, y, height) in zip(patches, boxes.tolist(), strict=True):
         cut_input(view.picture.luma, view.picture.octaves, x, y, height, patch)
