@@ -28,17 +28,12 @@ def random_network(layers: Ints, random: Generator) -> Network:
     return Network(layers, np.concatenate([each.ravel() for each in weights]).astype(np.float32))
 
 
-def fastest_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 class Learner:
-    def __init__(self, network: Network, steps: int = 1, rate: float = 1.0, device: str = "cpu") -> None:
+    def __init__(self, network: Network, steps: int = 1, rate: float = 1.0) -> None:
         """`rate` multiplies the usual learning rates, which rise and fall over so many steps."""
         self._table, self._layers = network.layers, list(each_layer(network.layers))
-        self._device = device
         sizes = [layer.outputs * (1 + layer.inputs) for layer in self._layers]
-        flat = torch.tensor(network.weights, device=device).split(sizes)
+        flat = torch.tensor(network.weights).split(sizes)
         rows = [own.view(layer.outputs, -1) for own, layer in zip(flat, self._layers, strict=True)]
         self._biases = [own[:, 0].clone().requires_grad_() for own in rows]
         self._weights = [own[:, 1:].clone().requires_grad_() for own in rows]
@@ -54,10 +49,10 @@ class Learner:
 
     def network(self) -> Network:
         rows = [torch.column_stack(pair).detach().flatten() for pair in zip(self._biases, self._weights, strict=True)]
-        return Network(self._table, torch.cat(rows).cpu().numpy())
+        return Network(self._table, torch.cat(rows).numpy())
 
     def outputs(self, patches: torch.Tensor) -> torch.Tensor:
-        values = ((patches.to(self._device).float() - PATCH_ZERO) / PATCH_UNIT).permute(0, 3, 1, 2)
+        values = ((patches.float() - PATCH_ZERO) / PATCH_UNIT).permute(0, 3, 1, 2)
         # Half precision trains half again as fast where the processor has it, and far slower where it has not.
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
             for layer, weights, biases in zip(self._layers[:-1], self._weights, self._biases, strict=False):
@@ -66,7 +61,7 @@ class Learner:
                 else:
                     kernels = weights.view(layer.outputs, 3, 3, -1).permute(0, 3, 1, 2)
                     values = functional.conv2d(values, kernels, biases, layer.stride, 1).relu_()
-        return functional.linear(_flattened(values).float(), self._weights[-1], self._biases[-1]).cpu()
+        return functional.linear(_flattened(values).float(), self._weights[-1], self._biases[-1])
 
     def learn(
         self, patches: Bytes, targets: np.ndarray, steps: int, random: Generator, advance: Callable[[float], None]
