@@ -169,7 +169,8 @@ class Pipeline:
         self._street = Street(survey.empty, max(survey.empty.time_s, SETTLED_AGE_S))
         if survey.learner and self.search.learner:
             self.search.adopt(survey.learner)
-        self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, seen=False)
+        absorbed = np.ones(len(survey.standing), bool)
+        self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, absorbed)
 
     def still_people(self, frame: Frame) -> Boxes:
         """Those who can be told from the street in this one picture."""
@@ -200,9 +201,8 @@ class Pipeline:
         return self._street
 
     def _find_bystanders(self, street: Street, frame: Frame) -> None:
-        if self._bystanders.is_search_due(street):
-            self._bystanders.take_out_of(street, self._classifiers.grid, self.still_people(frame), seen=True)
-            self._stopwatch.lap("background")
+        self._bystanders.search(street, self._classifiers.grid, lambda: self.still_people(frame))
+        self._stopwatch.lap("background")
 
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
@@ -266,8 +266,9 @@ class Pipeline:
         if self._stages.grid:
             self._classifiers.grid.learn(elapsed_s, street.median_luma)
             self._stopwatch.lap("grid")
-        self._bystanders.advance(elapsed_s, self._tracker.waiting, street, self._classifiers.grid)
-        street.learn(elapsed_s, self._tracker.walked_in(), self._bystanders.held(self._tracker.appeared()))
+        if self._bystanders.is_due(elapsed_s):
+            self._bystanders.advance(street, self._classifiers.grid, self._tracker.waiting(), self._tracker.appeared())
+        street.learn(elapsed_s, self._tracker.walked_in(), self._bystanders.spots.held)
         self._stopwatch.lap("background")
 
     def _judge_counts(self, elapsed_s: float) -> None:

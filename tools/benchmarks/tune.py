@@ -32,7 +32,6 @@ from footfall_tools.evaluation.matching import LEAST_OVERLAP
 
 # These set how late a count may be and how much is remembered, which a score does not weigh.
 FIXED = ("id_delay_s", "most_lost_s", "most_waiting_s", "clear_riding_odds", "smoothing_s", "edge_s")
-FIXED += ("held_confidence",)  # it changes the detections, which a replay does not
 # Drawn trees and vehicles are easier to reject than real ones, so a search would make these too lenient.
 FIXED += ("confirm_confidence", "walked_credit", "least_moving", "usual_clutter", "clutter_cost")
 SPREADS = np.geomspace(0.25, 0.1, 14)  # of the logarithms of the constants, in each generation

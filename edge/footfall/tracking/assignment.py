@@ -35,11 +35,9 @@ def assign(costs: Doubles, most_cost: float) -> np.ndarray:
 
 
 @inlined
-def _look_cost(first: np.ndarray, second: np.ndarray, scale: float, usual: float, most: float) -> float:
+def _look_cost(first: np.ndarray, second: np.ndarray, scale: float, usual: float) -> float:
     distance, share = look_distance(first, second)
-    cost = scale * share * (distance - usual)
-    # It nears its limit without reaching it, so that the more alike of two unlike people is still preferred.
-    return most * np.tanh(cost / most) if cost > 0 else max(cost, -MOST_LOOK_CREDIT)
+    return max(scale * share * (distance - usual), -MOST_LOOK_CREDIT)
 
 
 @kernel
@@ -58,8 +56,10 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
             cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
             cost += tuning.object_cost * newcomer - tuning.second_sighting_credit * (track.sightings == 1) * box.rider
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
-                scale, usual, most = tuning.look_cost, tuning.usual_look_distance, tuning.most_look_cost
-                costs[row, column] = cost + _look_cost(track_looks[slot], looks[column], scale, usual, most)
+                look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
+                if look_cost > 0:  # it only nears its limit, so the more alike of two unlike people is still preferred
+                    look_cost = tuning.most_look_cost * np.tanh(look_cost / tuning.most_look_cost)
+                costs[row, column] = cost + look_cost
     return costs
 
 
@@ -100,7 +100,6 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
                 squares += swerve**2 / (SPEED_VARIANCE + SPEED_VARIANCE_PER_S * gap_s)
             cost = squares / 2 + SPREAD_COST * np.log(spread / tuning.rejoin_noise)
             cost += tuning.unhidden_cost_per_s * unhidden_s
-            scale, usual, most = tuning.rejoin_look_cost, tuning.rejoin_look_distance, tuning.rejoin_most_look_cost
-            cost += _look_cost(looks[old_slot], looks[new_slot], scale, usual, most)
+            cost += _look_cost(looks[old_slot], looks[new_slot], tuning.rejoin_look_cost, tuning.rejoin_look_distance)
             costs[row, column] = min(cost, NEVER)
     return costs

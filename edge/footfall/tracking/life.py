@@ -24,6 +24,7 @@ OUTSIDE_MARGIN = 0.2  # a track this far beyond a side has left; less ends it so
 CONFIDENCE_PER_VARIANCE = 2  # each such step below sure adds a box's variance again; lower follows weak boxes less
 VERDICT_MEMORY_S = 0.3  # longer steadies where someone stands and how much of them moves, and lags under the camera
 STRIDE = 0.5  # a track has walked once it is this far from where it rested; shorter takes jitter for walking
+STOPPED_S = 2.0  # without a stride; a box also slows when its person walks out of the picture, or behind something
 MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings must still be in the ring
 
 
@@ -98,12 +99,13 @@ def _record_sighting(track: Record, history: Boxes, seen: Record, frame: int, ti
     set_box(track.box, box)
     set_box(track.last_box, box)
     track.speed_x, track.speed_y = track.motion[X, SPEED], track.motion[Y, SPEED] + track.motion[HEIGHT, SPEED] / 2
-    track.standing = motion.ground_speed(track, tuning) < tuning.standing_speed
     track.last_frame, track.seen_s, track.unhidden_s = frame, time_s, 0
     track.sightings += 1
     if np.hypot(box.x - track.rest_box.x, box.y - track.rest_box.y) > STRIDE * box.height:
         set_box(track.rest_box, box)
         track.walked_s = time_s
+    rested = track.state > OBJECT and time_s - max(track.walked_s, track.confirmed_s) > STOPPED_S
+    track.standing = rested and motion.ground_speed(track, tuning) < tuning.standing_speed
 
 
 @inlined

@@ -13,6 +13,7 @@ from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 
 RESTED_S = 5.0  # without a stride, after which someone is taken to be waiting
+APPEARED_S = 2.0  # by then a walker has taken a stride
 ON_FOOT, RIDING, WALKED_IN, APPEARED, WAITING = range(5)  # what `_people` may be asked for
 
 
@@ -34,7 +35,7 @@ class Tracker:
         return self._boxes_of(WALKED_IN)
 
     def appeared(self) -> Boxes:
-        """The boxes of those who were never seen to walk, and yet are clearly people."""
+        """The boxes of those who were never seen to walk."""
         return self._boxes_of(APPEARED)
 
     def waiting(self) -> Boxes:
@@ -73,7 +74,7 @@ class Tracker:
         return self._report()
 
     def _boxes_of(self, which: int) -> Boxes:
-        return _people(self._pool.tracks, which, self._now.time_s, self._tuning.held_confidence)
+        return _people(self._pool.tracks, which, self._now.time_s)
 
     def _give_ids(self, slots: np.ndarray, confirmed_by_s: float) -> None:
         """Each pedestrian who has been watched long enough either rejoins a missing one, or gets a new id."""
@@ -110,7 +111,7 @@ def _expected(tracks: np.ndarray, elapsed_s: float, size: Size) -> Boxes:
 
 
 @kernel
-def _people(tracks: np.ndarray, which: int, time_s: float, held_confidence: float) -> Boxes:
+def _people(tracks: np.ndarray, which: int, time_s: float) -> Boxes:
     boxes, count = np.empty(len(tracks), BOX), 0
     for track in tracks:
         present = track.state == PERSON or (track.state == LOST and track.standing)
@@ -121,7 +122,7 @@ def _people(tracks: np.ndarray, which: int, time_s: float, held_confidence: floa
         elif which == WALKED_IN:
             wanted = present and track.walked_s > -np.inf
         elif which == APPEARED:
-            wanted = present and track.walked_s == -np.inf and track.peak_confidence >= held_confidence
+            wanted = present and track.walked_s == -np.inf and time_s - track.confirmed_s > APPEARED_S
         else:
             wanted = present and time_s - track.walked_s > RESTED_S
         if wanted:

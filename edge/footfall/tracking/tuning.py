@@ -43,7 +43,6 @@ class Tuning(NamedTuple):
     usual_clutter: float = 0.05  # up to this, it is taken for shadows and hidden neighbours
     clutter_cost: float = 20.0  # confidence lost for each further unit; higher drops people beside vehicles
     pedestrian_life_s: float = 0.348  # higher drops more false tracks, and more glimpsed people
-    held_confidence: float = 7.5  # whoever was once this clear is kept out of the street, even if they never walked
     most_life_s: float = 1.03  # higher survives more misses, and keeps a false track longer
     miss_penalty: float = 0.724  # life lost in a second unseen
     double_distance: float = 0.286  # a track that stands nearer to an older pedestrian may be following the same person
@@ -54,11 +53,10 @@ class Tuning(NamedTuple):
     id_delay_s: float = 0.7  # a new pedestrian is watched this long first; longer judges better, and delays counts
     most_lost_s: float = 6.0  # longer bridges longer occlusions, and joins more strangers
     most_waiting_s: float = 20.0  # the same for someone who had stopped, and so is most likely still there
-    standing_speed: float = 0.25  # anyone slower has stopped
+    standing_speed: float = 0.25  # anyone slower has stopped, if they have also taken no stride for a while
     rejoin_cost: float = 6.78  # these three are like `most_cost`, `look_cost` and `usual_look_distance`
     rejoin_look_cost: float = 35.2
     rejoin_look_distance: float = 0.326
-    rejoin_most_look_cost: float = 5.0
     rejoin_noise: float = 0.179  # the spread of where a lost person is expected
     rejoin_drift: float = 0.307  # its growth in a second; more allows for turns, and joins more strangers
     unhidden_cost_per_s: float = 0.816  # for time unseen with nobody in front

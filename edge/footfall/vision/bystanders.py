@@ -4,46 +4,61 @@ from collections.abc import Callable
 
 import numpy as np
 
-from footfall.vision.boxes import Boxes
+from footfall.base.arrays import Bools
+from footfall.vision.boxes import BOX, Boxes
 from footfall.vision.grid import Grid
-from footfall.vision.spots import Spots, foreground_shares
+from footfall.vision.spots import Spots, at_any, foreground_shares
 from footfall.vision.street import Street
 
-# The street's ages at which it is searched for people. One search may meet a dark first frame, or someone hidden.
-SEARCH_AGES_S = (0.0, 3.0, 10.0)
+# Seconds into a view at which all of it is searched. One search may meet a dark first frame, or someone hidden.
+SEARCH_TIMES_S = (0.0, 3.0, 10.0)
+SEARCH_PERIOD_S = 8.0  # between later searches; in twice this, the street takes in whoever is not held out of it
 ABSORBED_SHARE = 0.35  # someone with less foreground in their box is taken to be in the street's picture
 PERIOD_S = 0.5  # between two looks at the spots
 
 
 class Bystanders:
+    """Someone who never walked is held out of the street only if they are also a person in a still picture."""
+
     def __init__(self) -> None:
         self.spots = Spots()
-        self._age_s, self._waited_s = -1.0, 0.0
+        self._searches_s = list(SEARCH_TIMES_S)
+        self._view_s = self._age_s = self._unsearched_s = self._waited_s = 0.0
+        self._suspects = np.empty(0, BOX)
 
-    def is_search_due(self, street: Street) -> bool:
-        """A young street still has in it everyone who has not moved. A strange view makes a street young again."""
-        before_s, self._age_s = self._age_s if self._age_s <= street.age_s else -1.0, street.age_s
-        return any(before_s < age_s <= street.age_s for age_s in SEARCH_AGES_S)
+    def search(self, street: Street, grid: Grid, still_people: Callable[[], Boxes]) -> None:
+        """Search the last frame, if that is due: at first for everyone, and later for those who never walked."""
+        if self._searches_s and self._view_s >= self._searches_s[0]:
+            del self._searches_s[0]
+            people = still_people()
+        elif len(self._suspects) and self._unsearched_s >= SEARCH_PERIOD_S:
+            people = still_people()
+            people = people[at_any(people, self._suspects)]
+        else:
+            return
+        self._unsearched_s = 0.0
+        self.take_out_of(street, grid, people, foreground_shares(people, street.foreground) < ABSORBED_SHARE)
 
-    def take_out_of(self, street: Street, grid: Grid, people: Boxes, *, seen: bool) -> None:
-        """`people` were `seen` in the last frame, or else found in the street's own picture."""
-        self._age_s = street.age_s
-        absorbed = people[foreground_shares(people, street.foreground) < ABSORBED_SHARE] if seen else people
-        if len(new := self.spots.add_found(absorbed)):
-            street.paint_over(new)
+    def take_out_of(self, street: Street, grid: Grid, people: Boxes, absorbed: Bools) -> None:
+        """Hold these people, and paint over those whom the street's picture has absorbed."""
+        painted = self.spots.unexplained(people[absorbed])
+        self.spots.add_found(self.spots.unexplained(people))
+        if len(painted):
+            street.paint_over(painted)
             grid.forget()
 
-    def held(self, appeared: Boxes) -> Boxes:
-        """Those of the people who never walked who must not be learned as street."""
-        if not len(appeared):
-            return self.spots.held
-        return np.concatenate([self.spots.held, appeared[~self.spots.at_fixtures(appeared)]])
-
-    def advance(self, elapsed_s: float, waiting: Callable[[], Boxes], street: Street, grid: Grid) -> None:
-        """Once a fixture is in the street, the grid learns it there, and lowers every detection of it."""
+    def is_due(self, elapsed_s: float) -> bool:
         self._waited_s += elapsed_s
-        if self._waited_s >= PERIOD_S:
-            fixtures, self._waited_s = self.spots.advance(self._waited_s, waiting(), street.foreground), 0.0
-            if len(fixtures):
-                street.take_in(fixtures)
-                grid.forget()
+        return self._waited_s >= PERIOD_S
+
+    def advance(self, street: Street, grid: Grid, waiting: Boxes, appeared: Boxes) -> None:
+        """Once a fixture is in the street, the grid learns it there, and lowers every detection of it."""
+        elapsed_s, self._waited_s = self._waited_s, 0.0
+        if street.age_s < self._age_s:  # a strange view has started the learning afresh
+            self._searches_s, self._view_s = list(SEARCH_TIMES_S), 0.0
+        self._age_s, self._view_s = street.age_s, self._view_s + elapsed_s
+        self._unsearched_s += elapsed_s
+        self._suspects = self.spots.unexplained(appeared) if len(appeared) else appeared
+        if len(fixtures := self.spots.advance(elapsed_s, waiting, street.foreground)):
+            street.take_in(fixtures)
+            grid.forget()

@@ -26,19 +26,24 @@ class Spots:
         self.held = np.empty(0, BOX)  # where people who were found in the street must not be learned again
         self._spots = np.empty(0, SPOT)
 
-    def add_found(self, people: Boxes) -> Boxes:
-        """Take people who were found in the street's own picture. Returns those that are neither known nor fixtures."""
-        new = plain_boxes(people)[~self.at_fixtures(people) & ~_at_any(people, self._spots)]
-        self._add(new, found=True)
-        return new
+    def unexplained(self, people: Boxes) -> Boxes:
+        """Those who are neither fixtures nor already found."""
+        return people[~self.at_fixtures(people) & ~at_any(people, self._spots[self._spots["found"]])]
+
+    def add_found(self, people: Boxes) -> None:
+        """Take people who were found in a still picture."""
+        known = at_any(self._spots, people)
+        self._spots["found"] |= known
+        self._spots["untracked_s"][known] = 0
+        self._add(people[~at_any(people, self._spots)], found=True)
 
     def at_fixtures(self, boxes: Boxes) -> Bools:
-        return _at_any(boxes, self.fixtures) if len(self.fixtures) else np.zeros(len(boxes), bool)
+        return at_any(boxes, self.fixtures) if len(self.fixtures) else np.zeros(len(boxes), bool)
 
     def support(self, detections: Detections) -> None:
         """Painting someone out of the street is inexact, so they look less like a person than one who walked in."""
         if len(self.held):
-            detections["confidence"] += FOUND_WORTH * _at_any(detections, self.held)
+            detections["confidence"] += FOUND_WORTH * at_any(detections, self.held)
 
     def advance(self, elapsed_s: float, waiting: Boxes, foreground: Bytes) -> Boxes:
         """Returns the new fixtures."""
@@ -46,14 +51,14 @@ class Spots:
         if not len(spots) + len(waiting):
             return waiting
         spots["stayed_s"] += elapsed_s
-        spots["untracked_s"] = np.where(_at_any(spots, waiting), 0, spots["untracked_s"] + elapsed_s)
+        spots["untracked_s"] = np.where(at_any(spots, waiting), 0, spots["untracked_s"] + elapsed_s)
         left = (spots["untracked_s"] > 0) & (foreground_shares(plain_boxes(spots), foreground) < EMPTY_SHARE)
         expired = spots["stayed_s"] >= LONGEST_STAY_S
         fixtures, self._spots = plain_boxes(spots[expired]), spots[~left & ~expired]
         if len(fixtures):
-            others = self.fixtures[~_at_any(self.fixtures, fixtures)]
+            others = self.fixtures[~at_any(self.fixtures, fixtures)]
             self.fixtures = np.concatenate([others, fixtures])[-MOST_FIXTURES:]
-        self._add(waiting[~_at_any(waiting, spots)], found=False)
+        self._add(waiting[~at_any(waiting, spots)], found=False)
         return fixtures
 
     def _add(self, boxes: Boxes, *, found: bool) -> None:
@@ -63,7 +68,7 @@ class Spots:
         self.held = plain_boxes(spots[spots["found"] & (spots["untracked_s"] < GRACE_S)])
 
 
-def _at_any(boxes: Boxes, others: Boxes) -> Bools:
+def at_any(boxes: Boxes, others: Boxes) -> Bools:
     return np.asarray((overlaps(boxes, others) > SAME_SPOT).any(axis=1))
 
 

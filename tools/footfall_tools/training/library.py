@@ -13,10 +13,9 @@ from footfall.base.arrays import Bytes, Doubles
 from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
 from footfall.vision.median import median_of
-from footfall_tools.class_names import PEDESTRIAN, RIDER, class_named
-from footfall_tools.clips import CLASS, FRAME, RECTANGLE, Clip, find_clips, numbered_pictures
-from footfall_tools.json_files import read_json
+from footfall_tools.class_names import PEDESTRIAN, class_named
 from footfall_tools.clips import FRAME, RECTANGLE, Clip, find_clips, numbered_pictures
+from footfall_tools.json_files import read_json
 from footfall_tools.training.cutouts import Cutout, cut_by_difference, cut_by_mask
 from footfall_tools.training.recipe import Data
 
@@ -112,33 +111,18 @@ def shrunk(picture: Picture, longest_px: int = LONGEST_SIDE_PX) -> Picture:
     return Picture(np.asarray(image, np.uint8), picture.people * scale, picture.ignored * scale)
 
 
-def read_coco(folder: Path, rider_ids: Collection[int] = ()) -> Iterator[tuple[Picture, list[Cutout]]]:
+def read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
     path = _coco_file(folder)
     coco = read_json(path, Coco)
     other_things = {category.id for category in coco.categories if class_named(category.name) != PEDESTRIAN}
-def read_coco(folder: Path) -> Iterator[tuple[Picture, list[Cutout]]]:
-    path = folder / "annotations.json"
-    try:
-        coco = msgspec.json.decode(path.read_text("utf-8-sig"), type=Coco)
-    except OSError as error:
-        raise FootfallError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise FootfallError(f"{path}: {error}") from error
-    other_things = {
-        category.id for category in coco.categories if category.name.lower() not in ("person", "pedestrian")
-    }
     by_image = defaultdict(list)
     for annotation in coco.annotations:
         if annotation.category_id not in other_things and min(annotation.bbox[2:]) > 0:
             by_image[annotation.image_id].append(annotation)
     for entry in coco.images:
         image, annotations = _read_image(_image_file(folder, path, entry.file_name)), by_image[entry.id]
-        riders = [a for a in annotations if a.id in rider_ids]
-        ignored = [a for a in annotations if a.iscrowd or a.occluded or a.attributes.occluded or a in riders]
+        ignored = [a for a in annotations if a.iscrowd or a.occluded or a.attributes.occluded]
         people = [a for a in annotations if a not in ignored]
-        image, annotations = _read_image(folder / "images" / entry.file_name), by_image[entry.id]
-        people = [a for a in annotations if not a.iscrowd and not a.occluded]
-        ignored = [a for a in annotations if a.iscrowd or a.occluded]
         cutouts = []
         if entry.mask_file:
             mask = _read_image(folder / "masks" / entry.mask_file, cv2.IMREAD_GRAYSCALE)
@@ -165,11 +149,6 @@ def _image_file(folder: Path, coco_file: Path, name: str) -> Path:
     return next(filter(Path.is_file, places), places[0])
 
 
-def _boxes(annotations: list[CocoAnnotation]) -> Doubles:
-    return np.array([annotation.bbox for annotation in annotations]).reshape(-1, 4)
-
-
-def _clip_pictures(clip: Clip, most_frames: int, rider_frames: Collection[int]) -> list[Picture]:
 def _clip_pictures(clip: Clip, most_frames: int) -> list[Picture]:
     pictures = []
     with Video(clip.video) as video:
