@@ -1,6 +1,7 @@
 """Turns frames into paths and crossings. It does no I/O, and its only clock is the frames' own times."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ from footfall.vision.perspective import as_sightings
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
-from footfall.vision.still_search import find_still_people
+from footfall.vision.still_search import confirm_still_people, propose_still_people
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verifier import Picture, Verifier
 
@@ -172,12 +173,14 @@ class Pipeline:
         absorbed = np.ones(len(survey.standing), bool)
         self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, absorbed)
 
-    def still_people(self, frame: Frame) -> Boxes:
-        """Those who can be told from the street in this one picture."""
+    def still_people(self, frame: Frame, boxes: Boxes | None = None) -> Boxes:
+        """Those who can be told from the street in this one picture: anywhere, or only in these boxes."""
         cascade, verifier = self._classifiers.cascade, self._classifiers.verifier_model
         if not (verifier and self._stages.network):
             return np.empty(0, BOX)
-        return plain_boxes(find_still_people(frame, cascade, verifier, self.search, self._channels))
+        if boxes is None:
+            boxes = propose_still_people(frame, cascade, verifier, self.search, self._channels)
+        return confirm_still_people(frame, boxes, verifier, self.search)
 
     def use_model(self, model: Model) -> None:
         """Detect with this model from the next frame on. Tracks continue."""
@@ -201,7 +204,7 @@ class Pipeline:
         return self._street
 
     def _find_bystanders(self, street: Street, frame: Frame) -> None:
-        self._bystanders.search(street, self._classifiers.grid, lambda: self.still_people(frame))
+        self._bystanders.search(street, self._classifiers.grid, partial(self.still_people, frame))
         self._stopwatch.lap("background")
 
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
@@ -268,6 +271,7 @@ class Pipeline:
             self._stopwatch.lap("grid")
         if self._bystanders.is_due(elapsed_s):
             self._bystanders.advance(street, self._classifiers.grid, self._tracker.waiting(), self._tracker.appeared())
+            self._tracker.end_unmoved(self._bystanders.spots.held)
         street.learn(elapsed_s, self._tracker.walked_in(), self._bystanders.spots.held)
         self._stopwatch.lap("background")
 

@@ -75,12 +75,12 @@ def test_someone_who_stands_on_the_outline_and_then_goes_in_enters_once():
 
 @pytest.mark.parametrize(
     ("walking", "moved_px", "gap_s", "visits"),
-    [(True, 90, 3, 1), (True, 10, 15, 2), (False, 10, 15, 1), (False, 10, 25, 2), (False, 150, 3, 2)],
+    [(True, 90, 3, 1), (True, 10, 15, 2), (False, 10, 15, 1), (False, 10, 25, 2), (False, 260, 3, 2)],
 )
 def test_a_visit_and_a_crossing_go_on_after_a_gap_exactly_when_the_track_does(walking, moved_px, gap_s, visits):
     """The zones and the lines once rejoined people by rules of their own, and could disagree."""
     before = stroll((0, 220, 300), (7 * walking, 220, 300), (7 * walking + 3, 300, 300), (10, 300, 300))
-    after = stroll((10 + gap_s, 300 + moved_px, 300), (20 + gap_s, 600 + moved_px, 300))
+    after = stroll((10 + gap_s, 300 + moved_px, 300), (20 + gap_s, 560 + moved_px / 4, 300))
     lines = (Line("first", (0.38, 0.0), (0.38, 1.0)), Line("last", (0.85, 0.0), (0.85, 1.0)))
     activity, _ = count_strolls(Geometry(lines=lines, zones=(box(0, 0, 640, 480),)), [before, after], 60)
     use = activity.zones["stop"]

@@ -57,8 +57,6 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
             cost += tuning.object_cost * newcomer - tuning.second_sighting_credit * (track.sightings == 1) * box.rider
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
                 look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
-                if look_cost > 0:  # it only nears its limit, so the more alike of two unlike people is still preferred
-                    look_cost = tuning.most_look_cost * np.tanh(look_cost / tuning.most_look_cost)
                 costs[row, column] = cost + look_cost
     return costs
 

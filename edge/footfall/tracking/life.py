@@ -36,6 +36,12 @@ def credited(detections: Detections, rider_credit: float) -> Detections:
     return result
 
 
+@inlined
+def _is_whole(box: Record, size: Size) -> bool:
+    half_px = ASPECT / 2 * box.height
+    return half_px < box.x < size.width - half_px and box.height < box.y < size.height
+
+
 @kernel
 def predict(pool: Pool, now: Now, size: Size) -> np.ndarray:
     """Move every track to this frame, retire those unseen too long, and return the slots of those still followed."""
@@ -55,6 +61,7 @@ def predict(pool: Pool, now: Now, size: Size) -> np.ndarray:
         margin_px = OUTSIDE_MARGIN * track.box.height
         beyond_end = abs(track.box.y - track.box.height / 2 - size.height / 2) > (size.height + track.box.height) / 2
         left = beyond_end or not -margin_px < track.box.x < size.width + margin_px
+        track.standing &= _is_whole(track.last_box, size)  # anyone else who vanishes has most likely left
         longest_s = tuning.most_waiting_s if track.standing else tuning.most_lost_s
         if unseen_s > longest_s or missed >= MOST_UNSEEN_FRAMES or (left and unseen_s > tuning.most_coast_s):
             track.state = FREE if track.state == OBJECT else ENDING

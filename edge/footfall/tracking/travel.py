@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from footfall.base.arrays import Record
 from footfall.kernels.jit import inlined
 from footfall.tracking.motion import ground_speed
@@ -13,8 +15,9 @@ from footfall.vision.camera_model import USUAL_STATURE_M
 LEAST_CHANCE = 1e-3  # one detection's word is never surer than this
 STANDING_WORTH, WALKING_M_S = 0.1, 1.2  # a look counts wholly from this speed up, so that a long wait cannot outvote
 SPEED_SIGHTINGS = 3  # before which a track's speed is mostly the filter's first guess
-RUNNING_M_S, SPRINTING_M_S = 2.0, 6.5  # between these, speed speaks more and more for riding
-FASTEST_CYCLIST_M_S = 14.0  # 50 km/h, which leaves room for a wrong scale
+# What each speed adds to the look. It is nearly level where people run, and falls again where most wheels have a motor.
+SPEEDS_M_S, LOOK_SHIFTS = np.array([1.2, 2.3, 4.5, 6.5, 8.5, 11.0]), np.array([1.3, 3.3, 3.5, 5.0, 5.0, 1.5])
+FASTEST_RUNNER_M_S, FASTEST_CYCLIST_M_S = 7.8, 14.0  # both leave room for a wrong scale
 LONGEST_DOUBT_S = 8.0  # longer decides more tracks on their whole length, and delays those tracks' counts
 
 
@@ -53,9 +56,7 @@ def join(travel: Record, other: Record) -> None:
 @inlined
 def riding_odds(travel: Record, tuning: Tuning) -> float:
     """The log-odds that someone rides. Runners are as fast as many cyclists, so speed alone does not decide."""
-    speed_m_s = min(max(travel.speed_m_s, 1.0), SPRINTING_M_S)
-    odds = tuning.rider_look_worth * (travel.look + tuning.rider_look_bias)
-    return odds + tuning.rider_speed_worth * math.log(speed_m_s / RUNNING_M_S)
+    return tuning.rider_look_worth * (travel.look + np.interp(travel.speed_m_s, SPEEDS_M_S, LOOK_SHIFTS))
 
 
 @inlined
@@ -66,5 +67,5 @@ def decide(track: Record, time_s: float, overdue: bool, tuning: Tuning) -> None:
     clear = abs(odds) * min(travel.seen_s, 1.0) >= tuning.clear_riding_odds
     due = overdue or track.state == ENDING or time_s - track.confirmed_s >= LONGEST_DOUBT_S
     if clear or (due and track.kind == UNDECIDED):
-        fastest_m_s = FASTEST_CYCLIST_M_S if odds > 0 else 1.2 * SPRINTING_M_S
+        fastest_m_s = FASTEST_CYCLIST_M_S if odds > 0 else FASTEST_RUNNER_M_S
         track.kind = MOTOR if travel.speed_m_s > fastest_m_s else CYCLIST if odds > 0 else PEDESTRIAN

@@ -24,7 +24,6 @@ class Tuning(NamedTuple):
     most_cost: float = 6.58  # higher bridges more gaps, and gives more tracks a neighbour's detection
     look_cost: float = 26.5  # for a whole unit of look distance
     usual_look_distance: float = 0.217  # a look nearer than this speaks for a match, and a farther one against
-    most_look_cost: float = 4.0  # lower follows people into another light, and tells neighbours apart less well
     object_cost: float = 0.976  # lets pedestrians choose before new objects
     second_sighting_credit: float = 3.0  # for a rider seen once, whose speed is unknown; higher suits slower cameras
     doubt_cost: float = 1.77  # for each unit of confidence below `sure_confidence`
@@ -63,9 +62,7 @@ class Tuning(NamedTuple):
     standing_gap_s: float = 1.5  # someone who had stopped is looked for as if they were gone no longer than this
 
     # Pedestrian or cyclist, in log-odds.
-    rider_look_worth: float = 1.2  # of the mean log-odds of the detections
-    rider_look_bias: float = 2.3  # added to that mean
-    rider_speed_worth: float = 5.0  # for each e-fold of speed
+    rider_look_worth: float = 1.2  # of the mean log-odds of the detections, once speed has shifted it
     clear_riding_odds: float = 3.0  # lower decides sooner, on less of the track
 
     smoothing_s: float = 0.246  # longer steadies boxes, rounds corners and delays counts

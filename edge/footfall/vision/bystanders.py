@@ -7,13 +7,13 @@ import numpy as np
 from footfall.base.arrays import Bools
 from footfall.vision.boxes import BOX, Boxes
 from footfall.vision.grid import Grid
-from footfall.vision.spots import Spots, at_any, foreground_shares
+from footfall.vision.spots import Spots, foreground_shares
 from footfall.vision.street import Street
 
 # Seconds into a view at which all of it is searched. One search may meet a dark first frame, or someone hidden.
 SEARCH_TIMES_S = (0.0, 3.0, 10.0)
-SEARCH_PERIOD_S = 8.0  # between later searches; in twice this, the street takes in whoever is not held out of it
-ABSORBED_SHARE = 0.35  # someone with less foreground in their box is taken to be in the street's picture
+SEARCH_PERIOD_S = 4.0  # between later looks; in some 15 s, the street takes in whoever is not held out of it
+ABSORBED_SHARE = 0.5  # someone with less foreground in their box is taken to be in the street's picture
 PERIOD_S = 0.5  # between two looks at the spots
 
 
@@ -26,14 +26,13 @@ class Bystanders:
         self._view_s = self._age_s = self._unsearched_s = self._waited_s = 0.0
         self._suspects = np.empty(0, BOX)
 
-    def search(self, street: Street, grid: Grid, still_people: Callable[[], Boxes]) -> None:
+    def search(self, street: Street, grid: Grid, still_people: Callable[[Boxes | None], Boxes]) -> None:
         """Search the last frame, if that is due: at first for everyone, and later for those who never walked."""
         if self._searches_s and self._view_s >= self._searches_s[0]:
             del self._searches_s[0]
-            people = still_people()
+            people = still_people(None)
         elif len(self._suspects) and self._unsearched_s >= SEARCH_PERIOD_S:
-            people = still_people()
-            people = people[at_any(people, self._suspects)]
+            people = still_people(self._suspects)
         else:
             return
         self._unsearched_s = 0.0
@@ -41,7 +40,7 @@ class Bystanders:
 
     def take_out_of(self, street: Street, grid: Grid, people: Boxes, absorbed: Bools) -> None:
         """Hold these people, and paint over those whom the street's picture has absorbed."""
-        painted = self.spots.unexplained(people[absorbed])
+        painted = people[absorbed & ~self.spots.at_fixtures(people)]
         self.spots.add_found(self.spots.unexplained(people))
         if len(painted):
             street.paint_over(painted)

@@ -24,6 +24,7 @@ GAIN_STEPS = 48  # for each e-fold, as a gain is held in a byte
 LEAST_LOCAL_GAIN = 0.12  # in e-folds; under a smaller change, people still look the same
 NEAR_SHARE = 0.08  # of a pixel's level, added to NEAR, since a gain also multiplies the picture's errors
 LEAST_LOCAL_IMPROVEMENT = 0.04
+LEAST_CHANGE_MENDED = 0.7  # lower works in denser crowds, and takes the roof of a van for light
 LEAST_PATTERN_KEPT = 0.5  # of the street's fine detail, where the light is taken to have changed
 
 
@@ -70,8 +71,9 @@ def relight_in_part(picture: Bytes, planes: Bytes) -> Bools | None:
     near = NEAR + NEAR_SHARE * now[Y]
     explained = (np.abs(gain * usual + tints - now) <= near).all(axis=0)
     relit = cv2.blur(explained.astype(np.float32), (LIGHT_CELLS, LIGHT_CELLS)) >= LEAST_EXPLAINED
-    mended = relit & explained & (np.abs(usual - now) > near).any(axis=0)
-    if mended.mean() < LEAST_LOCAL_IMPROVEMENT:
+    changed = (np.abs(usual - now) > near).any(axis=0)
+    mended = relit & explained & changed
+    if mended.mean() < max(LEAST_LOCAL_IMPROVEMENT, LEAST_CHANGE_MENDED * changed.mean()):
         return None
     expected, seen = (gain * _pattern(usual[Y]))[mended], _pattern(now[Y])[mended]
     if expected @ seen < LEAST_PATTERN_KEPT * (expected @ expected):

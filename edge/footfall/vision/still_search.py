@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from footfall.base.frame import Frame
-from footfall.vision.boxes import BOX, EVEN_CONFIDENCE, Detections, plain_boxes
+from footfall.vision.boxes import BOX, EVEN_CONFIDENCE, HIT, Boxes, plain_boxes
 from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.search import Search
@@ -16,26 +16,35 @@ from footfall.vision.street import Street
 from footfall.vision.verifier import Picture, Verifier, VerifierModel, distinct
 
 WIDE_BLUR_PX, NARROW_BLUR_PX = 25, 8
-ROUNDS = 4  # of the verifier's budget
+SLACK = 0.7  # lowers the cascade's thresholds, since it was not trained against a blurred street
+ROUNDS = 2  # of the verifier's budget
 LEAST_HEIGHT_PX = 32  # smaller things look too much like people
-LEAST_CONFIDENCE = 4.5  # the mean of three views; lower finds more people, and more posts and trees
+LEAST_CONFIDENCE = 5.2  # the mean of three views; lower finds more people, and more posts and trees
 
 
-def find_still_people(
+def propose_still_people(
     frame: Frame, cascade: Cascade, model: VerifierModel, search: Search, channels: Channels
-) -> Detections:
+) -> Boxes:
     """`channels` is overwritten."""
     (street, picture), verifier = _against_blur(frame, WIDE_BLUR_PX), Verifier(model)
     candidates = search.every_candidate(street.foreground, channels.wanted)
+    candidates.slack[:] = SLACK
     channels.compute(frame.luma, street.planes)
     hits = cascade.scan(channels.integral, search.levels, candidates)
     found = np.concatenate([verifier.verify(picture, np.empty(0, BOX), hits) for _ in range(ROUNDS)])
-    found = verifier.detect(picture, plain_boxes(distinct(found, model.same_person)), hits[:0])
+    return plain_boxes(distinct(found, model.same_person))
+
+
+def confirm_still_people(frame: Frame, boxes: Boxes, model: VerifierModel, search: Search) -> Boxes:
+    """The boxes that hold a person in each of three views, taken together. The first view corrects them."""
+    verifier = Verifier(model)
+    found = verifier.detect(_against_blur(frame, WIDE_BLUR_PX)[1], boxes, np.empty(0, HIT))
     found = found[(found["height"] >= LEAST_HEIGHT_PX) & (found["confidence"] > EVEN_CONFIDENCE)]
-    others = [verifier.judge(_against_blur(frame, blur_px)[1], found)["confidence"] for blur_px in (NARROW_BLUR_PX, 0)]
-    found["confidence"] = np.mean([found["confidence"], *others], axis=0)
-    search.weigh(found)
-    return found[found["confidence"] >= LEAST_CONFIDENCE]
+    if len(found):
+        others = [verifier.judge(_against_blur(frame, px)[1], found)["confidence"] for px in (NARROW_BLUR_PX, 0)]
+        found["confidence"] = np.mean([found["confidence"], *others], axis=0)
+        search.weigh(found)
+    return plain_boxes(found[found["confidence"] >= LEAST_CONFIDENCE])
 
 
 def _against_blur(frame: Frame, blur_px: int) -> tuple[Street, Picture]:
