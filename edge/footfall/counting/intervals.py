@@ -48,7 +48,7 @@ class Cyclists(msgspec.Struct, frozen=True):
     totals: ByLine
 
     def joined(self, later: Self) -> "Cyclists":
-        return Cyclists(_plus(self.counts, later.counts), self.totals | later.totals)
+        return Cyclists(added(self.counts, later.counts), self.totals | later.totals)
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -61,12 +61,17 @@ class Interval(msgspec.Struct, frozen=True):
     activity: Activity = Activity()
     cyclists: Cyclists | None = None  # None if they were not counted for the whole of it
 
+    @property
+    def counted_anyone(self) -> bool:
+        crossings = (*self.counts.values(), *(self.cyclists.counts.values() if self.cyclists else ()))
+        return any(map(any, crossings)) or bool(self.activity.people)
+
     def joined(self, later: Self) -> Self:
         return replace(
             self,
             end=later.end,
             observed_s=self.observed_s + later.observed_s,
-            counts=_plus(self.counts, later.counts),
+            counts=added(self.counts, later.counts),
             totals=self.totals | later.totals,
             activity=self.activity.plus(later.activity),
             cyclists=self.cyclists and later.cyclists and self.cyclists.joined(later.cyclists),
@@ -99,7 +104,7 @@ def _on(lines: Iterable[str], crossings: ByLine) -> ByLine:
     return {line: crossings.get(line, (0, 0)) for line in lines}
 
 
-def _plus(one: ByLine, other: ByLine, sign: int = 1) -> ByLine:
+def added(one: ByLine, other: ByLine, sign: int = 1) -> ByLine:
     sums = LineTotals(one)
     for line, (inward, outward) in other.items():
         sums[line] = (sums[line][0] + sign * inward, sums[line][1] + sign * outward)
@@ -108,7 +113,7 @@ def _plus(one: ByLine, other: ByLine, sign: int = 1) -> ByLine:
 
 def _since(earlier: ByLine, later: ByLine) -> ByLine:
     """A line that only the earlier totals have is left out."""
-    return _plus(later, _on(later, earlier), -1)
+    return added(later, _on(later, earlier), -1)
 
 
 def _by_number(names: Sequence[str]) -> dict[str, str]:

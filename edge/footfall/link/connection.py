@@ -25,9 +25,14 @@ KEEP_ALIVE_S = 120  # longer than the default interval, so that counts make ping
 CONNECT_TIMEOUT_S = 10.0
 ANSWER_TIMEOUT_S = 30.0  # the link is taken to have hung if an answer is this late
 LARGEST_INCOMING_BYTES = 2_000_000  # the broker drops anything larger; MQTT 3.1.1 cannot ask for that
+SMALL_MESSAGE_BYTES = 4000  # only these are read many at a time, which bounds the memory that they take
 PROTOCOLS = {"5": mqtt.MQTTv5, "3.1.1": mqtt.MQTTv311}
 
 Answered = Callable[[str | None], None]  # given the reason for a refusal, or None for success
+
+
+class LoginRefused(LinkFault):
+    """The broker was reached, and would not have this client."""
 
 
 class Session(NamedTuple):
@@ -160,7 +165,7 @@ class Connection(AbstractContextManager["Connection"]):
                 "whether the broker wants a client certificate, and protocol"
             )
         if self._connect_reason.is_failure:
-            raise LinkFault(
+            raise LoginRefused(
                 f"the broker at {address} refused the connection ({self._connect_reason}): "
                 "check the user name, the password or certificate, and protocol"
             )
@@ -170,6 +175,8 @@ class Connection(AbstractContextManager["Connection"]):
             count, result = len(self.received), self._client.loop(timeout_s)
             # `loop` reads one packet. Those behind it need no wait, and half a window leaves the broker room to send.
             while result == mqtt.MQTT_ERR_SUCCESS and count < len(self.received) < self._session.window // 2:
+                if len(self.received[-1].payload) > SMALL_MESSAGE_BYTES:
+                    break
                 count, result = len(self.received), self._client.loop_read()
             return result == mqtt.MQTT_ERR_SUCCESS
         except Exception:  # paho raises all kinds on a malformed packet

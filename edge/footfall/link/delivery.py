@@ -11,6 +11,7 @@ import msgspec
 from footfall.base.errors import Unwritable
 from footfall.base.token_bucket import TokenBucket
 from footfall.link.connection import Connection
+from footfall.link.echo import Echo
 from footfall.link.message_store import MessageStore, OutboxMessage
 from footfall.link.messages import Resend, topic
 
@@ -46,9 +47,8 @@ class BatchedQueue:
 class Resends:
     """Requests for records that were already sent. It outlives a connection, so reconnecting lifts no limit."""
 
-    def __init__(self, outbox: MessageStore, epoch: str, device: str) -> None:
+    def __init__(self, outbox: MessageStore, epoch: str) -> None:
         self._outbox = outbox
-        self._own = b'"device":' + msgspec.json.encode(device)
         self._epoch = epoch
         self._ranges: deque[tuple[str, int, int]] = deque()
         self._batch: deque[OutboxMessage] = deque()
@@ -70,24 +70,21 @@ class Resends:
         while self._ranges and not self._batch:
             epoch, seq, seq_last = self._ranges.popleft()
             messages, seq = self._outbox.take_again(epoch, seq, seq_last)
-            # A collector refuses a record that was first sent under another device id, and would go on asking for it.
-            self._batch.extend(message for message in messages if self._own in message.payload)
+            self._batch.extend(messages)
             if seq <= seq_last:
                 self._ranges.appendleft((epoch, seq, seq_last))
-            if messages and not self._batch:
-                break  # there may be months of those, and the link has other work
         return self._batch.popleft() if self._batch and self._rate_limit.spend() else None
 
 
 class Delivery:
     def __init__(
-        self, connection: Connection, outbox: MessageStore, resends: Resends, device: str, tracks: bool
+        self, connection: Connection, outbox: MessageStore, resends: Resends, echo: Echo, device: str, tracks: bool
     ) -> None:
         self.refusal: str | None = None
         self.delivered = 0
         self._connection = connection
         self._outbox = outbox
-        self._resends = resends
+        self._resends, self._echo = resends, echo
         self._counts_topic, self._tracks_topic = topic(device, "counts"), topic(device, "tracks")
         backlog_end = outbox.newest
         self._new = BatchedQueue(lambda after: outbox.take(after, outbox.newest), backlog_end)
@@ -99,7 +96,7 @@ class Delivery:
 
     def send(self, *, hold_backlog: bool) -> None:
         """Send until WINDOW messages await an answer."""
-        if time.monotonic() < self._paused_until_s:
+        if time.monotonic() < self._paused_until_s or self._echo.awaited:
             return
         try:
             while self._connection.in_flight < WINDOW and self._send_one(hold_backlog):
@@ -124,13 +121,21 @@ class Delivery:
     def _answered(self, number: int, refusal: str | None) -> None:
         self.refusal = refusal
         if refusal is None:
+            if not self._echo.proves_acceptance:
+                self._outbox.note_refusal(unproven=number)
+            elif self._outbox.note_acceptance():
+                self._rewind()
             self._outbox.acknowledge(number)
             self.delivered += 1
             self._pause_s = FIRST_PAUSE_S
             return
-        self._new.rewind()
-        self._backlog.rewind()
-        self._backlog_done = False
+        self._outbox.note_refusal()
+        self._rewind()
         if time.monotonic() >= self._paused_until_s:
             self._paused_until_s = time.monotonic() + self._pause_s
             self._pause_s = min(2 * self._pause_s, LONGEST_PAUSE_S)
+
+    def _rewind(self) -> None:
+        self._new.rewind()
+        self._backlog.rewind()
+        self._backlog_done = False

@@ -1,7 +1,7 @@
 """Every message that crosses the link. The JSON Schemas in the docs are generated from these types."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta
@@ -65,8 +65,18 @@ class Speed(msgspec.Struct, frozen=True):
     basis: Basis
 
 
+class EpochEnd(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An earlier epoch's last record. If that was cut short, `cut_at` is its last reading."""
+
+    MOST: ClassVar[int] = 100  # in one record
+
+    epoch: str
+    seq: Seq
+    cut_at: Count | None = None
+
+
 class Counts(Message, frozen=True, kw_only=True):
-    """One interval. Remove repeats by `id`."""
+    """One interval. Remove repeats by `id`, whichever device sends them."""
 
     device: str
     site: str
@@ -74,6 +84,11 @@ class Counts(Message, frozen=True, kw_only=True):
     epoch: str
     seq: Seq
     seq_last: Seq | msgspec.UnsetType = msgspec.UNSET
+    readings: tuple[Count, Count] | msgspec.UnsetType = (
+        msgspec.UNSET
+    )  # where it starts and ends, whatever the clock did
+    cut_short: bool | msgspec.UnsetType = msgspec.UNSET
+    previous: Annotated[tuple[EpochEnd, ...], Meta(max_length=EpochEnd.MOST)] | msgspec.UnsetType = msgspec.UNSET
     start: Time
     end: Time
     clock_synced: bool

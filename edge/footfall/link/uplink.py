@@ -11,8 +11,9 @@ from typing import Protocol
 import msgspec
 
 from footfall.base.token_bucket import TokenBucket
-from footfall.link.connection import Connection
+from footfall.link.connection import Connection, LoginRefused
 from footfall.link.delivery import Delivery, Resends
+from footfall.link.echo import Echo
 from footfall.link.envelope import KINDS, set_topic
 from footfall.link.inbox import Inbox
 from footfall.link.message_store import MessageStore
@@ -59,7 +60,8 @@ class Uplink:
         self._outbox = outbox
         self._inbox = inbox
         self._update_topics = {topic(device, set_topic(kind)): kind for kind in KINDS}
-        self._resends = Resends(outbox, epoch, device)
+        self._resends = Resends(outbox, epoch)
+        self.echo = Echo(device, epoch, needed=settings.protocol == "3.1.1")
         self._changes = TokenBucket(CHANGE_BURST, CHANGES_PER_S)
         self._retry_s = FIRST_RETRY_S
         self._first_connected_s: float | None = None
@@ -77,6 +79,8 @@ class Uplink:
                 return
             except LinkFault as fault:
                 self.fault = str(fault)
+                if isinstance(fault, LoginRefused):
+                    self._outbox.note_refusal()
             finally:
                 self.connected = False
             if last_try:
@@ -95,7 +99,8 @@ class Uplink:
         self._first_connected_s = self._first_connected_s or connected_s
         self.connected, self.fault, self.broker_certificate = True, None, connection.broker_certificate
         self._refused.clear()
-        delivery = Delivery(connection, self._outbox, self._resends, self._device, self._settings.tracks)
+        self.echo.start()
+        delivery = Delivery(connection, self._outbox, self._resends, self.echo, self._device, self._settings.tracks)
         for name in (topic(self._device, "counts/resend"), *self._update_topics):
             connection.subscribe(name)
         self._retain(connection, topic(self._device, "availability"), b"online")
@@ -104,6 +109,7 @@ class Uplink:
         answered_s, in_flight = connected_s, (0, 0)
         while True:
             now_s, closing = time.monotonic(), self._closing.is_set()
+            self.echo.send_if_due(connection)
             condition = reporter.condition()
             if now_s >= status_due_s or (condition != reported and self._changes.spend()):
                 self._report(connection, reporter)
@@ -116,7 +122,7 @@ class Uplink:
             delivery.send(hold_backlog=now_s < self._first_connected_s + SYNC_WAIT_S and reporter.awaits_sync())
             if not closing or in_flight != (connection.in_flight, delivery.delivered):
                 answered_s, in_flight = now_s, (connection.in_flight, delivery.delivered)
-            idle = not connection.in_flight and not connection.congested
+            idle = not connection.in_flight and not connection.congested and not self.echo.awaited
             if closing and (idle or now_s > min(answered_s + GOODBYE_S, self._deadline_s)):
                 break
             connection.poll(POLL_S)
@@ -147,6 +153,8 @@ class Uplink:
         for message in connection.received:
             if kind := self._update_topics.get(message.topic):
                 self._inbox.put(kind, bytes(message.payload))
+            elif message.topic == self.echo.topic:
+                self.echo.hear(bytes(message.payload))
             elif not message.retain:  # a retained request would be served again at every connection
                 self._resends.ask(bytes(message.payload[:LARGEST_REQUEST_BYTES]))
         connection.received.clear()
@@ -167,7 +175,7 @@ class Uplink:
     def _refusal(self, delivery: Delivery) -> str | None:
         if delivery.refusal:
             return explain_refusal(topic(self._device, "counts"), delivery.refusal)
-        return explain_refusal(*min(self._refused.items())) if self._refused else None
+        return explain_refusal(*min(self._refused.items())) if self._refused else self.echo.fault
 
 
 def explain_refusal(name: str, reason: str) -> str:

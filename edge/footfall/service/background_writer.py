@@ -79,7 +79,7 @@ class BackgroundWriter:
 
     def _store(self) -> None:
         notes, many_tracks = self._scene.unstored(), len(self._live.undeliverable_tracks()) >= MOST_TRACKS_WAITING
-        if not (self._journal.has_closings or notes or self._disk_fault or many_tracks):
+        if not (self._journal.has_unstored or notes or self._disk_fault or many_tracks):
             return
         started_s = time.monotonic()
         records = self._journal.store(self._live.take_undeliverable_tracks(), notes)

@@ -13,6 +13,7 @@ from footfall.device import board
 from footfall.device.clock import is_synced
 from footfall.frame_loop import read_frames
 from footfall.link.connection import Connection, Session
+from footfall.link.echo import explain_silence, is_echoed
 from footfall.link.messages import Status, topic
 from footfall.link.security import earliest_expiry_s
 from footfall.link.uplink import explain_refusal
@@ -130,7 +131,7 @@ def _ask_service(folder: Path) -> Iterator[Finding]:
             break
     seeing = f"the running service sees the street, at {status.camera.fps} frames a second"
     yield Finding("camera", status.camera.state == "ok", status.problems.get("camera", seeing))
-    for part in ("frame_rate", "doubt", "disk", "outbox", "state"):
+    for part in ("frame_rate", "doubt", "identity", "disk", "outbox", "state"):
         if part in status.problems:
             yield Finding(part.replace("_", " "), False, status.problems[part])
     if "broker" in status.problems:
@@ -148,10 +149,12 @@ def _broker(site: Site) -> Iterator[Finding]:
         connection.publish(name, b"", answers.append)
         while not answers:
             connection.poll(1.0)
+        dropped = site.mqtt.protocol == "3.1.1" and not is_echoed(connection, site.device.id)
     if answers[0]:
         yield Finding("broker", False, explain_refusal(name, answers[0]))
+    elif dropped:
+        yield Finding("broker", False, explain_silence(site.device.id))
     else:
-        caveat = "" if site.mqtt.protocol == "5" else ", but MQTT 3.1.1 would not say if it refused one"
-        yield Finding("broker", True, f"{site.mqtt.address} took a message{caveat}")
+        yield Finding("broker", True, f"{site.mqtt.address} took a message")
     if problem := certificate_problem(expiry_s, time.time()):
         yield Finding("certificate", False, problem)

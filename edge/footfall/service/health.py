@@ -135,6 +135,7 @@ class HealthMonitor:
             "frame_rate": "under 5 frames a second: raise fps, or lighten the board's load" if slow else None,
             "doubt": doubt_advice(loop.doubt) if loop.doubt else None,
             "broker": self._uplink.fault if self._uplink else None,
+            "identity": self._uplink.echo.clash if self._uplink else None,
             "certificate": certificate_problem(self._expiry_s, now.wall_s),
             "clock": UNSYNCED if self._camera.is_live and not now.synced else None,
             "disk": disk_fault,

@@ -45,7 +45,7 @@ class Service(AbstractContextManager["Service"]):
     def __init__(self, site: Site, source: Source, model: str, clock: Clock | None = None) -> None:
         self._site, self._source, device = site, source, site.device
         scratch_folder = Path(os.environ.get("RUNTIME_DIRECTORY") or device.state_dir)
-        journal = CountJournal(device.state_dir, scratch_folder, device.id, board_id(), site.counts.outbox_mb)
+        journal = CountJournal(device, scratch_folder, board_id(), site.counts.outbox_mb)
         self._scene = scene = LearnedScene(journal.outbox, site)
         self._updater = updater = Updater(site, model, scratch_folder, journal.latest.in_force)
         self._revisions = updater.revisions

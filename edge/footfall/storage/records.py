@@ -1,22 +1,36 @@
 """A stored interval, and the message that it becomes when it is first sent."""
 
 from collections.abc import Mapping
+from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from footfall.base.moment import Moment
 from footfall.counting.activity import ZoneUse
 from footfall.counting.intervals import Interval
-from footfall.link.messages import ClassCounts, Counts, LineCounts, Speed, ZoneCounts, timestamp
+from footfall.link.messages import ClassCounts, Counts, EpochEnd, LineCounts, Speed, ZoneCounts, timestamp
 
 SHORTEST_S = 0.001
 
 
-class Record(msgspec.Struct, frozen=True):
+class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     epoch: str
     seq: int
     seq_last: int
     interval: Interval
+    readings: tuple[int, int] | None = None  # the serials of its first and last; None if 0.1.0 counted it
+    cut_short: bool = False
+    previous: tuple[EpochEnd, ...] = ()
+
+    @property
+    def cut_at(self) -> int | None:
+        return self.readings[1] if self.readings and self.cut_short else None
+
+    def joined(self, later: Self) -> Self:
+        readings = self.readings and later.readings and (self.readings[0], later.readings[1])
+        interval = self.interval.joined(later.interval)
+        return replace(self, seq_last=later.seq_last, interval=interval, readings=readings, cut_short=later.cut_short)
 
     def message(self, device: str, syncs: Mapping[str, Moment]) -> Counts:
         """`syncs` holds, for each boot, the last moment at which its clock was known to be right."""
@@ -31,6 +45,9 @@ class Record(msgspec.Struct, frozen=True):
             epoch=self.epoch,
             seq=self.seq,
             seq_last=self.seq_last if self.seq_last > self.seq else msgspec.UNSET,
+            readings=self.readings or msgspec.UNSET,
+            cut_short=self.cut_short or msgspec.UNSET,
+            previous=self.previous or msgspec.UNSET,
             start=timestamp(start.wall_s),
             end=timestamp(max(round(end.wall_s, 3), round(start.wall_s, 3) + SHORTEST_S)),
             clock_synced=start.synced and end.synced,
