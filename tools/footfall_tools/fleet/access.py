@@ -27,10 +27,11 @@ DEVICE_RULES = (
     "readwrite footfall/%u/update/+/set",
     "write homeassistant/device/%u/config",
 )
+SHOWN_BY_HOME_ASSISTANT = ("availability", "status", "totals", "occupancy")
 ROLE_RULES = {
     COLLECTOR: ("read footfall/#", "write footfall/+/counts/resend"),
     OPERATOR: ("read footfall/#", "write footfall/+/update/+/set"),
-    HOME_ASSISTANT: ("read footfall/#", "readwrite homeassistant/#"),
+    HOME_ASSISTANT: (*(f"read footfall/+/{name}" for name in SHOWN_BY_HOME_ASSISTANT), "readwrite homeassistant/#"),
 }
 
 

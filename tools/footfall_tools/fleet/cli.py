@@ -108,7 +108,7 @@ def fleet(
     broker: Broker,
     device_list: DeviceList = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if any is offline, stale or blind.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if any has a fault.")] = False,
     stale_after: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="A status comes every 300.")] = 900,
 ) -> None:
     """Show how each device is."""
@@ -137,16 +137,29 @@ def collect(
         typer.Option(envvar="FOOTFALL_GROUP", help="Share the work with the collectors that give this name."),
     ] = None,
     keep_tracks_days: Annotated[int, typer.Option(min=0, max=36_500, help="Tracks are deleted after this.")] = 30,
+    device_list: Annotated[
+        Path | None,
+        typer.Option(
+            "--devices",
+            envvar="FOOTFALL_DEVICES",
+            metavar="CSV",
+            help="Store only these devices, at these sites. Default: any devices.csv beside the broker's file.",
+        ),
+    ] = None,
 ) -> None:
     """Store counts, tracks and status, and ask devices for whatever is missing, until stopped."""
     with from_extra("tools"):
         from footfall_tools.fleet.collector import Collector
+    from footfall_tools.fleet.device_list import COLLECTORS_LIST
 
     if group is not None and not re.fullmatch(r"[\w.-]{1,64}", group):
         raise FootfallError("--group must be up to 64 letters, digits, '.', '-' and '_'")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     logging.getLogger("alembic").setLevel(logging.WARNING)
-    collector = Collector(broker_settings(broker), address, group, keep_tracks_days)
+    settings, provisioned = broker_settings(broker), Path(broker).parent / COLLECTORS_LIST
+    if device_list is None and Path(broker).is_file() and provisioned.exists():
+        device_list = provisioned
+    collector = Collector(settings, address, group, keep_tracks_days, device_list)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: collector.stopping.set())
     gc.freeze()  # or each full collection would go through all that the libraries have loaded

@@ -4,6 +4,9 @@ import csv
 import difflib
 import io
 import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +15,7 @@ from footfall.site.camera import CameraSettings
 from footfall.site.device import DeviceSettings
 
 LARGEST_FILE_MB = 5
+COLLECTORS_LIST = "devices.csv"  # beside the collector's login
 COLUMNS = ("id", "site", "source", "geometry", "replaces")
 
 
@@ -29,13 +33,9 @@ class ListedDevice(NamedTuple):
 def read_device_list(path: Path) -> list[ListedDevice]:
     """A device that is replaced gives its site to its successor, and is marked as retired if it is still listed."""
     entries: dict[str, ListedDevice] = {}
-    for number, row in _rows(path):
-        try:
-            entry = _read_entry(row, path.parent)
-            if entry.id.lower() in entries:  # each gets a folder, and some file systems ignore case
-                raise ValueError(f"the id {entry.id} is listed twice")
-        except ValueError as error:
-            raise FootfallError(f"{path}, line {number}: {error}") from None
+    for number, entry in _entries(path):
+        if entry.id.lower() in entries:  # each gets a folder, and some file systems ignore case
+            raise FootfallError(f"{path}, line {number}: the id {entry.id} is listed twice")
         entries[entry.id.lower()] = entry
     if not entries:
         raise FootfallError(f"{path} lists no device")
@@ -44,6 +44,57 @@ def read_device_list(path: Path) -> list[ListedDevice]:
 
 def in_service(path: Path) -> list[str]:
     return [entry.id for entry in read_device_list(path) if not entry.retired]
+
+
+def read_sites(path: Path) -> dict[str, set[str]]:
+    """Return the sites that each device may name. Here a device may have several rows, one for each site."""
+    sites: dict[str, set[str]] = defaultdict(set)
+    entries = [entry for _, entry in _entries(path)]
+    by_id = {entry.id: entry for entry in entries}
+    for entry in entries:
+        first, seen = entry, set()
+        while not first.site and first.replaces in by_id and first.id not in seen:
+            seen.add(first.id)
+            first = by_id[first.replaces]
+        sites[entry.id].add(first.site or first.id)
+    return dict(sites)
+
+
+def sites_file(sites: Mapping[str, Set[str]]) -> str:
+    """The text that `read_sites` reads."""
+    text = io.StringIO()
+    rows = [(device, site) for device in sites for site in sorted(sites[device])]
+    csv.writer(text, lineterminator="\n").writerows([("id", "site"), *rows])
+    return text.getvalue()
+
+
+class ListedSites:
+    """Follows a list as its file changes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._stamp = self._read_stamp()
+        self.sites = read_sites(path)
+
+    def refresh(self) -> None:
+        """Raises FootfallError once for each change that cannot be read, and keeps the sites."""
+        if (stamp := self._read_stamp()) != self._stamp:
+            self._stamp = stamp
+            self.sites = read_sites(self._path)
+
+    def _read_stamp(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            found = self._path.stat()
+            return found.st_ctime_ns, found.st_size
+        return None
+
+
+def _entries(path: Path) -> Iterator[tuple[int, ListedDevice]]:
+    for number, row in _rows(path):
+        try:
+            yield number, _read_entry(row, path.parent)
+        except ValueError as error:
+            raise FootfallError(f"{path}, line {number}: {error}") from None
 
 
 def _read_entry(row: dict[str, str], folder: Path) -> ListedDevice:

@@ -12,6 +12,12 @@ from footfall_tools.fleet.monitor import Device, printable
 from footfall_tools.store.validation import ReceivedStatus, read_span
 
 HEADINGS = ("device", "site", "link", "heard", "version", "model", "geometry", "camera", "clock", "backlog", "doubt")
+COUNTS_AT_RISK = {  # by the name of the problem
+    "disk": "at risk: it cannot write its counts",
+    "outbox": "at risk: its outbox is out of room",
+    "broker": "at risk: the broker does not take all its messages",
+    "identity": "clash: another device has its id",
+}
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -74,6 +80,7 @@ def _summarise(name: str, device: Device, now_s: float, stale_s: float) -> Summa
             faults.append(f"stale: its status is dated {status.time}")
         if status.camera.state not in ("ok", "starting"):
             faults.append(f"blind: the camera is {status.camera.state}")
+        faults += [fault for name, fault in COUNTS_AT_RISK.items() if name in status.problems]
     return Summary(device=name, online=device.online, age_s=age_s, faults=faults, status=status, updates=device.updates)
 
 

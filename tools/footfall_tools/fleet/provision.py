@@ -18,7 +18,7 @@ from footfall.site.geometry import Geometry
 from footfall.site.mqtt import MqttSettings
 from footfall.site.writer import with_geometry
 from footfall_tools.fleet import access
-from footfall_tools.fleet.device_list import ListedDevice
+from footfall_tools.fleet.device_list import COLLECTORS_LIST, ListedDevice, read_sites, sites_file
 from footfall_tools.fleet.push import read_geometry
 
 SITE_FILE, CA_FILE, CREDENTIAL = "site.toml", "ca.crt", "footfall.mqtt-password"
@@ -40,6 +40,7 @@ class Provisioner:
         self._last_geometry = last_geometry
         self._files: dict[Path, bytes] = {}
         self._passwords: dict[str, str] = {}
+        self._sites: dict[str, str] = {}
         self._authority = broker.ca_file.read_bytes() if broker.ca_file else None
 
     def write_files(self, entries: list[ListedDevice]) -> None:
@@ -52,6 +53,7 @@ class Provisioner:
             self._add_device(entry, listed)
         self._files[self._folder / "broker/footfall.acl"] = access.acl_file(one.id for one in serving).encode()
         self._files[self._folder / "broker/footfall.passwords"] = access.password_file(self._passwords).encode()
+        self._add_collectors_list(entries)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path, content in self._files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,6 +83,21 @@ class Provisioner:
         for key in ("username", "password_file", *([] if self._broker.address.tls else ["ca_file"])):
             document["mqtt"].pop(key, None)
         self._files[path] = document.as_string().encode()
+        self._sites[entry.id] = document["device"].get("site") or entry.id
+
+    def _add_collectors_list(self, entries: list[ListedDevice]) -> None:
+        """A device keeps its earlier sites, because it may still hold records that it made there."""
+        path = self._folder / ROLE_FOLDERS[access.COLLECTOR] / COLLECTORS_LIST
+        before, sites = read_sites(path) if path.exists() else {}, {}
+        for entry in entries:
+            named = {self._sites[entry.id]} if entry.id in self._sites else set()
+            if not path.exists() and self._site_file(entry.id).exists():
+                named.add(load_site(self._site_file(entry.id)).device.site)
+            if allowed := {site.strip() for site in named} | before.get(entry.id, set()):
+                sites[entry.id] = allowed
+        self._files[path] = sites_file(sites).encode()
+        if sites != before:
+            self.notices.append(f"Give {path} to the collector, which stores only the devices and sites in it.")
 
     def _inherit(
         self, entry: ListedDevice, listed: dict[str, ListedDevice], given: Geometry | None

@@ -1,30 +1,35 @@
 """Gathers messages, and stores them in one transaction."""
 
+from collections.abc import Mapping, Set
 from typing import Any
 
 import msgspec
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 
-from footfall.link.messages import Status, Track
+from footfall.link.messages import EpochEnd, Status, Track, topic
 from footfall.site.device import DAY_S
-from footfall_tools.store import schema, validation
-from footfall_tools.store.activity import add_activity
+from footfall_tools.store import schema, validation, waiting
+from footfall_tools.store.admission import Admission
 from footfall_tools.store.database import Database
-from footfall_tools.store.doubt import add_doubt
+from footfall_tools.store.gaps import Claims
 from footfall_tools.store.inserts import Row, insert
-from footfall_tools.store.quarters import add_to_quarters
 
 KEEP_SET_ASIDE_DAYS = 30
 MOST_SET_ASIDE = 10_000
 EXCERPT_BYTES = 4000
 
 
+Sites = Mapping[str, Set[str]]  # those that each device may name
+
+
 class Batch:
-    def __init__(self, now_s: float) -> None:
-        self.newest: dict[tuple[str, str], int] = {}  # the highest seq known to have been sent, by device and epoch
+    def __init__(self, now_s: float, sites: Sites | None = None) -> None:
+        """Without `sites`, any device may name any site."""
         self.set_aside: list[Row] = []
-        self._now_s = now_s
-        self._records: dict[Row, validation.Record] = {}
+        self.conflicts: list[validation.Record] = []
+        self._now_s, self._sites = now_s, sites
+        self._claims = Claims()
+        self._records: dict[str, validation.Record] = {}  # by text
         self._tracks: dict[Row, Row] = {}
         self._latest: dict[Row, Row] = {}
 
@@ -38,33 +43,55 @@ class Batch:
             elif payload:  # an empty one only clears what the broker retains
                 self._add_latest(device, name, payload)
         except ValueError as error:
-            texts = (topic.encode(), str(error).encode(errors="replace"), payload)
-            self.set_aside.append((self._now_s, *map(_excerpt, texts)))
+            self._set_aside(topic, payload, str(error))
 
     def store(self, database: Database) -> int:
         """Returns how many records were new."""
-        rows = [
-            (*key, record.seq_last, record.counts.site, record.start_s, record.end_s, record.text)
-            for key, record in self._records.items()
-        ]
-        with database.transaction() as connection:
-            keys = insert(connection, schema.records, rows, returning=("device", "epoch", "seq"))
-            new = [self._records[key] for key in keys]
-            add_to_quarters(connection, new)
-            add_doubt(connection, new)
-            add_activity(connection, new)
+        with database.transaction(exclusive=True) as connection:
+            new = self._store_records(connection)
             insert(connection, schema.tracks, _whole_rows(self._tracks))
             insert(connection, schema.latest, _whole_rows(self._latest), _replace)
             insert(connection, schema.set_aside, self.set_aside)
-        return len(new)
+        return new
+
+    def store_waiting(self, database: Database, after: str) -> tuple[str | None, int]:
+        """Store some waiting records of the next device. Returns that device, and how many records were new."""
+        with database.transaction(exclusive=True) as connection:
+            if not (device := waiting.next_device(connection, after)):
+                return None, 0
+            for text in waiting.take(connection, device):
+                self.add(topic(device, "counts"), text.encode())
+            new = self._store_records(connection, at_least_one=True)
+            insert(connection, schema.set_aside, self.set_aside)
+        return device, new
+
+    def _store_records(self, connection: Connection, *, at_least_one: bool = False) -> int:
+        admission = Admission(connection, self._now_s)
+        admission.admit(list(self._records.values()), at_least_one=at_least_one)
+        waiting.postpone(connection, admission.postponed, self._now_s)
+        self._claims.store(connection, admission.plain, self._now_s)
+        for record, reason in admission.refused:
+            self._set_aside(topic(record.counts.device, "counts"), record.text.encode(), reason)
+        self.conflicts = admission.conflicts
+        return len(admission.added)
+
+    def _set_aside(self, topic: str, payload: bytes, reason: str) -> None:
+        texts = (topic.encode(), reason.encode(errors="replace"), payload)
+        self.set_aside.append((self._now_s, *map(_excerpt, texts)))
+
+    def _check_site(self, device: str, site: str) -> None:
+        if self._sites is not None and site.strip() not in self._sites.get(device, ()):
+            raise ValueError(f"the device list does not have {device} at the site {site!r}")
 
     def _add_record(self, record: validation.Record) -> None:
-        self._records.setdefault(record.key, record)
-        self._note_seq(record.counts.device, record.counts.epoch, record.seq_last)
+        self._check_site(record.counts.device, record.counts.site)
+        self._records[record.text] = record
+        self._claims.add_record(record)
 
     def _add_track(self, track: Track) -> None:
         validation.check_names(track.site, track.run)
         validation.check_numbers(track.id)
+        self._check_site(track.device, track.site)
         span, path = validation.read_span(track.start, track.end), msgspec.json.encode(track.path).decode()
         self._tracks[track.device, track.run, track.id] = (track.site, *span, path, self._now_s)
 
@@ -74,14 +101,12 @@ class Batch:
         message, text = validation.read_message(payload, validation.KINDS[name], device), payload.decode()
         site = getattr(message, "site", "")
         validation.check_names(site)
+        self._check_site(device, site)
         if isinstance(message, Status) and not message.outbox.unsent:
             validation.check_names(message.outbox.epoch)
             validation.check_numbers(message.outbox.seq)
-            self._note_seq(device, message.outbox.epoch, message.outbox.seq)
+            self._claims.add(device, EpochEnd(message.outbox.epoch, message.outbox.seq))
         self._latest[device, name] = (site, text, self._now_s)
-
-    def _note_seq(self, device: str, epoch: str, seq: int) -> None:
-        self.newest[device, epoch] = max(seq, self.newest.get((device, epoch), 0))
 
 
 def expire(database: Database, now_s: float, keep_tracks_days: float) -> None:

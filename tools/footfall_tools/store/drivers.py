@@ -1,8 +1,10 @@
 """Connects SQLAlchemy to sqlite3 or psycopg, and interprets their errors."""
 
 import sqlite3
+import stat
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +85,19 @@ def _open_sqlite(path: str, create: bool) -> sqlite3.Connection:
         raise FootfallError("the database must be a file's path, or a URL that starts with postgresql://")
     if not create and not Path(path).exists():
         raise FootfallError(f"there is no database at {path}: name one with --database")
+    if create:
+        _keep_from_others(Path(path))
     return sqlite3.connect(Path(path).absolute(), timeout=TIMEOUT_S, isolation_level=None)
+
+
+def _keep_from_others(path: Path) -> None:
+    """It holds people's paths. A file that only its group can read stays so, since someone must have chosen that."""
+    with suppress(OSError):  # SQLite explains a file that cannot be made
+        path.touch(0o600, exist_ok=False)
+    for file in (Path(f"{path.resolve()}{ending}") for ending in ("", "-wal", "-shm")):
+        with suppress(OSError):  # it may belong to another user
+            if file.is_file() and file.stat().st_mode & stat.S_IROTH:
+                file.chmod(0o600)
 
 
 def _make_durable(connection: Connection) -> None:

@@ -1,67 +1,116 @@
-"""Finds the records that were sent and never stored, without ever reading the whole table.
+"""Finds the records that were sent and never stored. Each stored record is looked at once at most.
 
-Each new range of `seq` is a row of `gaps` until all of it is stored. A range that is filling is left alone, since
-a device sends its newest record before its backlog. One that has stopped filling is asked for, less and less often.
+A range of `seq` that may be incomplete becomes a row of `gaps`, which a sweep replaces by the runs that are still
+missing. A run that is filling is left alone, since a device sends its newest record before its backlog. One that has
+stopped filling is asked for, less and less often. A record fills a gap whichever device sent it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, case, delete, select, update
 
-from footfall.link.messages import Resend
+from footfall.link.messages import EpochEnd, Resend
 from footfall_tools.store.database import Database
-from footfall_tools.store.inserts import Row, insert
+from footfall_tools.store.inserts import Row, greater, insert
 from footfall_tools.store.schema import epochs, gaps, records
+from footfall_tools.store.validation import Record
 
 SETTLE_S = 1.0  # shorter fills a gap sooner, but asks for more records that were already on their way
 FIRST_RETRY_S, LONGEST_RETRY_S = 10.0, 6 * 3600.0
-MOST_REQUESTS = 100  # for one range in one sweep
-MOST_GAPS = 2000  # looked at in one sweep
+MOST_GAPS, MOST_READ = 1000, 20_000  # in one sweep
+MOST_READ_FOR_GAP = 2000
+BEYOND = 8  # records are read past a gap's end too, since a merged one may reach back into it
 
-STORED_IN_GAP = select(func.coalesce(func.sum(records.c.seq_last - records.c.seq + 1), 0)).where(
-    records.c.device == gaps.c.device,
-    records.c.epoch == gaps.c.epoch,
-    records.c.seq.between(gaps.c.seq, gaps.c.seq_last),
+DUE = select(gaps).where(gaps.c.due_s <= bindparam("now_s")).order_by(gaps.c.due_s).limit(MOST_GAPS)
+STORED = (
+    select(records.c.seq, records.c.seq_last, records.c.cut_at)
+    .where(records.c.epoch == bindparam("epoch"), records.c.seq_last >= bindparam("first"))
+    .order_by(records.c.seq_last)
+    .limit(bindparam("most"))
 )
-DUE = (
-    select(gaps, STORED_IN_GAP.scalar_subquery())
-    .where(gaps.c.due_s <= bindparam("now_s"))
-    .order_by(gaps.c.due_s)
-    .limit(MOST_GAPS)
-)
-STORED_RUNS = (
-    select(records.c.seq, records.c.seq_last)
-    .where(records.c.device == bindparam("device"), records.c.epoch == bindparam("epoch"))
-    .where(records.c.seq.between(bindparam("first"), bindparam("last")))
-    .order_by(records.c.seq)
+REMOVE = delete(gaps).where(
+    gaps.c.device == bindparam("name"), gaps.c.epoch == bindparam("of"), gaps.c.seq == bindparam("first")
 )
 
 
-class Request(NamedTuple):
+class Gap(NamedTuple):
+    """A row of `gaps`."""
+
     device: str
-    resend: Resend
+    epoch: str
+    seq: int
+    seq_last: int
+    missing: int
+    requests: int
+    due_s: float
+    cut_at: int | None = None  # if its record was cut short, the reading that it is known to reach
+
+    @property
+    def resend(self) -> Resend:
+        return Resend(seq=self.seq, seq_last=self.seq_last, epoch=self.epoch)
 
 
-def sweep(database: Database, newest: Mapping[tuple[str, str], int], now_s: float) -> list[Request]:
-    """`newest` is the highest `seq` heard of since the last sweep, by device and epoch."""
-    requests, rows = [], []
+class Claims:
+    """What devices have said that they sent."""
+
+    def __init__(self) -> None:
+        self._newest: dict[tuple[str, str], int] = {}  # the highest `seq` that was sent whole
+        self._cut_at: dict[tuple[str, str, int], int] = {}
+
+    def add(self, device: str, end: EpochEnd) -> None:
+        self._add_whole(device, end.epoch, end.seq - (end.cut_at is not None))
+        if end.cut_at is not None:
+            key = (device, end.epoch, end.seq)
+            self._cut_at[key] = max(end.cut_at, self._cut_at.get(key, 0))
+
+    def add_record(self, record: Record) -> None:
+        self._add_whole(record.counts.device, record.counts.epoch, record.whole_to)
+        for end in record.counts.previous or ():
+            self.add(record.counts.device, end)
+
+    def store(self, connection: Connection, plain: Iterable[Record], now_s: float) -> None:
+        """`plain` records have just been stored, and overlap no others. A range that they fill gets no row."""
+        keys = [(*key, 0) for key in self._newest]
+        found = insert(connection, epochs, keys, _keep_newest, returning=("device", "epoch", "newest"))
+        before = {(device, epoch): seq for device, epoch, seq in found if self._newest[device, epoch] > seq}
+        filled: Counter[tuple[str, str]] = Counter()
+        for record in plain:
+            if (key := record.key[:2]) in before and record.counts.seq > before[key]:
+                filled[key] += record.whole_to - record.counts.seq + 1
+        due_s = now_s + SETTLE_S
+        ranges = [
+            Gap(*key, seq + 1, newest, newest - seq - filled[key], 0, due_s)
+            for key, seq in before.items()
+            if (newest := self._newest[key]) - seq > filled[key]
+        ]
+        insert(connection, epochs, [(*key, self._newest[key]) for key in before], _replace_newest)
+        insert(connection, gaps, ranges, _widen)
+        insert(connection, gaps, [Gap(*key, key[2], 1, 0, due_s, at) for key, at in self._cut_at.items()], _widen)
+
+    def _add_whole(self, device: str, epoch: str, seq: int) -> None:
+        self._newest[device, epoch] = max(seq, self._newest.get((device, epoch), 0))
+
+
+def sweep(database: Database, now_s: float) -> list[Gap]:
+    """Return the gaps to ask for."""
+    requests, read = [], 0
     with database.transaction(exclusive=True) as connection:
-        _add_new_ranges(connection, newest, now_s)
-        for device, epoch, seq, seq_last, was_missing, asked, _, stored in connection.execute(
-            DUE, {"now_s": now_s}
-        ).all():
-            missing, wait_s = max(0, seq_last - seq + 1 - int(stored)), SETTLE_S
-            if missing < was_missing:
-                asked = 0
+        for gap in map(Gap._make, connection.execute(DUE, {"now_s": now_s}).all()):
+            most = min(gap.seq_last - gap.seq + 1, MOST_READ_FOR_GAP) + BEYOND
+            stored = connection.execute(STORED, {"epoch": gap.epoch, "first": gap.seq, "most": most}).all()
+            runs = _missing_runs(gap, [tuple(row) for row in stored])
+            if runs == [(gap.seq, gap.seq_last)]:
+                wait_s = min(FIRST_RETRY_S * 3 ** min(gap.requests, 10), LONGEST_RETRY_S)
+                rows = [gap._replace(requests=gap.requests + 1, due_s=now_s + wait_s)]
+                requests += rows
             else:
-                runs = _missing_runs(connection, device, epoch, seq, seq_last)[:MOST_REQUESTS]
-                requests += [Request(device, Resend(seq=first, seq_last=last, epoch=epoch)) for first, last in runs]
-                asked, wait_s = asked + 1, min(FIRST_RETRY_S * 3 ** min(asked, 10), LONGEST_RETRY_S)
-            rows.append((device, epoch, seq, seq_last, missing, asked, now_s + wait_s))
-        insert(connection, gaps, rows, _note_progress)
-        if rows:
-            connection.execute(delete(gaps).where(gaps.c.missing == 0))
+                rows = [Gap(gap.device, gap.epoch, a, b, b - a + 1, 0, now_s + SETTLE_S, gap.cut_at) for a, b in runs]
+            connection.execute(REMOVE, {"name": gap.device, "of": gap.epoch, "first": gap.seq})
+            insert(connection, gaps, rows, _widen)
+            if (read := read + len(stored)) >= MOST_READ:
+                break
     return requests
 
 
@@ -70,35 +119,34 @@ def retry_soon(database: Database, devices: Iterable[str], now_s: float) -> None
     soon_s = now_s + SETTLE_S
     hasten = update(gaps).where(gaps.c.device == bindparam("name"), gaps.c.due_s > soon_s).values(due_s=soon_s)
     with database.transaction(exclusive=True) as connection:
-        for device in devices:
-            connection.execute(hasten, {"name": device})
+        connection.execute(hasten, [{"name": device} for device in devices])
 
 
-def _add_new_ranges(connection: Connection, newest: Mapping[tuple[str, str], int], now_s: float) -> None:
-    known = insert(
-        connection, epochs, [(*key, 0) for key in newest], _keep_newest, returning=("device", "epoch", "newest")
-    )
-    ranges: list[Row] = [
-        (device, epoch, before + 1, seq, seq - before, 0, now_s + SETTLE_S)
-        for device, epoch, before in known
-        if (seq := newest[device, epoch]) > before
-    ]
-    insert(connection, gaps, ranges)
-    insert(connection, epochs, [(device, epoch, seq) for device, epoch, _, seq, *_ in ranges], _replace_newest)
-
-
-def _missing_runs(connection: Connection, device: str, epoch: str, seq: int, seq_last: int) -> list[tuple[int, int]]:
-    stored = connection.execute(STORED_RUNS, {"device": device, "epoch": epoch, "first": seq, "last": seq_last})
-    runs = []
-    for first, last in [*stored.all(), (seq_last + 1, seq_last)]:
+def _missing_runs(gap: Gap, stored: Sequence[Row]) -> list[tuple[int, int]]:
+    runs, seq = [], gap.seq
+    for first, last, cut_at in sorted(stored, key=lambda row: row[0]):
+        if first > gap.seq_last:
+            break
         if first > seq:
             runs.append((seq, first - 1))
-        seq = max(seq, last + 1)
-    return runs
+        whole = cut_at is None or (gap.cut_at is not None and cut_at >= gap.cut_at)
+        seq = max(seq, last + 1 if whole else last)
+    runs += [(seq, gap.seq_last)] if seq <= gap.seq_last else []
+    return _joined(runs)
 
 
-def _note_progress(_: Any, new: Any) -> dict[str, Any]:
-    return {"missing": new.missing, "requests": new.requests, "due_s": new.due_s}
+def _joined(runs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A record that was cut short parts two runs, although its own `seq` is still missing."""
+    joined: list[tuple[int, int]] = []
+    for first, last in runs:
+        joined.append((joined.pop()[0], last) if joined and joined[-1][1] + 1 == first else (first, last))
+    return joined
+
+
+def _widen(stored: Any, new: Any) -> dict[str, Any]:
+    both_cut = stored.cut_at.is_not(None) & new.cut_at.is_not(None)
+    wider = {name: greater(stored[name], new[name]) for name in ("seq_last", "missing")}
+    return wider | {"cut_at": case((both_cut, greater(stored.cut_at, new.cut_at)))}
 
 
 def _keep_newest(stored: Any, _: Any) -> dict[str, Any]:

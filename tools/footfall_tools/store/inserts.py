@@ -1,4 +1,4 @@
-"""Inserts many rows at once. A row is a tuple of all its table's columns, of which the key comes first."""
+"""Inserts many rows at once. A row is a tuple of all its table's columns, in their order."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache

@@ -16,7 +16,18 @@ records = Table(
     metadata,
     *key(device=NAME, epoch=NAME, seq=BigInteger),
     *required(seq_last=BigInteger, site=NAME, start_s=FLOAT, end_s=FLOAT, message=Text),
+    *key(part=Integer),  # from 0, among the device's rows that start at this seq
+    Column("cut_at", BigInteger),  # the last reading of a record that was cut short
+    Index("records_by_id", "epoch", "seq_last", "seq"),
 )
+conflicts = Table(
+    "conflicts",
+    metadata,
+    *key(device=NAME, epoch=NAME, seq=BigInteger, part=Integer),
+    *required(site=NAME, received_s=FLOAT),
+)
+waiting = Table("waiting", metadata, *key(device=NAME, digest=NAME), *required(received_s=FLOAT, message=Text))
+session = Table("session", metadata, *required(salt=Text))
 quarters = Table(
     "quarters",
     metadata,
@@ -66,4 +77,6 @@ gaps = Table(
     metadata,
     *key(device=NAME, epoch=NAME, seq=BigInteger),
     *required(seq_last=BigInteger, missing=BigInteger, requests=Integer, due_s=FLOAT),
+    Column("cut_at", BigInteger),
+    Index("gaps_by_time", "due_s"),
 )

@@ -3,6 +3,7 @@
 Every check raises ValueError.
 """
 
+import re
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -11,21 +12,27 @@ import msgspec
 from footfall.link.messages import BY_TOPIC, Amount, Counts, Message, Status
 from footfall.site.device import DAY_S, DEVICE_ID, LONGEST_SITE_NAME
 from footfall.site.geometry import CONTROL_CHARACTER, MOST_LINES, MOST_ZONES
+from footfall_tools.store.schema import QUARTER_S
 
 Kind = TypeVar("Kind")
 
-LARGEST_MESSAGE_BYTES = 256_000
-LARGEST_COUNT = 2**31
+LARGEST_MESSAGE_BYTES = 400_000  # a record with flows between all lines, which have the longest names, takes 330,000
+DEEPEST = 32  # whether a deeper message could be read again would depend on the depth of the reader's own calls
+LARGEST_COUNT, LARGEST_READING = 2**31, 2**53
 LATEST_S = 7_258_118_400  # the year 2200
-LONGEST_OBSERVED_DAYS = 31  # one record becomes a row for each line and quarter of an hour
+# One record becomes a row for each line, zone and quarter of an hour. Up to a month, it may have any number of them.
+MONTH_DAYS, LONGEST_OBSERVED_DAYS, MOST_ROWS = 31, 366, 200_000
 MOST_CAUSES = 32
 SHORTEST_DOUBT_S = 0.001  # devices count it in milliseconds
+JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+AS_BRACKETS = bytes.maketrans(b"{}", b"[]"), bytes(set(range(256)) - set(b"[]{}"))
 
 
 class ReceivedCounts(Counts, frozen=True, kw_only=True):
     """A later version may add causes of doubt, so any name is taken."""
 
     doubted_s: dict[str, Amount] = {}  # type: ignore[assignment]  # noqa: RUF012
+    remainder: bool = False  # the collector made it, from the part of a record that was not yet stored
 
 
 class ReceivedStatus(Status, frozen=True, kw_only=True):
@@ -47,6 +54,25 @@ class Record(NamedTuple):
     @property
     def key(self) -> tuple[str, str, int]:
         return self.counts.device, self.counts.epoch, self.counts.seq
+
+    @property
+    def cut_at(self) -> int | None:
+        return self.counts.readings[1] if self.counts.readings and self.counts.cut_short else None
+
+    @property
+    def whole_to(self) -> int:
+        """The last `seq` that it holds the whole of."""
+        return self.seq_last - (self.cut_at is not None)
+
+    @property
+    def rows(self) -> int:
+        """About how many rows of sums it makes."""
+        counts = self.counts
+        trips = sum(map(len, counts.flows.values())) if counts.flows else 0
+        quarters = int(self.end_s // QUARTER_S - self.start_s // QUARTER_S)
+        each_quarter = 1 + len(counts.lines) + len(counts.zones or ()) + len(counts.doubted_s)
+        further = 0 if not quarters or self.blank else quarters * (each_quarter + min(trips, MOST_LINES))
+        return each_quarter + trips + further
 
     @property
     def blank(self) -> bool:
@@ -80,6 +106,7 @@ def read_message(payload: bytes, kind: type[Kind], device: str) -> Kind:
         raise ValueError("it is nested too deeply") from None
     except msgspec.DecodeError as error:
         raise ValueError(str(error)) from None
+    _check_depth(payload)
     if message.device != device:  # type: ignore[attr-defined]
         raise ValueError("it names another device than its topic does")
     return message
@@ -97,9 +124,33 @@ def read_record(payload: bytes, device: str) -> Record:
         raise ValueError(f"it has more than {2 * MOST_LINES} lines")
     if len(counts.doubted_s) > MOST_CAUSES:
         raise ValueError(f"it has more than {MOST_CAUSES} causes of doubt")
-    if record.end_s - record.start_s > LONGEST_OBSERVED_DAYS * DAY_S and not record.blank:
-        raise ValueError(f"it counts for more than {LONGEST_OBSERVED_DAYS} days")
+    days = (record.end_s - record.start_s) / DAY_S
+    if days > MONTH_DAYS and not record.blank and (days > LONGEST_OBSERVED_DAYS or record.rows > MOST_ROWS):
+        raise ValueError(f"it counts for {days:.0f} days, which is too long for its lines and zones")
+    _check_place_in_epoch(record)
     return record
+
+
+def _check_depth(payload: bytes) -> None:
+    """`payload` is valid JSON."""
+    if payload.count(b"[") + payload.count(b"{") > DEEPEST:
+        brackets = JSON_STRING.sub(b"", payload).translate(*AS_BRACKETS)
+        for _ in range(DEEPEST):
+            brackets = brackets.replace(b"[]", b"")
+        if brackets:
+            raise ValueError("it is nested too deeply")
+
+
+def _check_place_in_epoch(record: Record) -> None:
+    check_numbers(record.seq_last)
+    first, last = record.counts.readings or (0, 1)
+    if not first < last < LARGEST_READING:
+        raise ValueError("its readings are out of order, or out of range")
+    for end in record.counts.previous or ():
+        check_names(end.epoch)
+        check_numbers(end.seq)
+        if (end.cut_at or 0) >= LARGEST_READING:
+            raise ValueError("a reading is out of range")
 
 
 def _crossings(counts: Counts) -> list[int]:
