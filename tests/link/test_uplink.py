@@ -3,20 +3,12 @@ import logging
 
 import pytest
 
-from footfall.counting.crossings import Crossing
 from footfall.link import connection, delivery
-from support.appliance import DEVICE, Day, every, lasting, live_through, open_service, write_site
+from support.appliance import DEVICE, Day, every, lasting, live_through, open_service, pass_time, write_site
 from support.brokers import Relay, Subscriber, eventually, seqs, summed
 from support.secured import PASSWORD, issue, log_in, secured_broker
 
 COUNTS = f"footfall/{DEVICE}/counts"
-
-
-def pass_time(service, seconds):
-    """Someone goes in, and then this much time passes."""
-    recorder = service.recorder
-    recorder.advance(recorder.time_s, True, [Crossing("middle", "in", recorder.time_s, 1)])
-    recorder.advance(recorder.time_s + seconds, True)
 
 
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
@@ -81,12 +73,14 @@ def test_a_backlog_and_its_tracks_drain_behind_new_records(tmp_path, broker, lis
     eventually(listener.ready.is_set)
     with open_service(tmp_path, broker.url) as device:
         eventually(lambda: device.uplink.fault)
-        newest = device.journal.head.seq + 1
         pass_time(device, 1)
-        eventually(lambda: device.journal.head.seq == newest)
+        eventually(lambda: not device.journal.has_unstored)
+        newest = f"{device.journal.head.epoch}-{device.journal.head.seq}"
         broker.refuse(None)
-        eventually(lambda: len(listener.records()) == newest and len(listener.heard("tracks")) == 40)
-    assert seqs(listener.heard("counts")).index(newest) < 100
+        eventually(
+            lambda: len(listener.records()) == device.journal.head.number and len(listener.heard("tracks")) == 40
+        )
+    assert [record["id"] for record in listener.heard("counts")].index(newest) < 100
     assert summed(listener.records()) == (41, 0)
 
 
@@ -139,7 +133,7 @@ def test_home_assistant_is_told_of_each_direction_and_names_stay_text(tmp_path, 
         pass_time(device, 1)
         eventually(lambda: any(listener.last("totals").get("totals", {}).values()))
     with Subscriber(broker.port) as latecomer:
-        eventually(lambda: len(latecomer.messages) == 7)
+        eventually(lambda: len(latecomer.messages) == 8)
     retained = dict(latecomer.messages)
     sensors = json.loads(retained[f"homeassistant/device/{DEVICE}/config"])["components"].values()
     shown = {}

@@ -14,9 +14,9 @@ from footfall.counting.doubt import EXPLANATIONS, Cause
 from footfall.counting.remedies import REMEDIES
 from footfall.device.board import board_id
 from footfall.service import background_writer, diagnosis
-from footfall.storage.journal import CountJournal
 from support.appliance import DEVICE, NOON_S, Day, lasting, live_through, open_service, wait_for_writer, write_site
 from support.brokers import delivered, eventually
+from support.records import open_journal
 from support.riders import MOUNTER, WALKER, RidersPipeline
 
 
@@ -65,7 +65,7 @@ def test_a_lone_cyclist_is_kept_long_before_the_interval_ends(tmp_path, monkeypa
         for folder in ["state"] if fault == "power cut" else ["state", "memory"]:
             ignore = shutil.ignore_patterns("*.sock")
             shutil.copytree(tmp_path / folder, tmp_path / "copy", ignore=ignore, dirs_exist_ok=True)
-    with closing(CountJournal(tmp_path / "copy", tmp_path / "copy", DEVICE, board_id(), 1)) as journal:
+    with closing(open_journal(tmp_path / "copy", board=board_id())) as journal:
         (record,) = journal.store()
     assert record.interval.cyclists.counts == {"middle": (0, 1)}
 

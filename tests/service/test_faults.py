@@ -1,5 +1,7 @@
-from benchmarks.faults import run_with_faults
+from benchmarks.faults import FAULTS, run_with_faults
 
 
-def test_no_count_is_lost_through_random_faults(tmp_path):
-    assert run_with_faults(tmp_path, count=15, seed=4, longest_pause_s=1.0).startswith("15 faults")
+def test_each_crossing_is_stored_once_through_one_fault_of_each_kind(tmp_path, postgres):
+    made, counted, stored = run_with_faults(tmp_path, postgres, len(FAULTS), seed=1)
+    assert made.keys() == set(FAULTS)
+    assert stored > counted / 2

@@ -7,9 +7,9 @@ from footfall.base.errors import FootfallError
 from footfall.device import board
 from footfall.device.clock import SystemClock
 from footfall.service import health
-from footfall.storage.journal import CountJournal
-from support.appliance import DEVICE, Appliance, Day, lasting, live_through, write_site
+from support.appliance import Appliance, Day, lasting, live_through, write_site
 from support.brokers import eventually
+from support.records import open_journal
 
 
 def test_heat_and_a_weak_supply_are_in_the_status(tmp_path, monkeypatch, broker, listener):
@@ -55,7 +55,7 @@ def test_crossings_reach_the_card_long_before_their_interval_ends(tmp_path):
         copy = shutil.copytree(
             tmp_path / "state", tmp_path / "copy", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.sock")
         )
-        journal = CountJournal(copy, copy, DEVICE, board.board_id(), 1)
+        journal = open_journal(copy, board=board.board_id())
         journal.close()
         return sum(journal.latest.totals.get("middle", ()))
 

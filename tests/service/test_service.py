@@ -53,6 +53,7 @@ def test_counts_crossings_and_tracks_reach_the_broker(tmp_path, broker, listener
         "id": f"{records[0]['epoch']}-2",
         "epoch": records[0]["epoch"],
         "seq": 2,
+        "readings": [records[0]["readings"][1], records[2]["readings"][0]],
         "start": "2027-03-01T12:01:00Z",
         "end": "2027-03-01T12:02:00Z",
         "clock_synced": True,
@@ -93,7 +94,7 @@ def test_without_a_broker_counts_are_logged(tmp_path, caplog):
     assert "2027-03-01T12:00:00Z to 2027-03-01T12:01:00Z  middle: 6 in, 0 out  (observed 100%)" in caplog.messages
 
 
-def test_a_restart_keeps_totals_seq_and_perspective_and_shows_the_downtime(tmp_path, broker, listener):
+def test_a_restart_begins_an_epoch_keeps_the_perspective_and_shows_the_downtime(tmp_path, broker, listener):
     site = write_site(tmp_path, broker.url, interval_s=60)
     live_through(site, Day(lasting(30.25)), every(10))
     pipeline = every(10)
@@ -103,9 +104,10 @@ def test_a_restart_keeps_totals_seq_and_perspective_and_shows_the_downtime(tmp_p
     assert spans(records) == [("12:00:00", "12:00:30"), ("12:00:30", "14:00:00"), ("14:00:00", "14:00:30")]
     assert [(r["seq"], r["observed"], r["lines"]["middle"]["total_in"]) for r in records] == [
         (1, 1, 3),
-        (2, 0, 3),
-        (3, 1, 6),
+        (1, 0, 0),
+        (2, 1, 3),
     ]
+    assert records[1]["previous"] == [{"epoch": records[0]["epoch"], "seq": 1}]
     assert pipeline.started_with == [LEARNED]
 
 
@@ -144,11 +146,13 @@ def test_every_interval_arrives_after_the_broker_stops_and_the_service_is_killed
         eventually(listener.ready.is_set)
         appliance.start(per_s=0)
         eventually(lambda: any(record["observed"] == 0 for record in listener.records()))
-        listener.ask_again(DEVICE, 1, 1000)
+        epoch = listener.records()[0]["epoch"]
+        listener.ask_again(DEVICE, 1, 1000, epoch=epoch)
         eventually(lambda: summed(listener.records()) == appliance.counted())
         eventually(lambda: len(listener.payloads("counts")) > len(listener.records()))
         appliance.stop()
-    assert seqs(listener.records()) == list(range(1, len(listener.records()) + 1))
+    killed = [record for record in listener.records() if record["epoch"] == epoch]
+    assert seqs(killed) == list(range(1, len(killed) + 1))
 
 
 def test_times_are_repaired_when_the_clock_jumps_two_weeks_into_sync(tmp_path, broker, listener):

@@ -2,33 +2,37 @@ import os
 import random
 import shutil
 from contextlib import closing
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import itemgetter
 
+import msgspec
 import pytest
 
 from footfall.base.errors import FootfallError
 from footfall.base.moment import Moment
+from footfall.counting.activity import Activity, ZoneUse
 from footfall.counting.in_force import InForceSummary
 from footfall.counting.intervals import IntervalCounter
 from footfall.site.geometry import LONGEST_NAME, MOST_LINES
-from footfall.storage import journal as module
-from footfall.storage.journal import CountJournal
+from footfall.storage import unstored
+from footfall.storage.head import FORMAT, Head
+from footfall.storage.journal import NO_ROOM
 from footfall.storage.quota import make_room
 from footfall.storage.two_slot_file import SLOT_BYTES, TwoSlotFile
-from support.appliance import DEVICE, NOON_S
+from support.appliance import NOON_S
 from support.brokers import seqs, summed, summed_cyclists
-from support.records import drain
+from support.records import drain, longest_name, open_journal
 
 
 class Run:
     """One run of the service, without its threads."""
 
-    def __init__(self, folder, start_s=0, board="board", lines=("middle",)):
+    def __init__(self, folder, start_s=0, board="board", lines=("middle",), zones=()):
         self.folder = folder
         (folder / "memory").mkdir(parents=True, exist_ok=True)
-        self.journal = CountJournal(folder / "card", folder / "memory", DEVICE, board, 10)
+        self.journal = open_journal(folder / "card", folder / "memory", board)
         now = Moment(NOON_S + start_s, True, f"boot{start_s}", 0.0)
-        self.counter = IntervalCounter(self.journal.latest, InForceSummary("site", "model", 1, lines), now, 60)
+        self.counter = IntervalCounter(self.journal.latest, InForceSummary("site", "model", 1, lines, zones), now, 60)
         self.journal.begin(self.counter.read())
 
     def walk(self, people, every_s=10):
@@ -78,7 +82,7 @@ def test_a_power_cut_loses_only_what_came_after_the_checkpoint(tmp_path):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_kill_lost_reading_or_merge_changes_the_count_of_either_class(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(module, "MOST_UNSTORED", 4)
+    monkeypatch.setattr(unstored, "MOST_RECORDS", 20)
     rng, run, crossed = random.Random(seed), Run(tmp_path / "a"), []
     for step in range(1, 400):
         closings = run.counter.advance(run.counter.time_s + rng.uniform(0, 50), observed=True)
@@ -96,17 +100,18 @@ def test_no_kill_lost_reading_or_merge_changes_the_count_of_either_class(tmp_pat
     assert any("seq_last" in record for record in records)
     for rides, total in ((False, summed), (True, summed_cyclists)):
         assert total(records) == (crossed.count((rides, "in")), crossed.count((rides, "out")))
-    cyclists = [record["lines"]["middle"]["cyclists"] for record in records]
-    assert [one["total_in"] for one in cyclists] == list(accumulate(one["in"] for one in cyclists))
+    for _, of_epoch in groupby(records, key=itemgetter("epoch")):
+        cyclists = [record["lines"]["middle"]["cyclists"] for record in of_epoch]
+        assert [one["total_in"] for one in cyclists] == list(accumulate(one["in"] for one in cyclists))
 
 
 def test_a_disk_that_stalls_for_days_costs_detail_and_no_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "MOST_UNSTORED", 10)
+    monkeypatch.setattr(unstored, "MOST_RECORDS", 10)
     with closing(Run(tmp_path)) as run:
         run.walk(300, every_s=60)
         records = run.records()
     assert len(records) <= 10
-    assert seqs(records) == list(range(1, len(records) + 1))
+    assert seqs(records) == list(range(1, 301))
     assert summed(records) == (299, 0)
 
 
@@ -118,7 +123,8 @@ def test_a_card_in_another_board_starts_an_epoch_and_still_delivers_the_old_one(
         run.walk(6)
         records = run.records()
     assert [(r["epoch"] == old, r["seq"], r["lines"]["middle"]["total_in"]) for r in records] == [
-        (True, 1, 8),
+        (True, 1, 5),
+        (True, 2, 8),
         (False, 1, 5),
     ]
 
@@ -150,12 +156,60 @@ def test_a_truncated_file_is_reported_and_never_gives_a_wrong_count(tmp_path, na
     assert all(record == before[record["id"]] for record in intact)
     assert reported or len(intact) == len(before)
     if len(names) == 1:
-        assert (after[-1]["epoch"], after[-1]["lines"]["middle"]["total_in"]) == (next(iter(before))[:8], 310)
+        assert run.journal.latest.totals["middle"] == (311, 0)
     if names == ["outbox.sqlite"] and share >= 0.1:
         assert len(intact) > 100
     if "outbox" not in names[0]:
         assert len(intact) == len(before)
         assert summed(after) == (310, 0)
+
+
+def test_a_kill_just_after_a_change_of_model_keeps_the_interval_under_the_old_model(tmp_path):
+    lines, new_model = ("middle", "door"), InForceSummary("site", "new", 1, ("middle", "door"), ("stop",))
+    run = Run(tmp_path / "a", lines=lines, zones=("stop",))
+    run.walk(3)
+    run.counter.add(Activity({"stop": ZoneUse(entered=2)}, {"middle": {"door": 1}}))
+    closings = run.counter.change(new_model)
+    run.counter.advance(run.counter.time_s + 1, observed=True)
+    run.counter.count("middle", "out")
+    run.journal.append(run.counter.read(), closings)
+    with closing(Run(run.killed(), start_s=500)) as run:
+        old, new, _ = run.records()
+    assert (old["model"], summed([old]), old["zones"]["stop"]["entered"]) == ("model", (3, 0), 2)
+    assert (old["flows"], new["model"], summed([new])) == ({"middle": {"door": 1}}, "new", (0, 1))
+
+
+@pytest.mark.parametrize(("most", "people", "reported"), [(400, 40, []), (10, 40, []), (4, 16, [NO_ROOM])])
+def test_restarts_on_a_full_disk_lose_nothing_until_the_head_is_full(tmp_path, monkeypatch, most, people, reported):
+    monkeypatch.setattr(unstored, "MOST_RECORDS", most)
+    run = Run(tmp_path / "a")
+    for number in range(1, 11):
+        run.walk(4)
+        run = Run(run.killed(), start_s=100 * number)
+    with closing(run):
+        assert (summed(run.records()), run.journal.set_aside) == ((people, 0), reported)
+
+
+def test_the_head_holds_the_largest_readings_and_records_that_wait_for_the_disk(tmp_path):
+    rng = random.Random(1)
+    for generation in range(3):
+        lines, zones = (tuple(longest_name(rng) for _ in range(MOST_LINES)) for _ in range(2))
+        run = Run(tmp_path, start_s=10_000 * generation, lines=lines, zones=zones)
+        for _ in range(6):
+            run.counter.add(Activity(flows={origin: dict.fromkeys(lines, 2**20) for origin in lines}))
+            closings = run.counter.advance(run.counter.time_s + 60, observed=True)
+            run.journal.append(run.counter.read(), closings)
+        run.journal.checkpoint()
+        run.close()
+    with closing(open_journal(tmp_path / "card")) as journal:
+        assert sum(record.interval.activity.people for record in journal.store()) == 18 * MOST_LINES**2 * 2**20
+
+
+def test_a_head_from_a_newer_version_is_left_alone(tmp_path):
+    with closing(TwoSlotFile(tmp_path / "head")) as file:
+        file.write(msgspec.msgpack.encode(Head("board", "e", format=FORMAT + 1)))
+    with pytest.raises(FootfallError, match="newer Footfall"):
+        open_journal(tmp_path)
 
 
 def test_the_most_lines_with_the_longest_names_fit(tmp_path):
@@ -169,7 +223,7 @@ def test_the_most_lines_with_the_longest_names_fit(tmp_path):
 def test_a_state_folder_that_cannot_be_made_is_one_clear_error(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(FootfallError, match=r"cannot keep counts in .*file/state: Not a directory"):
-        CountJournal(tmp_path / "file/state", tmp_path, DEVICE, "board", 1)
+        open_journal(tmp_path / "file/state", tmp_path)
 
 
 def test_a_torn_write_leaves_the_value_before_it(tmp_path):

@@ -1,3 +1,4 @@
+import json
 import os
 import sqlite3
 from contextlib import closing
@@ -10,21 +11,21 @@ from footfall.base.moment import Moment
 from footfall.link.delivery import Resends
 from footfall.site.device import CountsSettings
 from footfall.site.geometry import MOST_LINES
-from footfall.storage.outbox import MB, Outbox
+from footfall.storage.outbox import MB
 from footfall.storage.quota import make_room
 from footfall.storage.records import Record
 from footfall_tools.store.validation import read_record
 from support.appliance import DEVICE, NOON_S
 from support.brokers import seqs, summed, summed_cyclists
 from support.disks import fill, free, small_disk
-from support.records import EPOCH, add_minutes, drain, minute
+from support.records import EPOCH, add_minutes, drain, minute, open_outbox
 
 DAY_S = 86_400
 
 
 @pytest.fixture
 def outbox(tmp_path):
-    with closing(Outbox(tmp_path, DEVICE, quota_mb=1)) as outbox:
+    with closing(open_outbox(tmp_path)) as outbox:
         yield outbox
 
 
@@ -38,11 +39,11 @@ def kept(outbox):
 
 
 def test_a_record_is_handed_out_unchanged_until_it_is_acknowledged(tmp_path):
-    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+    with closing(open_outbox(tmp_path)) as outbox:
         add_minutes(outbox, 3)
         first = outbox.take(0, 3)
         outbox.acknowledge(2)
-    with closing(Outbox(tmp_path, "renamed", 1)) as outbox:
+    with closing(open_outbox(tmp_path)) as outbox:
         assert outbox.take(0, 3) == [first[0], first[2]]
         assert outbox.unsent() == 2
         assert outbox.take_again(EPOCH, 2, 2)[0] == [first[1]]
@@ -108,20 +109,30 @@ def test_records_that_did_not_count_cyclists_are_merged_only_with_each_other(out
     assert after["lines"]["middle"]["cyclists"] == {"in": 5, "out": 10, "total_in": 11, "total_out": 22}
 
 
-def test_what_was_sent_under_another_id_is_not_sent_again(tmp_path):
-    """A collector would set it aside and ask again, for as long as the card had it."""
-    with closing(Outbox(tmp_path, "pole-70", 1)) as outbox:
+def test_what_was_sent_under_another_id_is_sent_again_under_the_new_one_with_its_site(tmp_path):
+    with closing(open_outbox(tmp_path, device="pole-70")) as outbox:
         add_minutes(outbox, 250)
-        outbox.take(0, 250), outbox.take(100, 250), outbox.take(200, 248)
-    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
-        outbox.take(248, 250)
-        resends = Resends(outbox, EPOCH, DEVICE)
+        before = drain(outbox, device="pole-70")
+    with closing(open_outbox(tmp_path)) as outbox:
+        resends = Resends(outbox, EPOCH)
         resends.ask(b'{"seq": 1, "seq_last": 250}')
-        assert [message.number for _ in range(9) if (message := resends.pop())] == [249, 250]
+        again = [json.loads(message.payload) for message in iter(resends.pop, None)]
+    assert again == [record | {"device": DEVICE} for record in before]
+
+
+@pytest.mark.parametrize(("accepted", "site"), [(False, DEVICE), (True, "high-street-north")])
+def test_a_site_that_was_only_an_id_follows_its_correction_unless_the_broker_took_that_id(tmp_path, accepted, site):
+    with closing(open_outbox(tmp_path, device="high-street-north")) as outbox:
+        add_minutes(outbox, 1)
+        if accepted:
+            outbox.note_acceptance()
+        outbox.note_refusal()
+    with closing(open_outbox(tmp_path)) as outbox:
+        assert [record["site"] for record in drain(outbox)] == [site]
 
 
 def test_ninety_days_of_the_most_lines_fit_the_default_quota(tmp_path):
-    with closing(Outbox(tmp_path, DEVICE, 100)) as outbox:
+    with closing(open_outbox(tmp_path, 100)) as outbox:
         add_minutes(outbox, 1440, lines=tuple(f"entrance-{number}" for number in range(MOST_LINES)))
         waiting_mb = outbox.used_mb()
         drain(outbox)
@@ -140,13 +151,15 @@ def test_acknowledged_records_last_ninety_days_from_their_sending_and_tracks_one
 
 
 def test_on_a_full_disk_the_outbox_lives_within_the_space_it_has(tmp_path):
-    with small_disk(tmp_path / "disk") as disk, closing(Outbox(disk, DEVICE, 256)) as outbox:
+    with small_disk(tmp_path / "disk") as disk, closing(open_outbox(disk, 256)) as outbox:
         add_minutes(outbox, 100)
-        failures = 0
-        while outbox.newest < 10_000:
+        failures, stored = 0, 100
+        while stored < 10_000:
             fill(disk)
+            first = stored + 1
             try:
-                add_minutes(outbox, 50)
+                outbox.add({seq: minute(seq) for seq in range(first, first + 50)}, (), {})
+                stored += 50
             except Unwritable:
                 failures += 1
                 assert failures < 5
@@ -160,14 +173,14 @@ def test_on_a_full_disk_the_outbox_lives_within_the_space_it_has(tmp_path):
 
 @pytest.mark.parametrize("sent", [False, True])
 def test_a_record_with_a_flipped_bit_is_never_sent(tmp_path, sent):
-    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+    with closing(open_outbox(tmp_path)) as outbox:
         add_minutes(outbox, 3)
         if sent:
             drain(outbox, acknowledge=False)
     with closing(sqlite3.connect(tmp_path / "outbox.sqlite")) as database, database:
         (body,) = database.execute("SELECT body FROM records WHERE seq = 2").fetchone()
         database.execute("UPDATE records SET body = ? WHERE seq = 2", [body[:-4] + bytes([body[-4] ^ 1]) + body[-3:]])
-    with closing(Outbox(tmp_path, DEVICE, 1)) as outbox:
+    with closing(open_outbox(tmp_path)) as outbox:
         assert seqs(drain(outbox)) == [1, 3]
         assert outbox.unsent() == 0
 
@@ -176,4 +189,4 @@ def test_an_outbox_from_a_newer_version_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "outbox.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(FootfallError, match="newer Footfall"):
-        Outbox(tmp_path, DEVICE, 1)
+        open_outbox(tmp_path)

@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from footfall.link.home_assistant import sensor_key
 from support.appliance import FOOTFALL
 from support.brokers import eventually, seqs, summed, summed_cyclists
 from support.pets import MOST_COUNT_ERROR, count_error
@@ -36,7 +37,7 @@ def upgraded(tmp_path_factory, pets):
 
 
 def new_records(listener):
-    return [record for record in listener.records() if record["seq"] > NEWEST_SEQ]
+    return [record for record in listener.records() if record["epoch"] != STORED_EPOCH]
 
 
 def field_names(message, prefix=""):
@@ -46,7 +47,7 @@ def field_names(message, prefix=""):
 
 def test_every_unsent_record_is_delivered_with_its_counts(upgraded):
     unsent = stored_records("unsent")
-    delivered = [record for record in upgraded.records() if record["seq"] <= NEWEST_SEQ]
+    delivered = [record for record in upgraded.records() if record["epoch"] == STORED_EPOCH]
     assert limited_to(unsent, delivered) == unsent
     assert (seqs(delivered), summed(delivered), summed(delivered, "right")) == (list(range(12, 21)), (13, 16), (15, 19))
 
@@ -57,18 +58,18 @@ def test_the_unsent_tracks_are_delivered(upgraded):
     assert (tracks[3]["start"], tracks[3]["path"][-1]) == ("2027-01-02T17:41:43.733Z", [9.3, 0.537, 0.452])
 
 
-def test_the_epoch_the_sequence_and_the_totals_continue(upgraded):
+def test_a_new_epoch_follows_on_from_the_stored_one_and_home_assistants_totals_continue(upgraded):
     records = new_records(upgraded)
-    assert {record["epoch"] for record in records} == {STORED_EPOCH}
-    assert seqs(records) == list(range(NEWEST_SEQ + 1, NEWEST_SEQ + 1 + len(records)))
+    assert records[0]["previous"] == [{"epoch": STORED_EPOCH, "seq": NEWEST_SEQ}]
+    assert seqs(records) == list(range(1, len(records) + 1))
     inward, outward = summed(records)
-    last = records[-1]["lines"]["middle"]
-    assert (last["total_in"], last["total_out"]) == (26 + inward, 32 + outward)
+    totals = upgraded.last("totals")["totals"]
+    assert [totals[sensor_key("middle", way)] for way in ("in", "out")] == [26 + inward, 32 + outward]
 
 
 def test_cyclists_are_unknown_until_the_upgrade_and_their_totals_start_there(upgraded):
     downtime, *counted = new_records(upgraded)
-    old = [record for record in upgraded.records() if record["seq"] <= downtime["seq"]]
+    old = [downtime, *(record for record in upgraded.records() if record["epoch"] == STORED_EPOCH)]
     assert not any("cyclists" in line for record in old for line in record["lines"].values())
     last = counted[-1]["lines"]["middle"]["cyclists"]
     assert (last["total_in"], last["total_out"]) == summed_cyclists(counted)

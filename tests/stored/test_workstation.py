@@ -5,16 +5,14 @@ import html
 import json
 import re
 import shutil
-import subprocess
 from contextlib import contextmanager
 
 import pytest
 
-from support.appliance import FOOTFALL, running
 from support.brokers import eventually
 from support.databases import select
 from support.stored import STORED, STORED_EPOCH, STORED_URL, limited_to, restore_database, stored_message
-from support.workstation import tools
+from support.workstation import collector_process, tools
 
 TOTALS = "SELECT line, direction, sum(people) FROM flows_15min GROUP BY line, direction ORDER BY line, direction"
 
@@ -36,9 +34,7 @@ def publish_stored(listener, name, retain=False):
 
 @contextmanager
 def collecting(broker, address):
-    command = (FOOTFALL.with_name("footfall-tools"), "collect", "--broker", broker.url, "--database", address)
-    with running(*command, "--keep-tracks-days", "36500", stderr=subprocess.PIPE) as collector:
-        assert any(line.startswith(b"Collecting") for line in collector.stderr)
+    with collector_process(broker.url, "--database", address, "--keep-tracks-days", "36500") as collector:
         yield
         collector.terminate()
         assert collector.wait() == 0

@@ -160,11 +160,19 @@ def live_through(site_file, day, pipeline=None):
 
 
 @contextmanager
-def open_service(folder, url, mqtt="", more=""):
+def open_service(folder, url, mqtt="", more="", interval_s=1):
     """A service with no frame loop, whose recorder the test drives."""
     day = Day(lasting(0), boot="second")
-    with Service(load_site(write_site(folder, url, mqtt=mqtt, more=more)), day, "model", day) as service:
+    site = load_site(write_site(folder, url, interval_s=interval_s, mqtt=mqtt, more=more))
+    with Service(site, day, "model", day) as service:
         yield service
+
+
+def pass_time(service, seconds):
+    """Someone goes in, and then this much time passes."""
+    recorder = service.recorder
+    recorder.advance(recorder.time_s, True, [Crossing("middle", "in", recorder.time_s, 1)])
+    recorder.advance(recorder.time_s + seconds, True)
 
 
 def wait_for_writer(folder):

@@ -60,10 +60,10 @@ class Broker:
             self._process.wait()
         self._process = None
 
-    def refuse(self, topic):
-        """Refuse what is published on one topic, or on none."""
+    def refuse(self, *topics):
+        """Refuse what is published on these topics, and on no others."""
         draft = self._acl.with_suffix(".draft")
-        draft.write_text((f"topic deny {topic}\n" if topic else "") + "topic readwrite #\n")
+        draft.write_text("".join(f"topic deny {topic}\n" for topic in topics if topic) + "topic readwrite #\n")
         draft.replace(self._acl)
         if self._process:
             self._process.send_signal(signal.SIGHUP)
@@ -110,7 +110,13 @@ class Subscriber:
         by_id = {}
         for payload in self.payloads("counts"):
             assert by_id.setdefault(json.loads(payload)["id"], payload) == payload
-        return sorted(map(json.loads, by_id.values()), key=lambda record: record["seq"])
+        records = list(map(json.loads, by_id.values()))
+        before = {one["epoch"]: one["previous"][0]["epoch"] for one in records if "previous" in one}
+
+        def generation(epoch):
+            return 1 + generation(before[epoch]) if epoch in before else 0
+
+        return sorted(records, key=lambda record: (generation(record["epoch"]), record["epoch"], record["seq"]))
 
     def ask_again(self, device, seq, seq_last, **more):
         request = {"schema": 1, "seq": seq, "seq_last": seq_last, **more}

@@ -56,6 +56,10 @@ class Postgres:
         shutil.rmtree(self._folder)
 
 
+def epoch_of(device):
+    return "e1" if device == "pole-7" else f"e1{device}"
+
+
 def class_counts(inward, outward):
     return {"in": inward, "out": outward, "total_in": 0, "total_out": 0}
 
@@ -69,11 +73,11 @@ def record(
     cyclists=None,
     line="middle",
     device="pole-7",
-    epoch="e1",
+    epoch=None,
     **changes,
 ):
     """A topic and a payload. By default the records follow one another from noon, a minute each, with no `cyclists`."""
-    at_s = NOON_S + 60 * (seq - 1) if at_s is None else at_s
+    at_s, epoch = NOON_S + 60 * (seq - 1) if at_s is None else at_s, epoch or epoch_of(device)
     message = {
         "schema": 1,
         "device": device,
@@ -126,7 +130,7 @@ def status(device="pole-7", *, at_s=NOON_S, seq=0, unsent=0, camera="ok", **chan
         "temperature_c": None,
         "throttled": None,
         "certificate_expires": None,
-        "outbox": {"epoch": "e1", "seq": seq, "unsent": unsent, "used_mb": 0.1},
+        "outbox": {"epoch": epoch_of(device), "seq": seq, "unsent": unsent, "used_mb": 0.1},
         "problems": {},
     }
     return f"footfall/{device}/status", msgspec.json.encode(message | changes)
@@ -140,11 +144,16 @@ def track(number=1, device="pole-7", **changes):
     )
 
 
-def store(database, messages, now_s=NOON_S):
-    batch = Batch(now_s)
+def store(database, messages, now_s=NOON_S, sites=None):
+    """Records that have to wait are stored too."""
+    batch = Batch(now_s, sites)
     for topic, payload in messages:
         batch.add(topic, payload)
-    return batch.store(database)
+    stored, device = batch.store(database), ""
+    while device is not None:
+        device, more = Batch(now_s).store_waiting(database, device)
+        stored += more
+    return stored
 
 
 def connect(address):

@@ -9,12 +9,11 @@ from footfall.site import load_site
 from footfall.site.geometry import Geometry
 from footfall.site.writer import with_geometry
 from footfall.storage.models import ModelStore, NamedModel, TrialTally
-from footfall.storage.outbox import Outbox
 from footfall.storage.revisions import Revisions
-from support.appliance import DEVICE, Day, ScriptedPipeline, lasting, live_through, write_site
+from support.appliance import Day, ScriptedPipeline, lasting, live_through, write_site
 from support.bundles import as_bytes, good
 from support.pushing import KEY, LEFT, MIDDLE, trusting
-from support.records import drain
+from support.records import drain, open_outbox
 
 
 class UpdatablePipeline(ScriptedPipeline):
@@ -30,7 +29,7 @@ class UpdatablePipeline(ScriptedPipeline):
 
 
 def stored(folder):
-    with closing(Outbox(folder / "state", DEVICE, 256)) as outbox:
+    with closing(open_outbox(folder / "state", 256)) as outbox:
         return drain(outbox)
 
 

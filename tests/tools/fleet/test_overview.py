@@ -37,6 +37,12 @@ def test_the_check_fails_for_an_offline_stale_blind_or_unreadable_device(broker,
     assert "blind: blind: the camera is covered" in tools("fleet", "--broker", broker.url)
 
 
+@pytest.mark.parametrize("problem", ["disk", "outbox", "broker", "identity"])
+def test_the_check_fails_for_a_device_whose_counts_are_at_risk(broker, retain, problem):
+    retain("pole-1", problems={problem: "advice"})
+    assert "pole-1: advice" in tools("fleet", "--broker", broker.url, "--check", exit_code=1)
+
+
 def test_doubt_is_shown_whatever_its_cause_and_does_not_fail_the_check(broker, retain):
     retain("pole-1", doubt="rotation", problems={"doubt": "the picture seems to be on its side"})
     retain("pole-2", doubt="fog\x1b", problems={"doubt": "the street seems to be foggy"})

@@ -1,3 +1,4 @@
+import json
 import stat
 from pathlib import Path
 
@@ -5,17 +6,19 @@ import msgspec
 import pytest
 
 from footfall.base.errors import FootfallError
-from footfall.link.connection import Connection
+from footfall.link.connection import Connection, Session
+from footfall.link.home_assistant import discovery
 from footfall.link.messages import GeometryInForce
 from footfall.link.security import LinkFault
 from footfall.site import load_site
-from footfall.site.geometry import Geometry, Line
+from footfall.site.geometry import DEFAULT_LINES, Geometry, Line, Zone
 from footfall_tools.fleet import access
-from footfall_tools.fleet.device_list import read_device_list
+from footfall_tools.fleet.device_list import read_device_list, read_sites
 from footfall_tools.fleet.keys import load_key
 from support.brokers import Broker, eventually, free_port
+from support.databases import record, select
 from support.secured import DEPLOYED, issue
-from support.workstation import tools
+from support.workstation import collector_process, tools
 
 SITE = 'Market "square" \\ =1+1, 市場'
 DEVICE_LIST = (
@@ -110,6 +113,32 @@ def test_a_replacement_takes_the_geometry_last_in_force_and_its_predecessor_is_s
         assert publish_as("pole-9", "footfall/pole-9/counts", b"", monkeypatch) is None
         with pytest.raises(LinkFault, match="refused the connection"):
             publish_as("pole-1", "footfall/pole-1/counts", b"", monkeypatch)
+
+
+def test_home_assistant_reads_only_what_it_shows(provision, tmp_path, monkeypatch):
+    provision()
+    settings = load_site(Path("fleet/homeassistant/broker.toml")).mqtt
+    with provisioned_broker(tmp_path, provision.port):
+        for name in access.PUBLISHED:
+            publish_as("pole-1", f"footfall/pole-1/{name}", b"{}", monkeypatch)
+        with Connection(settings, "", Session("homeassistant")) as connection:
+            connection.subscribe("#")
+            connection.publish("homeassistant/status", b"online")
+            eventually(lambda: connection.poll(0.1) or any(not one.retain for one in connection.received))
+    heard = {message.topic for message in connection.received if message.retain}
+    announced = json.loads(discovery("pole-1", SITE, "", DEFAULT_LINES, [Zone("stop", ((0, 0), (1, 0), (0, 1)))]))
+    assert heard == {announced["availability_topic"], *(one["state_topic"] for one in announced["components"].values())}
+
+
+def test_the_collector_is_told_each_devices_sites_and_a_device_keeps_its_earlier_ones(provision, tmp_path, monkeypatch):
+    assert "Give fleet/collector/devices.csv to the collector" in provision()
+    assert "to the collector" not in provision()
+    provision("id,site\npole-1,station\n")
+    assert read_sites(Path("fleet/collector/devices.csv")) == {"pole-1": {SITE, "station"}}
+    with provisioned_broker(tmp_path, provision.port), collector_process("fleet/collector/broker.toml"):
+        for seq, site in enumerate(["market", SITE, "station"], 1):
+            publish_as("pole-1", *record(seq, device="pole-1", site=site), monkeypatch)
+        eventually(lambda: select("footfall.sqlite", "SELECT seq FROM records ORDER BY seq") == [(2,), (3,)])
 
 
 def test_the_acl_in_deploy_has_the_same_rules():

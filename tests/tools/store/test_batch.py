@@ -1,13 +1,30 @@
 import json
+import os
 import random
+import stat
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
+import msgspec
 import pytest
 
 from footfall.base.errors import FootfallError
+from footfall.base.moment import Moment
+from footfall.counting.activity import Activity, ZoneUse
+from footfall.counting.doubt import Cause
+from footfall.counting.in_force import InForceSummary
+from footfall.counting.intervals import MOST_TOTALS, Cyclists, Interval
+from footfall.link.messages import EpochEnd
+from footfall.site.device import LONGEST_SITE_NAME
+from footfall.site.geometry import MOST_LINES, MOST_ZONES
+from footfall.storage.records import Record
+from footfall_tools.store import schema, summing
 from footfall_tools.store.batch import expire
 from footfall_tools.store.database import Database
-from support.databases import NOON_S, query, record, status, store, track
+from footfall_tools.store.validation import LARGEST_COUNT
+from support.databases import NOON_S, class_counts, query, record, status, store, track
+from support.records import longest_name
+from support.stored import STORED
 
 DAY_S = 86_400
 FLOWS = "SELECT start_s - :noon_s, direction, people, coverage, spread FROM flows_15min ORDER BY 1, 2"
@@ -67,7 +84,7 @@ def test_bad_messages_are_set_aside_and_the_rest_of_the_batch_is_stored(database
         ((topic, b"\xff\x00"), "malformed"),
         ((topic, good[:-9]), "truncated"),
         ((topic, b'{"x":' + b"[" * 100_000), "nested"),
-        ((topic, good + b" " * 300_000), "larger"),
+        ((topic, good + b" " * 400_000), "larger"),
         ((topic, good[:-1] + b',"x":"\xff"}'), "utf-8"),
         (record(schema=2), "schema"),
         (record(site="a\0b"), "printable"),
@@ -85,6 +102,13 @@ def test_bad_messages_are_set_aside_and_the_rest_of_the_batch_is_stored(database
         (record(start="9999-12-31T23:59:59Z"), "order"),
         (record(5, seq_last=4), "agree"),
         (record(length_s=400 * DAY_S), "days"),
+        (record(length_s=100 * DAY_S, lines=dict.fromkeys(map(str, range(32)), class_counts(1, 1))), "days"),
+        (record(seq_last=2**31), "range"),
+        (record(readings=[5, 5]), "readings"),
+        (record(readings=[5, 2**63]), "readings"),
+        (record(previous=[{"epoch": "a\0", "seq": 1}]), "printable"),
+        (record(previous=[{"epoch": "e0", "seq": 2**40}]), "range"),
+        (record(previous=[{"epoch": "e0", "seq": 1, "cut_at": 2**63}]), "range"),
         (track(2**70), "range"),
         (status(site="\0"), "printable"),
     ]
@@ -104,6 +128,63 @@ def test_no_mutation_of_a_message_makes_the_database_refuse_a_batch(database):
         messages.append((topic, payload[:at] + insert + payload[at + rng.randrange(2) :]))
     assert store(database, messages) > 10
     assert query(database, "SELECT count(*) FROM set_aside")[0][0] > 2000
+
+
+@pytest.mark.parametrize(("depth", "stored"), [(31, 1), (32, 0), (975, 0)])
+def test_a_message_that_a_report_might_fail_to_read_is_set_aside(database, depth, stored):
+    payload = (STORED / "messages/geometry.json").read_bytes().rstrip()[:-1]
+    payload += b',"text":"[[\\"[{","more":' + b"[" * depth + b"]" * depth + b"}"
+    store(database, [("footfall/pole-1/geometry", payload)])
+    assert query(database, "SELECT count(*) FROM latest") == [(stored,)]
+    assert query(database, "SELECT reason FROM set_aside") == [("it is nested too deeply",)] * (1 - stored)
+
+
+def test_the_largest_record_that_a_device_can_make_is_stored(database):
+    rng, most = random.Random(1), LARGEST_COUNT - 1
+    names, zones = ([longest_name(rng) for _ in range(count)] for count in (MOST_TOTALS, MOST_ZONES))
+    counts = dict.fromkeys(names, (most, most))
+    flows = {origin: dict.fromkeys(names[:MOST_LINES], most) for origin in names[:MOST_LINES]}
+    doubts = dict.fromkeys(get_args(Cause), 1234)
+    activity = Activity(dict.fromkeys(zones, ZoneUse(most, most, most, (7, 11, 13))), flows, most, most, doubts)
+    in_force = InForceSummary("\U00020000" * LONGEST_SITE_NAME, names[0], most)
+    times = Moment(NOON_S + 0.123), Moment(NOON_S + 60.123, monotonic_s=60)
+    interval = Interval(*times, in_force, 60, counts, counts, activity, Cyclists(counts, counts))
+    previous = (EpochEnd("f" * 16, most, 2**52),) * EpochEnd.MOST
+    message = Record("f" * 16, most - 1, most, interval, (2**51, 2**52), True, previous).message("d" * 64, {})
+    payload = msgspec.json.encode(message)
+    assert len(payload) > 320_000
+    assert store(database, [(f"footfall/{message.device}/counts", payload)]) == 1
+    assert query(database, "SELECT count(*) FROM trip_quarters") == [(MOST_LINES**2,)]
+
+
+def test_the_record_that_a_released_device_makes_of_forty_days_on_a_full_disk_is_stored(database):
+    assert store(database, [record(length_s=40 * DAY_S, people=(115_200, 0))]) == 1
+    assert query(database, "SELECT sum(people) FROM flows_15min") == [(115_200,)]
+
+
+def test_a_record_that_is_summed_in_slices_has_the_same_sums(tmp_path, monkeypatch):
+    zone = {"entered": 5, "left": 4, "watched_s": 9, "mean_occupancy": 1, "max_occupancy": 2, "mean_dwell_s": 3}
+    more = {"lines": dict.fromkeys("ab", class_counts(7, 2)), "zones": dict.fromkeys("yz", zone)}
+    more |= {"flows": {"a": {"b": 3}}, "speed": {"mean_m_s": 1, "walking_s": 8, "basis": "lens"}}
+    tables, found = [name for name in schema.metadata.tables if name.endswith("quarters")], []
+    for rows in (summing.ROWS_AT_ONCE, 1):
+        monkeypatch.setattr(summing, "ROWS_AT_ONCE", rows)
+        with Database(str(tmp_path / str(rows)), create=True) as database:
+            store(database, [record(length_s=4000, doubted_s={"dark": 30}, **more)])
+            found.append([sorted(query(database, f"SELECT * FROM {table}")) for table in tables])
+    assert found[0] == found[1]
+    assert all(found[0])
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, 0o600), (0o644, 0o600), (0o640, 0o640)])
+def test_other_users_cannot_read_a_database_file_unless_its_group_was_let_in(tmp_path, before, after):
+    path, mask = tmp_path / "db", os.umask(0o022)
+    if before:
+        path.touch(before)
+    with Database(str(path), create=True):
+        os.umask(mask)
+        modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in tmp_path.iterdir()}
+    assert modes == dict.fromkeys(("db", "db-wal", "db-shm"), after)
 
 
 def test_names_stay_text_and_unknown_fields_are_kept(database):

@@ -20,9 +20,13 @@ from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
 from support.databases import change, connect, mixed_records, query, record, select, store
-from support.stored import restore_database
+from support.stored import STORED_EPOCH, restore_database
 
-RELEASED_TABLES = [name for name in (*schema.metadata.tables, "flows_15min") if name != "doubt_quarters"]
+RELEASED_TABLES = (
+    *("records", "quarters", "zone_quarters", "trip_quarters", "walk_quarters", "flows_15min"),
+    *("tracks", "latest", "set_aside", "epochs", "gaps"),
+)
+RELEASED_RECORDS = "device, epoch, seq, seq_last, site, start_s, end_s, message"
 RELEASED_QUARTERS = (
     "site, start_s, line, device, model, revision, first_s, inward, outward, observed_s, spread, unsynced"
 )
@@ -63,7 +67,7 @@ def add_as_released(address, messages, scratch):
     with connect(address) as connection:
         mark = "?" if isinstance(connection, sqlite3.Connection) else "%s"
         for table, rows in (
-            ("records", select(scratch, "SELECT * FROM records")),
+            ("records", select(scratch, f"SELECT {RELEASED_RECORDS} FROM records")),
             (
                 "quarters",
                 select(scratch, f"SELECT {RELEASED_QUARTERS} FROM quarters WHERE observed_s + inward + outward > 0"),
@@ -86,7 +90,7 @@ def test_the_migrations_make_the_tables_that_the_schema_describes(address, upgra
 def test_every_row_is_kept_and_its_cyclists_are_unknown(released):
     before = contents(released)
     Database(released).close()
-    added = {"quarters": (None, None, 0), "flows_15min": (None, 0)}
+    added = {"records": (0, None), "gaps": (None,), "quarters": (None, None, 0), "flows_15min": (None, 0)}
     assert contents(released) == {table: [row + added.get(table, ()) for row in rows] for table, rows in before.items()}
     assert all(before[table] for table in ("records", "quarters", "tracks", "zone_quarters", "latest", "set_aside"))
 
@@ -108,6 +112,32 @@ def test_a_kept_record_with_invalid_cyclists_keeps_its_pedestrians(released, tmp
     Database(released).close()
     inward = "SELECT people, cyclists FROM flows_15min WHERE site = 'market' AND direction = 'in' ORDER BY start_s"
     assert select(released, inward) == [(3, None), (3, 2)]
+
+
+def test_what_the_released_collector_took_wrongly_is_removed_and_a_users_view_is_kept(released):
+    kept = select(released, "SELECT * FROM records ORDER BY seq")
+    cloned = "'clone', epoch, seq, seq_last, site, start_s, end_s, replace(message, 'pole-1', 'clone')"
+    endless, other = record(seq_last=2**53)[1].decode(), record(device="pole-8", epoch=STORED_EPOCH)[1].decode()
+    deep = '"more":' + "[" * 900 + "]" * 900 + ',"schema"'
+    change(
+        released,
+        f"INSERT INTO records SELECT {cloned} FROM records WHERE seq > 3",
+        f"INSERT INTO records VALUES ('pole-7', 'e1', 1, {2**53}, 'market', 0, 60, '{endless}')",
+        f"INSERT INTO records VALUES ('pole-8', '{STORED_EPOCH}', 1, 1, 'market', 0, 60, '{other}')",
+        f"INSERT INTO gaps VALUES ('pole-7', 'e1', 1, {2**53}, 1, 0, 0)",
+        f"UPDATE latest SET message = replace(message, '\"schema\"', '{deep}') WHERE topic = 'geometry'",
+        "CREATE VIEW devices AS SELECT DISTINCT device FROM records",
+    )
+    Database(released).close()
+    assert select(released, f"SELECT {RELEASED_RECORDS} FROM records WHERE device <> 'pole-8' ORDER BY seq") == kept
+    assert sorted(select(released, "SELECT * FROM devices")) == [("pole-1",), ("pole-8",)]
+    assert (
+        select(released, "SELECT * FROM gaps")
+        == select(released, "SELECT 1 FROM latest WHERE topic = 'geometry'")
+        == []
+    )
+    reasons = {reason for (reason,) in select(released, "SELECT reason FROM set_aside")}
+    assert {"a number is out of range", "it is nested too deeply"} < reasons
 
 
 def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(released):

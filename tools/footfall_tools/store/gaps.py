@@ -1,4 +1,4 @@
-"""Finds the records that were sent and never stored. Each stored record is looked at once at most.
+"""Finds the records that were sent and never stored. A stretch that was found whole is not read again.
 
 A range of `seq` that may be incomplete becomes a row of `gaps`, which a sweep replaces by the runs that are still
 missing. A run that is filling is left alone, since a device sends its newest record before its backlog. One that has
@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, delete, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
 from footfall.link.messages import EpochEnd, Resend
 from footfall_tools.store.database import Database
@@ -20,7 +20,8 @@ from footfall_tools.store.validation import Record
 SETTLE_S = 1.0  # shorter fills a gap sooner, but asks for more records that were already on their way
 FIRST_RETRY_S, LONGEST_RETRY_S = 10.0, 6 * 3600.0
 MOST_GAPS, MOST_READ = 1000, 20_000  # in one sweep
-MOST_READ_FOR_GAP = 2000
+MOST_READ_FOR_GAP = 500
+COUNTED_PER_READ = 10  # the database counts about so many records in the time that one takes to read
 BEYOND = 8  # records are read past a gap's end too, since a merged one may reach back into it
 
 DUE = select(gaps).where(gaps.c.due_s <= bindparam("now_s")).order_by(gaps.c.due_s).limit(MOST_GAPS)
@@ -29,6 +30,11 @@ STORED = (
     .where(records.c.epoch == bindparam("epoch"), records.c.seq_last >= bindparam("first"))
     .order_by(records.c.seq_last)
     .limit(bindparam("most"))
+)
+WHOLE = select(func.count(records.c.seq_last.distinct())).where(
+    records.c.epoch == bindparam("epoch"),
+    records.c.seq_last.between(bindparam("first"), bindparam("last")),
+    records.c.cut_at.is_(None),
 )
 REMOVE = delete(gaps).where(
     gaps.c.device == bindparam("name"), gaps.c.epoch == bindparam("of"), gaps.c.seq == bindparam("first")
@@ -98,9 +104,10 @@ def sweep(database: Database, now_s: float) -> list[Gap]:
     requests, read = [], 0
     with database.transaction(exclusive=True) as connection:
         for gap in map(Gap._make, connection.execute(DUE, {"now_s": now_s}).all()):
-            most = min(gap.seq_last - gap.seq + 1, MOST_READ_FOR_GAP) + BEYOND
-            stored = connection.execute(STORED, {"epoch": gap.epoch, "first": gap.seq, "most": most}).all()
-            runs = _missing_runs(gap, [tuple(row) for row in stored])
+            seq = _skip_stored(connection, gap)
+            most = min(gap.seq_last - seq + 1, MOST_READ_FOR_GAP) + BEYOND
+            stored = connection.execute(STORED, {"epoch": gap.epoch, "first": seq, "most": most}).all()
+            runs = _missing_runs(gap._replace(seq=seq), [tuple(row) for row in stored])
             if runs == [(gap.seq, gap.seq_last)]:
                 wait_s = min(FIRST_RETRY_S * 3 ** min(gap.requests, 10), LONGEST_RETRY_S)
                 rows = [gap._replace(requests=gap.requests + 1, due_s=now_s + wait_s)]
@@ -109,7 +116,7 @@ def sweep(database: Database, now_s: float) -> list[Gap]:
                 rows = [Gap(gap.device, gap.epoch, a, b, b - a + 1, 0, now_s + SETTLE_S, gap.cut_at) for a, b in runs]
             connection.execute(REMOVE, {"name": gap.device, "of": gap.epoch, "first": gap.seq})
             insert(connection, gaps, rows, _widen)
-            if (read := read + len(stored)) >= MOST_READ:
+            if (read := read + len(stored) + (seq - gap.seq) // COUNTED_PER_READ) >= MOST_READ:
                 break
     return requests
 
@@ -120,6 +127,17 @@ def retry_soon(database: Database, devices: Iterable[str], now_s: float) -> None
     hasten = update(gaps).where(gaps.c.device == bindparam("name"), gaps.c.due_s > soon_s).values(due_s=soon_s)
     with database.transaction(exclusive=True) as connection:
         connection.execute(hasten, [{"name": device} for device in devices])
+
+
+def _skip_stored(connection: Connection, gap: Gap) -> int:
+    """Return the `seq` after the whole stretches at a long gap's start, which the database can count by itself."""
+    seq = gap.seq
+    while seq + MOST_READ_FOR_GAP <= min(gap.seq_last, gap.seq + MOST_READ * COUNTED_PER_READ):
+        stretch = {"epoch": gap.epoch, "first": seq, "last": seq + MOST_READ_FOR_GAP - 1}
+        if connection.scalar(WHOLE, stretch) != MOST_READ_FOR_GAP:
+            break
+        seq += MOST_READ_FOR_GAP
+    return seq
 
 
 def _missing_runs(gap: Gap, stored: Sequence[Row]) -> list[tuple[int, int]]:

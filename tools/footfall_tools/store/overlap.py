@@ -63,12 +63,14 @@ def _tells_same_time(record: Record, other: Record) -> bool:
         return False  # it would be a repeat if it were the same
     if not all(_in_order(*pair) for pair in product(_ends(record), _ends(other))):
         return False
-    # Across sites it takes an end in common, so that no device can claim the whole of another's epoch.
-    anchored = first == other_first or (last == other_last and other.counts.remainder)
-    same_site = record.counts.site == other.counts.site
-    if record.counts.readings:
-        return anchored or same_site
-    return same_site and (anchored or record.seq_last > record.counts.seq or other.seq_last > other.counts.seq)
+    one, two = record.counts, other.counts
+    if one.site == two.site:
+        merged = record.seq_last > one.seq or other.seq_last > two.seq
+        return bool(one.readings) or first == other_first or two.remainder or merged  # or it is a clone of 0.1.0
+    # A corrected id can give a copy another site. Little is taken on trust there, so no device can swallow another's.
+    if not one.readings or (one.seq, record.seq_last) != (two.seq, other.seq_last):
+        return False
+    return bool(one.cut_short) or (other_last < last if two.cut_short else two.remainder and other_last == last)
 
 
 def _extent(record: Record) -> tuple[float, float]:

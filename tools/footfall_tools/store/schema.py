@@ -18,7 +18,7 @@ records = Table(
     *required(seq_last=BigInteger, site=NAME, start_s=FLOAT, end_s=FLOAT, message=Text),
     *key(part=Integer),  # from 0, among the device's rows that start at this seq
     Column("cut_at", BigInteger),  # the last reading of a record that was cut short
-    Index("records_by_id", "epoch", "seq_last", "seq"),
+    Index("records_by_id", "epoch", "seq_last", "seq", "cut_at"),
 )
 conflicts = Table(
     "conflicts",

@@ -28,7 +28,7 @@ RECORDS_AT_ONCE = 100  # of each device that shares an epoch
 def upgrade() -> None:
     is_new = not op.get_bind().scalar(text("SELECT EXISTS (SELECT 1 FROM records)"))
     _add_parts()
-    op.create_index("records_by_id", "records", ["epoch", "seq_last", "seq"])
+    op.create_index("records_by_id", "records", ["epoch", "seq_last", "seq", "cut_at"])
     op.add_column("gaps", Column("cut_at", BigInteger))
     op.create_index("gaps_by_time", "gaps", ["due_s"])
     op.create_table("conflicts", *_record_key(), *required(site=NAME, received_s=FLOAT))
