@@ -108,10 +108,10 @@ class Board:
             self.held[self.run] = self.run.progress[1]
 
     def copy_card(self, to):
-        """Return what the copy holds."""
+        """Return what the copy holds, which is without the scratch files."""
         with self.process.frozen() if self.process else nullcontext():
             shutil.copytree(self.state, to, ignore=shutil.ignore_patterns("*.sock"))
-        return dict(self.held)
+        return self.held | {self.run: self._on_card}
 
     def _begin_walk(self, seconds):
         self._fleet.now_s += seconds
@@ -123,7 +123,7 @@ class Board:
             self.process.check()
             assert time.monotonic() < deadline_s, "the service has hung"
         self.condition = self._pipe.recv()
-        self.held[self.run] = self.run.progress[1]
+        self.held[self.run] = self._on_card = self.run.progress[1]
 
 
 class Fleet:

@@ -163,6 +163,7 @@ def collect(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: collector.stopping.set())
     gc.freeze()  # or each full collection would go through all that the libraries have loaded
+    gc.set_threshold(50_000)  # a batch's objects are then freed before any collection goes through them
     collector.run()
     print(f"Stored {collector.stored} new records.")
 

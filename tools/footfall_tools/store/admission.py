@@ -47,9 +47,9 @@ class Admission:
         """With `at_least_one`, a device's first record is taken however much work it is."""
         taken = []
         for record in offered:
-            work = self._work[record.counts.device]
-            if work + record.rows <= DEVICE_ROWS or (at_least_one and not work):
-                self._work[record.counts.device] += record.rows
+            work, rows = self._work[record.counts.device], record.rows
+            if work + rows <= DEVICE_ROWS or (at_least_one and not work):
+                self._work[record.counts.device] += rows
                 taken.append(record)
             else:
                 self.postponed.append(record)

@@ -19,14 +19,14 @@ def add_to_sums(connection: Connection, records: Iterable[Record]) -> None:
     group: list[Record] = []
     rows = 0
     for record in records:
-        if record.rows > ROWS_AT_ONCE:
+        if (more := record.rows) > ROWS_AT_ONCE:
             _add_in_slices(connection, record)
             continue
-        if rows + record.rows > ROWS_AT_ONCE:
+        if rows + more > ROWS_AT_ONCE:
             _add_group(connection, group)
             group, rows = [], 0
         group.append(record)
-        rows += record.rows
+        rows += more
     _add_group(connection, group)
 
 
