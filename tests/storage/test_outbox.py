@@ -185,6 +185,14 @@ def test_a_record_with_a_flipped_bit_is_never_sent(tmp_path, sent):
         assert outbox.unsent() == 0
 
 
+def test_a_damaged_outbox_is_kept_no_longer_than_the_tracks_in_it(tmp_path):
+    (tmp_path / "outbox.sqlite").write_bytes(b"not a database" * 100)
+    for hours, kept_aside in ((100, True), (123, True), (124, False)):
+        with closing(open_outbox(tmp_path)) as outbox:
+            outbox.running_s = hours * 3600
+        assert (tmp_path / "outbox.damaged").exists() == kept_aside
+
+
 def test_an_outbox_from_a_newer_version_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "outbox.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")

@@ -125,11 +125,12 @@ def soak(folder, video, frames):
 def collect(site_file, broker):
     """Restart the device and ask for every record. A subscriber during the run would have added to the memory."""
     with Subscriber(broker.port) as listener:
-        newest = eventually(lambda: listener.last("status"))["outbox"]["seq"]
+        outbox = eventually(lambda: listener.last("status"))["outbox"]
+        epoch, newest = outbox["epoch"], outbox["seq"]
 
         def script(_day):
             eventually(lambda: listener.payloads("availability")[-1] == b"online")
-            listener.ask_again(DEVICE, 1, newest)
+            listener.ask_again(DEVICE, 1, newest, epoch=epoch)
             eventually(lambda: set(seqs(listener.records())) >= set(range(1, newest + 1)))
             yield from ()
 

@@ -7,6 +7,7 @@ from functools import partial
 from footfall.base.errors import FootfallError
 from footfall.camera import Source, open_source
 from footfall.device.clock import Clock
+from footfall.device.swap import keep_out_of_swap
 from footfall.device.systemd import Supervisor
 from footfall.frame_loop import build_pipeline, load_kernels
 from footfall.kernels import jit
@@ -23,6 +24,7 @@ def run(site: Site) -> None:
     supervisor = Supervisor()
     model = load_model(site.model.path)
     prepare_kernels(model)
+    keep_out_of_swap()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: supervisor.stop())
     with open_source(site.camera) as source:

@@ -18,7 +18,7 @@ from footfall.link.messages import EpochEnd
 from footfall.site.device import DeviceSettings
 from footfall.storage import quota
 from footfall.storage.names import Names
-from footfall.storage.outbox_file import Stage, is_damage, open_database
+from footfall.storage.outbox_file import Stage, damaged_copy, delete_damaged_copy, is_damage, open_database
 from footfall.storage.records import Record
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,8 @@ class Outbox:
         self._acknowledged: set[int] = set()
         self._tracks_done = 0
         self._expiry_due_s = 0.0
-        self._database, self.damage = open_database(self._folder / "outbox.sqlite")
+        self._path = self._folder / "outbox.sqlite"
+        self._database, self.damage = open_database(self._path)
         self.newest: int = self._value("SELECT coalesce(max(number), 0) FROM records")
         self._newest_stored = self.newest
         found = self.note("names")
@@ -231,10 +232,20 @@ class Outbox:
             oldest = f"SELECT number FROM records ORDER BY number LIMIT {2 * EXPIRY_PERIOD_S}"
             expired = f"DELETE FROM records WHERE number IN ({oldest}) AND stage = {Stage.ACKNOWLEDGED} AND sent_s < ?"
             database.execute(expired, (self.running_s - KEEP_RECORDS_S,))
+            self._expire_damaged_copy()
         if given_up := quota.make_room(database, limit_bytes):
             self.given_up = given_up
         elif quota.used_bytes(database) < 0.8 * limit_bytes:
             self.given_up = None
+
+    def _expire_damaged_copy(self) -> None:
+        """It may hold tracks, so it is kept no longer than they are."""
+        found = self.note("damaged")
+        if found and self.running_s - msgspec.msgpack.decode(found, type=float) >= KEEP_TRACKS_S:
+            delete_damaged_copy(self._path)
+            self._database.execute("DELETE FROM notes WHERE name = 'damaged'")
+        elif not found and damaged_copy(self._path).exists():
+            self._write_note("damaged", msgspec.msgpack.encode(self.running_s))
 
     def _limit_bytes(self) -> int:
         """The quota, or on a nearly full disk the space that the file already has."""

@@ -53,15 +53,24 @@ def open_database(path: Path) -> tuple[sqlite3.Connection, str | None]:
     except sqlite3.DatabaseError as error:
         if not is_damage(error):
             raise
-    damaged = path.with_suffix(".damaged")
+    damaged = damaged_copy(path)
+    delete_damaged_copy(path)
     for ending in ("-wal", ""):
-        Path(f"{damaged}{ending}").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             Path(f"{path}{ending}").rename(f"{damaged}{ending}")
     database = _open(path)
     _rescue(damaged, database)
     (kept,) = database.execute("SELECT count(*) FROM records").fetchone()
     return database, f"{path.name} was damaged and is set aside as {damaged.name}; {kept} records were readable"
+
+
+def damaged_copy(path: Path) -> Path:
+    return path.with_suffix(".damaged")
+
+
+def delete_damaged_copy(path: Path) -> None:
+    for ending in ("-wal", ""):
+        Path(f"{damaged_copy(path)}{ending}").unlink(missing_ok=True)
 
 
 def is_damage(error: sqlite3.Error) -> bool:

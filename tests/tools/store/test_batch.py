@@ -203,6 +203,7 @@ def test_only_the_latest_status_is_kept(database):
 def test_tracks_expire_and_counts_do_not(database):
     store(database, [track(1), record(), ("footfall/x/counts", b"?")], NOON_S)
     store(database, [track(1), track(2)], NOON_S + 35 * DAY_S)
+    store(database, [track(-1)], NOON_S + 30 * DAY_S)
     expire(database, NOON_S + 40 * DAY_S, keep_tracks_days=7)
     assert query(database, "SELECT id FROM tracks") == [(2,)]
     assert query(database, "SELECT (SELECT count(*) FROM records), (SELECT count(*) FROM set_aside)") == [(1, 0)]

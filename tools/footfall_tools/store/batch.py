@@ -112,8 +112,10 @@ class Batch:
 def expire(database: Database, now_s: float, keep_tracks_days: float) -> None:
     """Delete old tracks and set-aside messages. Ages are by the collector's clock, since a device's may be wrong."""
     tracks, received_s = schema.tracks, schema.set_aside.c.received_s
+    tracks_until_s, is_track = now_s - keep_tracks_days * DAY_S, schema.set_aside.c.topic.endswith("/tracks")
     with database.transaction(exclusive=True) as connection:
-        connection.execute(delete(tracks).where(tracks.c.received_s < now_s - keep_tracks_days * DAY_S))
+        connection.execute(delete(tracks).where(tracks.c.received_s < tracks_until_s))
+        connection.execute(delete(schema.set_aside).where(is_track, received_s < tracks_until_s))
         surplus_s = connection.scalar(select(received_s).order_by(received_s.desc()).limit(1).offset(MOST_SET_ASIDE))
         until_s = max(now_s - KEEP_SET_ASIDE_DAYS * DAY_S, surplus_s or 0)
         connection.execute(delete(schema.set_aside).where(received_s <= until_s))

@@ -105,3 +105,4 @@ def _make_durable(connection: Connection) -> None:
     with connection.begin():
         connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
         connection.exec_driver_sql("PRAGMA synchronous = FULL")
+        connection.exec_driver_sql("PRAGMA secure_delete = ON").close()  # or expired tracks would stay in the file
