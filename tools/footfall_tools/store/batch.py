@@ -13,6 +13,7 @@ from footfall_tools.store.admission import Admission
 from footfall_tools.store.database import Database
 from footfall_tools.store.gaps import Claims
 from footfall_tools.store.inserts import Row, insert
+from footfall_tools.store.site_history import SiteHistory
 
 KEEP_SET_ASIDE_DAYS = 30
 MOST_SET_ASIDE = 10_000
@@ -32,6 +33,7 @@ class Batch:
         self._records: dict[str, validation.Record] = {}  # by text
         self._tracks: dict[Row, Row] = {}
         self._latest: dict[Row, Row] = {}
+        self._history = SiteHistory(now_s)
 
     def add(self, topic: str, payload: bytes) -> None:
         try:
@@ -52,6 +54,7 @@ class Batch:
             insert(connection, schema.tracks, _whole_rows(self._tracks))
             insert(connection, schema.latest, _whole_rows(self._latest), _replace)
             insert(connection, schema.set_aside, self.set_aside)
+            self._history.store(connection)
         return new
 
     def store_waiting(self, database: Database, after: str) -> tuple[str | None, int]:
@@ -106,6 +109,7 @@ class Batch:
             validation.check_names(message.outbox.epoch)
             validation.check_numbers(message.outbox.seq)
             self._claims.add(device, EpochEnd(message.outbox.epoch, message.outbox.seq))
+        self._history.add(message)
         self._latest[device, name] = (site, text, self._now_s)
 
 
