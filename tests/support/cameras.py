@@ -21,10 +21,14 @@ def await_fault(source, words):
         assert time.monotonic() < give_up_s, source.fault
 
 
+def open_descriptors():
+    return len(list(Path("/dev/fd").iterdir()))
+
+
 @contextmanager
-def rtsp_server(path):
+def rtsp_server(path, *tls_files):
     command = ["/usr/bin/python3", Path(__file__).parents[1] / "camera/rtsp_server.py", path, "admin", "hunter2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*command, *tls_files], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             process.address = f"127.0.0.1:{int(process.stdout.readline())}"
             yield process

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from footfall.base.errors import FootfallError
+from footfall.base.toml import parse_toml
 from footfall.model.structure import (
     MOST_DEPTH,
     MOST_FEATURES,
@@ -33,6 +34,8 @@ class Data(Section, frozen=True):
     clips: list[str] = []  # a clip's folder, or a folder of such
     stills: list[str] = []  # COCO folders in which only the labelled people are used
     backdrops: list[str] = []  # COCO folders whose images without annotations have no people
+    # For a clip's folder, the frames whose rows of class 2 are true riders. For stills, the ids of riders' annotations.
+    riders: dict[str, list[int]] = {}
     frames_per_clip: Annotated[int, Meta(ge=2)] = 100  # at most, evenly spread; each is held in memory
     paste: bool = True  # cut people out, and paste them into other pictures as crowds
     hold_out: list[str] = []  # places to leave out, for validation
@@ -109,7 +112,7 @@ class Recipe(Section, frozen=True):
 
 def load_recipe(path: Path) -> Recipe:
     try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe)
+        return msgspec.convert(parse_toml(path.read_text("utf-8-sig")), Recipe, str_keys=True)
     except OSError as error:
         raise FootfallError(f"Cannot read the recipe {path}: {error.strerror}.") from error
     except ValueError as error:
