@@ -21,8 +21,9 @@ from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
 from support.databases import change, mixed_records, query, record, select, store
-from support.stored import RELEASED_RECORDS, STORED_EPOCH, add_as_released, restore_database
+from support.stored import STORED_EPOCH, add_as_released, restore_database
 
+RELEASED_RECORDS = "device, epoch, seq, seq_last, site, start_s, end_s, message"
 SUMS = ("quarters", "zone_quarters", "trip_quarters", "walk_quarters")
 RELEASED_TABLES = (*SUMS, "flows_15min", "records", "tracks", "latest", "set_aside", "epochs", "gaps")
 # Opens a database when told to, and says so if it gets as far as the last step of an upgrade.
@@ -108,10 +109,12 @@ def test_what_the_released_collector_took_wrongly_is_removed_and_a_users_view_is
         f"INSERT INTO records VALUES ('pole-8', '{STORED_EPOCH}', 1, 1, 'market', 0, 60, '{other}')",
         f"INSERT INTO gaps VALUES ('pole-7', 'e1', 1, {2**53}, 1, 0, 0)",
         f"UPDATE latest SET message = replace(message, '\"schema\"', '{deep}') WHERE topic = 'geometry'",
+        "UPDATE quarters SET inward = 2 * inward",
         "CREATE VIEW devices AS SELECT DISTINCT device FROM records",
     )
     Database(released).close()
     assert select(released, f"SELECT {RELEASED_RECORDS} FROM records WHERE device <> 'pole-8' ORDER BY seq") == kept
+    assert select(released, "SELECT sum(people) FROM flows_15min") == [(60 + 4,)]
     assert sorted(select(released, "SELECT * FROM devices")) == [("pole-1",), ("pole-8",)]
     assert (
         select(released, "SELECT * FROM gaps")

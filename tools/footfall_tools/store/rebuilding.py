@@ -8,11 +8,9 @@ import msgspec
 from sqlalchemy import Connection, delete, select
 
 from footfall_tools.store import schema, validation
-from footfall_tools.store.activity import add_activity
-from footfall_tools.store.doubt import add_doubt
 from footfall_tools.store.inserts import Row
-from footfall_tools.store.quarters import add_to_quarters
 from footfall_tools.store.site_history import SiteHistory
+from footfall_tools.store.summing import add_to_sums
 from footfall_tools.store.validation import Record, read_record
 
 log = logging.getLogger(__name__)
@@ -27,9 +25,7 @@ def rebuild_figures(connection: Connection) -> None:
     messages = select(schema.records.c.device, schema.records.c.message)
     with connection.execute(messages.execution_options(yield_per=RECORDS_AT_ONCE)) as result:
         for rows in result.partitions():
-            records = list(_read(map(tuple, rows)))
-            for add in (add_to_quarters, add_doubt, add_activity):
-                add(connection, records)
+            add_to_sums(connection, _read(map(tuple, rows)))
     _begin_site_history(connection)
 
 
