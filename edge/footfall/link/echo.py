@@ -33,9 +33,11 @@ def is_echoed(connection: Connection, device: str) -> bool:
     connection.subscribe(echo_topic(device))
     connection.publish(echo_topic(device), b"")
     deadline_s = time.monotonic() + ECHO_WAIT_S
-    while not connection.received and time.monotonic() < deadline_s:
+    while all(message.retain for message in connection.received):
+        if time.monotonic() >= deadline_s:
+            return False
         connection.poll(ECHO_WAIT_S / 10)
-    return bool(connection.received)
+    return True
 
 
 class Echo:

@@ -131,10 +131,10 @@ def test_home_assistant_reads_only_what_it_shows(provision, tmp_path, monkeypatc
 
 
 def test_the_collector_is_told_each_devices_sites_and_a_device_keeps_its_earlier_ones(provision, tmp_path, monkeypatch):
-    assert "Give fleet/collector/devices.csv to the collector" in provision()
+    assert "Give fleet/collector/device-sites.csv to the collector" in provision()
     assert "to the collector" not in provision()
     provision("id,site\npole-1,station\n")
-    assert read_sites(Path("fleet/collector/devices.csv")) == {"pole-1": {SITE, "station"}}
+    assert read_sites(Path("fleet/collector/device-sites.csv")) == {"pole-1": {SITE, "station"}}
     with provisioned_broker(tmp_path, provision.port), collector_process("fleet/collector/broker.toml"):
         for seq, site in enumerate(["market", SITE, "station"], 1):
             publish_as("pole-1", *record(seq, device="pole-1", site=site), monkeypatch)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from itertools import accumulate, pairwise
 
 import pytest
@@ -100,6 +101,25 @@ def test_copies_that_were_given_different_sites_count_their_last_interval_once(d
     for number, last in enumerate((20, 60, 30, 60, 20)):
         store(database, [told(0, last, cut_short=last < 60, device=f"pole-{number}", site=f"pole-{number}")])
     assert query(database, SUMS) == [(60, 20)]
+
+
+def test_no_mutation_of_a_record_that_overlaps_others_stops_the_collector(database):
+    rng, more = random.Random(1), {"flows": {"a": {"b": 3}}, "doubted_s": {"dark": 2}, "later": 1}
+    for number in range(150):
+        messages, both = [], more | {"epoch": f"e{number}"} | rng.choice([{}, {"readings": None}])
+        for topic, payload in (
+            told(0, 20, cut_short=True, **both),
+            told(0, 60, **both),
+            told(0, 120, seq_last=2, **both),
+        ):
+            at = rng.choice([match.end() for match in re.finditer(rb"\d", payload)])
+            messages += [
+                (topic, payload),
+                (topic, payload[:at] + rng.choice([b"e999", b"9" * 25, b"7"]) + payload[at:]),
+            ]
+        assert store(database, rng.sample(messages, len(messages))) > 0
+    assert conflicts(database)
+    assert query(database, "SELECT 1 FROM set_aside WHERE reason LIKE 'it cannot be compared%'")
 
 
 def test_a_record_that_overlaps_too_many_to_compare_is_set_aside(database, monkeypatch):

@@ -143,7 +143,7 @@ def collect(
             "--devices",
             envvar="FOOTFALL_DEVICES",
             metavar="CSV",
-            help="Store only these devices, at these sites. Default: any devices.csv beside the broker's file.",
+            help="Store only these devices, at these sites. Default: any device-sites.csv beside the broker's file.",
         ),
     ] = None,
 ) -> None:

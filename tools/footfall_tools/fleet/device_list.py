@@ -15,7 +15,7 @@ from footfall.site.camera import CameraSettings
 from footfall.site.device import DeviceSettings
 
 LARGEST_FILE_MB = 5
-COLLECTORS_LIST = "devices.csv"  # beside the collector's login
+COLLECTORS_LIST = "device-sites.csv"  # beside the collector's login
 COLUMNS = ("id", "site", "source", "geometry", "replaces")
 
 

@@ -82,10 +82,10 @@ class Admission:
             if any(text == record.text for _, text in texts):
                 return
             stored = [read_record(text.encode(), device) for device, text in texts]
+            parts = unstored_parts(record, stored)
         except ValueError as error:
             self.refused.append((record, f"it cannot be compared with the stored records: {error}"))
             return
-        parts = unstored_parts(record, stored)
         # The short epochs of 0.1.0 can be the same on two devices by chance.
         clashes = stored and (record.counts.readings or any(device == record.counts.device for device, _ in texts))
         for one in [record] if parts is None else parts:

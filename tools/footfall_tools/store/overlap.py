@@ -27,7 +27,10 @@ class Point(NamedTuple):
 
 
 def unstored_parts(record: Record, stored: Sequence[Record]) -> list[Record] | None:
-    """Return what the stored records lack of this one, or None if none of them tells any of the same time."""
+    """Return what the stored records lack of this one, or None if none of them tells any of the same time.
+
+    Raises ValueError if they cannot be compared.
+    """
     if any(_is_repeat(record, other) for other in stored):
         return []
     same = sorted((other for other in stored if _tells_same_time(record, other)), key=_extent)
@@ -44,15 +47,22 @@ def _is_repeat(record: Record, other: Record) -> bool:
     if one.readings:
         return _content(record, other) == _content(other, record)
     shifts_s = (record.start_s - other.start_s, record.end_s - other.end_s)
-    corrected = one.clock_synced != two.clock_synced and abs(shifts_s[0] - shifts_s[1]) < SAME_TIME_S
-    same_time = corrected or record.blank or max(map(abs, shifts_s)) < SAME_TIME_S
+    same_length = abs(shifts_s[0] - shifts_s[1]) < SAME_TIME_S or record.blank  # downtime is corrected at one end
+    same_time = (one.clock_synced != two.clock_synced and same_length) or max(map(abs, shifts_s)) < SAME_TIME_S
     return one.site == two.site and same_time and _content(record, other) == _content(other, record)
 
 
 def _content(record: Record, other: Record) -> dict[str, Any]:
     """The share that was observed changes when the length is corrected."""
     ignored = CIRCUMSTANCES if record.counts.clock_synced == other.counts.clock_synced else (*CIRCUMSTANCES, "observed")
-    return {name: value for name, value in msgspec.json.decode(record.text).items() if name not in ignored}
+    return {name: value for name, value in _fields(record).items() if name not in ignored}
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(record.text)
+    except msgspec.DecodeError as error:  # a field that is not known may hold a number that Python cannot
+        raise ValueError(str(error)) from None
 
 
 def _tells_same_time(record: Record, other: Record) -> bool:
@@ -126,7 +136,7 @@ def _remainders(record: Record, same: Sequence[Record]) -> Iterator[Record]:
 
 
 def _part(record: Record, start: Boundary, end: Boundary, activity: dict[str, Any]) -> Record:
-    message = msgspec.json.decode(record.text)
+    message = _fields(record)
     for name in ("zones", "flows", "speed", "doubted_s", "previous", "seq_last"):
         message.pop(name, None)
     if end.point.position < _extent(record)[1]:
@@ -149,7 +159,7 @@ def _part(record: Record, start: Boundary, end: Boundary, activity: dict[str, An
 
 def _activity_left(record: Record, same: Sequence[Record]) -> dict[str, Any]:
     """Messages carry no totals of these, so the sums are subtracted and the means are kept."""
-    message = msgspec.json.decode(record.text)
+    message = _fields(record)
     left = {name: message[name] for name in ("zones", "flows", "speed", "doubted_s") if name in message}
     for other in same:
         counts = other.counts

@@ -98,10 +98,17 @@ def _remove_clones_repeats(epoch: str) -> None:
     for _, group in groupby(_read_epoch(epoch), key=lambda record: record.counts.seq):
         kept: list[Record] = []
         for record in sorted(group, key=lambda one: (one.start_s - one.end_s, -delivered[one.counts.device])):
-            if unstored_parts(record, kept) == []:
+            if _is_told_by(record, kept):
                 connection.execute(remove, dict(zip(("device", "epoch", "seq"), record.key, strict=True)))
             else:
                 kept.append(record)
+
+
+def _is_told_by(record: Record, others: list[Record]) -> bool:
+    try:
+        return unstored_parts(record, others) == []
+    except ValueError:
+        return False
 
 
 def _read_epoch(epoch: str) -> Iterator[Record]:
