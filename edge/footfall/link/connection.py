@@ -67,7 +67,7 @@ class Connection(AbstractContextManager["Connection"]):
         client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(self, "_connect_reason", reason)
         client.on_publish = lambda _client, _data, mid, reason, _properties: self._answers.append((mid, reason))
         client.on_subscribe = lambda _client, _data, mid, reasons, _properties: self._answers.append((mid, reasons[0]))
-        client.on_message = lambda _client, _data, message: self.received.append(message)
+        client.on_message = lambda _client, _data, message: self._receive(message)
         password = read_password(settings)
         if password is not None or settings.username:
             client.username_pw_set(settings.username or device, password)  # type: ignore[arg-type]
@@ -181,6 +181,10 @@ class Connection(AbstractContextManager["Connection"]):
             return result == mqtt.MQTT_ERR_SUCCESS
         except Exception:  # paho raises all kinds on a malformed packet
             return False
+
+    def _receive(self, message: mqtt.MQTTMessage) -> None:
+        message.properties = None  # nothing reads them, and they take far more memory than a record does
+        self.received.append(message)
 
     def _lost(self) -> LinkFault:
         return LinkFault(f"lost the connection to the broker at {self._address}")

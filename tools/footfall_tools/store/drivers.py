@@ -17,6 +17,8 @@ from footfall_tools.extras import from_extra
 TIMEOUT_S = 30
 LONGEST_UPGRADE_S = 3600  # for which one program waits for another's
 RETRY_S = 0.05
+# Each device has a few pages of SQLite's file that it keeps adding to. These hold those of some thousands of devices.
+CACHE_KB, LOG_PAGES = 40_000, 25_000
 FORBIDDEN_STATES = ("42501", "25006")  # PostgreSQL's insufficient_privilege and read_only_sql_transaction
 
 
@@ -33,7 +35,7 @@ def connect(address: str, create: bool) -> Connection:
     connection = create_engine("sqlite://", creator=lambda: _open_sqlite(address, create), poolclass=NullPool).connect()
     if create:
         try:
-            wait_while_busy(lambda: _make_durable(connection))
+            wait_while_busy(lambda: _prepare_for_writing(connection))
         except BaseException:
             connection.close()
             raise
@@ -100,9 +102,11 @@ def _keep_from_others(path: Path) -> None:
                 file.chmod(0o600)
 
 
-def _make_durable(connection: Connection) -> None:
+def _prepare_for_writing(connection: Connection) -> None:
     """Of two programs that change the journal mode at once, one is refused at once, whatever its timeout."""
     with connection.begin():
         connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
         connection.exec_driver_sql("PRAGMA synchronous = FULL")
         connection.exec_driver_sql("PRAGMA secure_delete = ON").close()  # or expired tracks would stay in the file
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{CACHE_KB}")
+        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}").close()
