@@ -30,16 +30,16 @@ def sensors(listener):
     }
 
 
-def test_cyclists_are_counted_apart_and_their_totals_outlive_a_restart(tmp_path, broker, listener):
+def test_cyclists_are_counted_apart_and_home_assistants_totals_outlive_a_restart(tmp_path, broker, listener):
     site = write_site(tmp_path, broker.url, interval_s=60, mqtt="home_assistant = true")
     live_through(site, Day(lasting(10.25)), RidersPipeline())
     live_through(site, Day(lasting(3.75), wall_s=NOON_S + 30, boot="second"), RidersPipeline())
 
     first, downtime, second = (record["lines"]["middle"] for record in delivered(listener, 2))
     assert first.pop("cyclists") == {"in": 1, "out": 1, "total_in": 1, "total_out": 1}
-    assert downtime.pop("cyclists") == {"in": 0, "out": 0, "total_in": 1, "total_out": 1}
-    assert second.pop("cyclists") == {"in": 0, "out": 1, "total_in": 1, "total_out": 2}
-    assert second == {"in": 1, "out": 0, "total_in": 2, "total_out": 0}
+    assert downtime.pop("cyclists") == {"in": 0, "out": 0, "total_in": 0, "total_out": 0}
+    assert second.pop("cyclists") == {"in": 0, "out": 1, "total_in": 0, "total_out": 1}
+    assert second == {"in": 1, "out": 0, "total_in": 1, "total_out": 0}
     totals = {name: shown for name, shown in sensors(listener).items() if name and name.startswith("middle")}
     assert totals == {"middle in": "2", "middle out": "0", "middle in cyclists": "1", "middle out cyclists": "2"}
 

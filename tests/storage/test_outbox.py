@@ -98,6 +98,21 @@ def test_merging_leaves_a_reboot_s_gap_alone_and_makes_no_record_too_long_to_col
     assert sum(one.counts.lines["middle"].inward for one in collected) == 198
 
 
+def test_no_record_is_stretched_over_a_step_that_leaves_the_clock_wrong(outbox):
+    """Neither by merging, nor by correcting the start that coincides with the last synchronised moment."""
+    records = {seq: minute(seq) for seq in range(1, 5)}
+    outbox.syncs = {"1234abcd": records[2].interval.end}
+    for seq in (3, 4):
+        interval = records[seq].interval
+        start, end = (replace(at, wall_s=at.wall_s + DAY_S, synced=False) for at in (interval.start, interval.end))
+        records[seq] = replace(records[seq], interval=replace(interval, start=start, end=end))
+    outbox.add(records, (), {})
+    with outbox._database as database:
+        make_room(database, 0)
+    collected = [read_record(message.payload, DEVICE) for message in outbox.take(0, 4)]
+    assert [(one.end_s - one.start_s, one.counts.clock_synced) for one in collected] == [(120, True), (120, False)]
+
+
 def test_records_that_did_not_count_cyclists_are_merged_only_with_each_other(outbox):
     old = {seq: Record(EPOCH, seq, seq, replace(minute(seq).interval, cyclists=None)) for seq in range(1, 7)}
     outbox.add(old, (), {})

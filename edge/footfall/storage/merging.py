@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 
 from footfall.base.moment import Moment
+from footfall.counting.intervals import STEP_S
 from footfall.storage.records import Record
 
 MERGED_SPANS = (4, 16, 64, 256, 1024, 4096, 2**20)  # all records reach one length before any grows to the next
@@ -42,6 +43,7 @@ def _counted_alike(one: Record, other: Record) -> bool:
 
 
 def _can_span(start: Moment, end: Moment) -> bool:
-    """The time between two boots may turn out to be months, and a merged record's counts would be spread over it."""
-    length_s = max(end.monotonic_s - start.monotonic_s, abs(end.wall_s - start.wall_s))
-    return start.boot == end.boot and length_s <= LONGEST_MERGED_S
+    """A merged record's counts would be spread over a step of the clock, or over months between two boots."""
+    length_s = end.monotonic_s - start.monotonic_s
+    stepped = abs(end.wall_s - start.wall_s - length_s) >= STEP_S
+    return start.boot == end.boot and not stepped and length_s <= LONGEST_MERGED_S

@@ -37,6 +37,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
         interval, activity = self.interval, self.interval.activity
         speed_m_s, walking_s = activity.speed_m_s, round(activity.walking_ms / 1000, 1)
         start, end = _corrected(interval.start, syncs), _corrected(interval.end, syncs)
+        if start.boot == end.boot and not end.synced:  # one end corrected alone would stretch it by the clock's error
+            start = interval.start
         length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
         return Counts(
             device=device,
