@@ -17,6 +17,7 @@ from footfall_tools.store.validation import Record, read_record
 SAME_TIME_S = 0.5  # two corrections of one time differ by less
 # These depend on who sends a record and when, and not on what was counted.
 CIRCUMSTANCES = ("device", "site", "start", "end", "clock_synced", "previous", "cut_short")
+ACTIVITY = ("zones", "flows", "speed", "doubted_s")
 
 
 class Point(NamedTuple):
@@ -137,7 +138,7 @@ def _remainders(record: Record, same: Sequence[Record]) -> Iterator[Record]:
 
 def _part(record: Record, start: Boundary, end: Boundary, activity: dict[str, Any]) -> Record:
     message = _fields(record)
-    for name in ("zones", "flows", "speed", "doubted_s", "previous", "seq_last"):
+    for name in (*ACTIVITY, "previous", "seq_last"):
         message.pop(name, None)
     if end.point.position < _extent(record)[1]:
         message.pop("cut_short", None)
@@ -160,7 +161,7 @@ def _part(record: Record, start: Boundary, end: Boundary, activity: dict[str, An
 def _activity_left(record: Record, same: Sequence[Record]) -> dict[str, Any]:
     """Messages carry no totals of these, so the sums are subtracted and the means are kept."""
     message = _fields(record)
-    left = {name: message[name] for name in ("zones", "flows", "speed", "doubted_s") if name in message}
+    left: dict[str, Any] = {name: message[name] for name in ACTIVITY if name in message}
     for other in same:
         counts = other.counts
         for name, zone in (counts.zones or {}).items():
