@@ -26,12 +26,14 @@ class Tuning(NamedTuple):
     usual_look_distance: float = 0.217  # a look nearer than this speaks for a match, and a farther one against
     most_look_cost: float = 4.0  # lower follows people into another light, and tells neighbours apart less well
     object_cost: float = 0.976  # lets pedestrians choose before new objects
+    second_sighting_credit: float = 3.0  # for a rider seen once, whose speed is unknown; higher suits slower cameras
     doubt_cost: float = 1.77  # for each unit of confidence below `sure_confidence`
     sure_confidence: float = 4.78  # from here up, a detection has its full weight
     look_memory_s: float = 5.51  # longer averages out more mistakes, and follows a change of light later
     collision_distance: float = 0.24  # of the sum of two widths (Seitner 5.9); any nearer, looks are not learned
 
     # Life, in seconds of sure detections (Seitner 5.2).
+    rider_credit: float = 1.5  # confidence for a sure rider, since a bicycle makes a box less certain
     start_confidence: float = 3.46  # lower starts tracks on fainter people, and on more false boxes
     start_overlap: float = 0.632  # no object starts on a detection that overlaps a followed one by more
     neutral_confidence: float = 2.13  # a detection at this confidence neither adds life nor takes it
@@ -41,7 +43,6 @@ class Tuning(NamedTuple):
     usual_clutter: float = 0.05  # up to this, it is taken for shadows and hidden neighbours
     clutter_cost: float = 20.0  # confidence lost for each further unit; higher drops people beside vehicles
     pedestrian_life_s: float = 0.348  # higher drops more false tracks, and more glimpsed people
-    held_confidence: float = 7.5  # whoever was once this clear is kept out of the street, even if they never walked
     most_life_s: float = 1.03  # higher survives more misses, and keeps a false track longer
     miss_penalty: float = 0.724  # life lost in a second unseen
     double_distance: float = 0.286  # a track that stands nearer to an older pedestrian may be following the same person
@@ -52,11 +53,10 @@ class Tuning(NamedTuple):
     id_delay_s: float = 0.7  # a new pedestrian is watched this long first; longer judges better, and delays counts
     most_lost_s: float = 6.0  # longer bridges longer occlusions, and joins more strangers
     most_waiting_s: float = 20.0  # the same for someone who had stopped, and so is most likely still there
-    standing_speed: float = 0.25  # anyone slower has stopped
+    standing_speed: float = 0.25  # anyone slower has stopped, if they have also taken no stride for a while
     rejoin_cost: float = 6.78  # these three are like `most_cost`, `look_cost` and `usual_look_distance`
     rejoin_look_cost: float = 35.2
     rejoin_look_distance: float = 0.326
-    rejoin_most_look_cost: float = 5.0
     rejoin_noise: float = 0.179  # the spread of where a lost person is expected
     rejoin_drift: float = 0.307  # its growth in a second; more allows for turns, and joins more strangers
     unhidden_cost_per_s: float = 0.816  # for time unseen with nobody in front
@@ -64,8 +64,8 @@ class Tuning(NamedTuple):
 
     # Pedestrian or cyclist, in log-odds.
     rider_look_worth: float = 1.2  # of the mean log-odds of the detections
-    rider_look_bias: float = 0.8  # added to that mean
-    rider_speed_worth: float = 3.0  # for each e-fold of speed
+    rider_look_bias: float = 2.3  # added to that mean
+    rider_speed_worth: float = 5.0  # for each e-fold of speed
     clear_riding_odds: float = 3.0  # lower decides sooner, on less of the track
 
     smoothing_s: float = 0.246  # longer steadies boxes, rounds corners and delays counts
