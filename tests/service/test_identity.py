@@ -11,6 +11,7 @@ from footfall.device import board
 from footfall.link import echo, uplink
 from footfall.service import diagnosis
 from footfall.site import load_site
+from footfall.storage import unstored
 from footfall.storage.outbox import Outbox
 from footfall_tools.store.database import Database
 from support.appliance import DEVICE, NOON_S, Day, every, lasting, live_through, open_service, pass_time, write_site
@@ -152,6 +153,8 @@ def test_forty_days_on_a_disk_that_takes_nothing_keep_every_count(
 ):
     """The service is killed at the end, so whatever it has not sent must come from its head."""
 
+    monkeypatch.setattr(unstored, "MOST_RECORDS", 40)
+
     @contextmanager
     def refusing(_outbox):
         raise Unwritable("database or disk is full")
@@ -159,17 +162,17 @@ def test_forty_days_on_a_disk_that_takes_nothing_keep_every_count(
 
     with (
         monkeypatch.context() as patch,
-        open_service(tmp_path, broker.url if connected else None, interval_s=3600) as service,
+        open_service(tmp_path, broker.url if connected else None, interval_s=7200) as service,
     ):
         patch.setattr(Outbox, "_writing", refusing)
-        for _ in range(40 * 24):
-            pass_time(service, 3600)
+        for _ in range(40 * 12):
+            pass_time(service, 7200)
         if connected:
-            eventually(lambda: collected() == {DEVICE: 960} and "disk" in listener.last("status")["problems"])
+            eventually(lambda: collected() == {DEVICE: 480} and "disk" in listener.last("status")["problems"])
             check = ("fleet", "--broker", broker.url, "--check", "--stale-after", 10**10)
             assert "at risk: it cannot write its counts" in tools(*check, exit_code=1)
         copy_state(tmp_path / "state", tmp_path / "killed")
     copy_state(tmp_path / "killed", tmp_path / "state")
     count_people(tmp_path, broker.url, 10, start_s=41 * DAY_S)
     eventually(lambda: listener.payloads("availability").count(b"offline") == 1 + connected)
-    assert collected() == {DEVICE: 970}
+    assert collected() == {DEVICE: 490}

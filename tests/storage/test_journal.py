@@ -205,6 +205,22 @@ def test_the_head_holds_the_largest_readings_and_records_that_wait_for_the_disk(
         assert sum(record.interval.activity.people for record in journal.store()) == 18 * MOST_LINES**2 * 2**20
 
 
+@pytest.mark.parametrize("sent", [False, True])
+def test_after_damage_every_epochs_end_is_named_again_as_it_first_was(tmp_path, sent):
+    """Guards against a collector that asks for ever for the whole of a record that was cut short."""
+    run = Run(tmp_path / "a")
+    for number in (1, 2):
+        run.walk(2)
+        run = Run(run.killed(), start_s=100 * number)
+        run.records() if sent else run.journal.store()
+    folder = run.killed()
+    os.truncate(folder / "memory/reading", 0)
+    with closing(Run(folder, start_s=500)) as run:
+        *first_named, again = (record["previous"] for record in run.records() if "previous" in record)
+    assert again[1:] == [end for (end,) in reversed(first_named)]
+    assert [set(end) for end in again[1:]] == [{"epoch", "seq", "cut_at"}] * 2
+
+
 def test_a_head_from_a_newer_version_is_left_alone(tmp_path):
     with closing(TwoSlotFile(tmp_path / "head")) as file:
         file.write(msgspec.msgpack.encode(Head("board", "e", format=FORMAT + 1)))

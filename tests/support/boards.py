@@ -94,6 +94,7 @@ class CommandedCamera(Source):
         journal = self.service.journal
         while journal.head.latest.serial < journal.latest.serial:
             time.sleep(0.002)
+        self.service._writer.wait_for_turn()  # which may still be writing that head
         return {"epoch": journal.head.epoch, "damage": journal.set_aside, "unstored": journal.has_unstored}
 
 

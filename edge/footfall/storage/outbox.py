@@ -118,9 +118,11 @@ class Outbox:
 
     def epoch_ends(self) -> list[EpochEnd]:
         """Return the last record of each of the newest epochs, newest first."""
-        query = "SELECT epoch, max(seq_last) FROM records GROUP BY epoch ORDER BY max(number) DESC LIMIT ?"
+        newest = "SELECT max(number) FROM records GROUP BY epoch ORDER BY 1 DESC LIMIT ?"
+        query = f"SELECT epoch, seq_last, stage, body FROM records WHERE number IN ({newest}) ORDER BY number DESC"
         with self.lock:
-            return [EpochEnd(*row) for row in self._database.execute(query, (EpochEnd.MOST,))]
+            rows = self._database.execute(query, (EpochEnd.MOST,)).fetchall()
+        return [EpochEnd(epoch, seq_last, _cut_at(stage, body)) for epoch, seq_last, stage, body in rows]
 
     def take_tracks(self, after: int) -> list[OutboxMessage]:
         query = f"SELECT number, body FROM tracks WHERE number > ? ORDER BY number LIMIT {BATCH}"
@@ -259,6 +261,15 @@ class Outbox:
 
     def _messages(self, query: str, *parameters: object) -> list[OutboxMessage]:
         return list(_undamaged(self._database.execute(query, parameters).fetchall()))
+
+
+def _cut_at(stage: int, body: bytes) -> int | None:
+    for _, payload in _undamaged([(0, body)]):
+        if stage == Stage.DRAFT:
+            return msgspec.msgpack.decode(payload, type=Record).cut_at
+        message = msgspec.json.decode(payload)
+        return message["readings"][1] if message.get("cut_short") else None
+    return None
 
 
 def _undamaged(rows: Sequence[tuple[int, bytes]]) -> Iterator[OutboxMessage]:
