@@ -14,9 +14,9 @@ from footfall.counting.doubt import EXPLANATIONS, Cause
 from footfall.counting.remedies import REMEDIES
 from footfall.device.board import board_id
 from footfall.service import background_writer, diagnosis
-from footfall.storage.journal import CountJournal
 from support.appliance import DEVICE, NOON_S, Day, lasting, live_through, open_service, wait_for_writer, write_site
 from support.brokers import delivered, eventually
+from support.records import open_journal
 from support.riders import MOUNTER, WALKER, RidersPipeline
 
 
@@ -30,16 +30,16 @@ def sensors(listener):
     }
 
 
-def test_cyclists_are_counted_apart_and_their_totals_outlive_a_restart(tmp_path, broker, listener):
+def test_cyclists_are_counted_apart_and_home_assistants_totals_outlive_a_restart(tmp_path, broker, listener):
     site = write_site(tmp_path, broker.url, interval_s=60, mqtt="home_assistant = true")
     live_through(site, Day(lasting(10.25)), RidersPipeline())
     live_through(site, Day(lasting(3.75), wall_s=NOON_S + 30, boot="second"), RidersPipeline())
 
     first, downtime, second = (record["lines"]["middle"] for record in delivered(listener, 2))
     assert first.pop("cyclists") == {"in": 1, "out": 1, "total_in": 1, "total_out": 1}
-    assert downtime.pop("cyclists") == {"in": 0, "out": 0, "total_in": 1, "total_out": 1}
-    assert second.pop("cyclists") == {"in": 0, "out": 1, "total_in": 1, "total_out": 2}
-    assert second == {"in": 1, "out": 0, "total_in": 2, "total_out": 0}
+    assert downtime.pop("cyclists") == {"in": 0, "out": 0, "total_in": 0, "total_out": 0}
+    assert second.pop("cyclists") == {"in": 0, "out": 1, "total_in": 0, "total_out": 1}
+    assert second == {"in": 1, "out": 0, "total_in": 1, "total_out": 0}
     totals = {name: shown for name, shown in sensors(listener).items() if name and name.startswith("middle")}
     assert totals == {"middle in": "2", "middle out": "0", "middle in cyclists": "1", "middle out cyclists": "2"}
 
@@ -65,7 +65,7 @@ def test_a_lone_cyclist_is_kept_long_before_the_interval_ends(tmp_path, monkeypa
         for folder in ["state"] if fault == "power cut" else ["state", "memory"]:
             ignore = shutil.ignore_patterns("*.sock")
             shutil.copytree(tmp_path / folder, tmp_path / "copy", ignore=ignore, dirs_exist_ok=True)
-    with closing(CountJournal(tmp_path / "copy", tmp_path / "copy", DEVICE, board_id(), 1)) as journal:
+    with closing(open_journal(tmp_path / "copy", board=board_id())) as journal:
         (record,) = journal.store()
     assert record.interval.cyclists.counts == {"middle": (0, 1)}
 

@@ -21,8 +21,9 @@ from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
 from support.databases import change, mixed_records, query, record, select, store
-from support.stored import add_as_released, restore_database
+from support.stored import STORED_EPOCH, add_as_released, restore_database
 
+RELEASED_RECORDS = "device, epoch, seq, seq_last, site, start_s, end_s, message"
 SUMS = ("quarters", "zone_quarters", "trip_quarters", "walk_quarters")
 RELEASED_TABLES = (*SUMS, "flows_15min", "records", "tracks", "latest", "set_aside", "epochs", "gaps")
 # Opens a database when told to, and says so if it gets as far as the last step of an upgrade.
@@ -68,7 +69,7 @@ def test_the_migrations_make_the_tables_that_the_schema_describes(address, upgra
 def test_every_row_is_kept_and_its_cyclists_are_unknown(released):
     before = contents(released)
     Database(released).close()
-    added = {"quarters": (None, None, 0), "flows_15min": (None, 0, ANY)}
+    added = {"records": (0, None), "gaps": (None,), "quarters": (None, None, 0), "flows_15min": (None, 0, ANY)}
     for table, rows in contents(released).items():
         wanted = [row + added.get(table, ()) for row in before[table]]
         assert rows == ([pytest.approx(row, abs=1e-6) for row in wanted] if table in SUMS else wanted)
@@ -94,6 +95,34 @@ def test_a_kept_record_with_invalid_cyclists_keeps_its_pedestrians(released):
     Database(released).close()
     inward = "SELECT people, cyclists FROM flows_15min WHERE site = 'market' AND direction = 'in' ORDER BY start_s"
     assert select(released, inward) == [(3, None), (3, 2)]
+
+
+def test_what_the_released_collector_took_wrongly_is_removed_and_a_users_view_is_kept(released):
+    kept = select(released, "SELECT * FROM records ORDER BY seq")
+    cloned = "'clone', epoch, seq, seq_last, site, start_s, end_s, replace(message, 'pole-1', 'clone')"
+    endless, other = record(seq_last=2**53)[1].decode(), record(device="pole-8", epoch=STORED_EPOCH)[1].decode()
+    deep = '"more":' + "[" * 900 + "]" * 900 + ',"schema"'
+    change(
+        released,
+        f"INSERT INTO records SELECT {cloned} FROM records WHERE seq > 3",
+        f"INSERT INTO records VALUES ('pole-7', 'e1', 1, {2**53}, 'market', 0, 60, '{endless}')",
+        f"INSERT INTO records VALUES ('pole-8', '{STORED_EPOCH}', 1, 1, 'market', 0, 60, '{other}')",
+        f"INSERT INTO gaps VALUES ('pole-7', 'e1', 1, {2**53}, 1, 0, 0)",
+        f"UPDATE latest SET message = replace(message, '\"schema\"', '{deep}') WHERE topic = 'geometry'",
+        "UPDATE quarters SET inward = 2 * inward",
+        "CREATE VIEW devices AS SELECT DISTINCT device FROM records",
+    )
+    Database(released).close()
+    assert select(released, f"SELECT {RELEASED_RECORDS} FROM records WHERE device <> 'pole-8' ORDER BY seq") == kept
+    assert select(released, "SELECT sum(people) FROM flows_15min") == [(60 + 4,)]
+    assert sorted(select(released, "SELECT * FROM devices")) == [("pole-1",), ("pole-8",)]
+    assert (
+        select(released, "SELECT * FROM gaps")
+        == select(released, "SELECT 1 FROM latest WHERE topic = 'geometry'")
+        == []
+    )
+    reasons = {reason for (reason,) in select(released, "SELECT reason FROM set_aside")}
+    assert {"a number is out of range", "it is nested too deeply"} < reasons
 
 
 def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(released):

@@ -1,8 +1,10 @@
 """Connects SQLAlchemy to sqlite3 or psycopg, and interprets their errors."""
 
 import sqlite3
+import stat
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from footfall_tools.extras import from_extra
 TIMEOUT_S = 30
 LONGEST_UPGRADE_S = 3600  # for which one program waits for another's
 RETRY_S = 0.05
+# Each device has a few pages of SQLite's file that it keeps adding to. These hold those of some thousands of devices.
+CACHE_KB, LOG_PAGES = 40_000, 25_000
 FORBIDDEN_STATES = ("42501", "25006")  # PostgreSQL's insufficient_privilege and read_only_sql_transaction
 
 
@@ -31,7 +35,7 @@ def connect(address: str, create: bool) -> Connection:
     connection = create_engine("sqlite://", creator=lambda: _open_sqlite(address, create), poolclass=NullPool).connect()
     if create:
         try:
-            wait_while_busy(lambda: _make_durable(connection))
+            wait_while_busy(lambda: _prepare_for_writing(connection))
         except BaseException:
             connection.close()
             raise
@@ -83,11 +87,26 @@ def _open_sqlite(path: str, create: bool) -> sqlite3.Connection:
         raise FootfallError("the database must be a file's path, or a URL that starts with postgresql://")
     if not create and not Path(path).exists():
         raise FootfallError(f"there is no database at {path}: name one with --database")
+    if create:
+        _keep_from_others(Path(path))
     return sqlite3.connect(Path(path).absolute(), timeout=TIMEOUT_S, isolation_level=None)
 
 
-def _make_durable(connection: Connection) -> None:
+def _keep_from_others(path: Path) -> None:
+    """It holds people's paths. A file that only its group can read stays so, since someone must have chosen that."""
+    with suppress(OSError):  # SQLite explains a file that cannot be made
+        path.touch(0o600, exist_ok=False)
+    for file in (Path(f"{path.resolve()}{ending}") for ending in ("", "-wal", "-shm")):
+        with suppress(OSError):  # it may belong to another user
+            if file.is_file() and file.stat().st_mode & stat.S_IROTH:
+                file.chmod(0o600)
+
+
+def _prepare_for_writing(connection: Connection) -> None:
     """Of two programs that change the journal mode at once, one is refused at once, whatever its timeout."""
     with connection.begin():
         connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
         connection.exec_driver_sql("PRAGMA synchronous = FULL")
+        connection.exec_driver_sql("PRAGMA secure_delete = ON").close()  # or expired tracks would stay in the file
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{CACHE_KB}")
+        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}").close()

@@ -7,7 +7,7 @@ from footfall_tools.store.columns import FLOAT, NAME, key, required
 from footfall_tools.store.migrations.views import replace_flows_view
 
 revision = "0004"
-down_revision = "0002"
+down_revision = "0003"
 
 AS_COUNTED = "(direction = 'in') = (coalesce(flipped, 0) = 0)"
 LABEL = "coalesce(CASE direction WHEN 'in' THEN in_label ELSE out_label END, direction)"
