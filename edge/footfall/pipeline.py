@@ -1,7 +1,6 @@
 """Turns frames into paths and crossings. It does no I/O, and its only clock is the frames' own times."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +26,14 @@ from footfall.vision.cascade import Cascade
 from footfall.vision.channels import Channels
 from footfall.vision.clipping import LEAST_FOREGROUND
 from footfall.vision.cubes import Cubes
-from footfall.vision.grid import Grid
+from footfall.vision.grid import Grid, trust_at
 from footfall.vision.merging import merge
 from footfall.vision.movement import measure_movement
 from footfall.vision.perspective import as_sightings
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
-from footfall.vision.still_search import confirm_still_people, propose_still_people
+from footfall.vision.still_search import LEAST_CONFIDENCE, confirm_still_people, propose_still_people
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verifier import Picture, Verifier
 
@@ -170,17 +169,18 @@ class Pipeline:
         self._street = Street(survey.empty, max(survey.empty.time_s, SETTLED_AGE_S))
         if survey.learner and self.search.learner:
             self.search.adopt(survey.learner)
-        absorbed = np.ones(len(survey.standing), bool)
-        self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, absorbed)
+        self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, survey.standing)
 
-    def still_people(self, frame: Frame, boxes: Boxes | None = None) -> Boxes:
+    def still_people(
+        self, frame: Frame, boxes: Boxes | None = None, least_confidence: float = LEAST_CONFIDENCE
+    ) -> Boxes:
         """Those who can be told from the street in this one picture: anywhere, or only in these boxes."""
         cascade, verifier = self._classifiers.cascade, self._classifiers.verifier_model
         if not (verifier and self._stages.network):
             return np.empty(0, BOX)
         if boxes is None:
             boxes = propose_still_people(frame, cascade, verifier, self.search, self._channels)
-        return confirm_still_people(frame, boxes, verifier, self.search)
+        return confirm_still_people(frame, boxes, verifier, self.search, least_confidence)
 
     def use_model(self, model: Model) -> None:
         """Detect with this model from the next frame on. Tracks continue."""
@@ -204,13 +204,13 @@ class Pipeline:
         return self._street
 
     def _find_bystanders(self, street: Street, frame: Frame) -> None:
-        self._bystanders.search(street, self._classifiers.grid, partial(self.still_people, frame))
+        self._bystanders.search(street, self._classifiers.grid, frame, self.still_people)
         self._stopwatch.lap("background")
 
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
-        self._expected = self._tracker.expected(elapsed_s)
+        self._expected = self._bystanders.spots.with_held(self._tracker.expected(elapsed_s))
         followed = bool(self._classifiers.verifier) and self._stages.network
         cubes, wanted = self._cubes.live, self._channels.wanted
         self._candidates = self.search.candidates(street.foreground, cubes, wanted, alternate=followed)
@@ -246,8 +246,8 @@ class Pipeline:
         measure_movement(detections, street.foreground)
         lap("merging")
         if self._stages.grid:
-            at_fixtures = self._bystanders.spots.at_fixtures(detections)
-            classifiers.grid.rescore(detections, street.luma, street.median_luma, street.age_s, at_fixtures)
+            trust = self._bystanders.spots.street_trust(detections, trust_at(street.age_s))
+            classifiers.grid.rescore(detections, street.luma, street.median_luma, trust)
             lap("grid")
         if self._stages.verification:
             classifiers.shape_verifier.verify(detections, hits, self._tracker.pedestrians(), street.luma)
@@ -271,7 +271,6 @@ class Pipeline:
             self._stopwatch.lap("grid")
         if self._bystanders.is_due(elapsed_s):
             self._bystanders.advance(street, self._classifiers.grid, self._tracker.waiting(), self._tracker.appeared())
-            self._tracker.end_unmoved(self._bystanders.spots.held)
         street.learn(elapsed_s, self._tracker.walked_in(), self._bystanders.spots.held)
         self._stopwatch.lap("background")
 

@@ -20,6 +20,7 @@ NEWCOMER_S = 3.0  # an object that is older may be a faint bystander, whose box 
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
 # In statures. Someone who appears farther off, heading to where another was lost, is the next person on that way.
 LONGEST_STEP_BACK = 1.0
+LEAST_RETURN_SPEED = 0.5  # of what it takes to get there, for someone found that far behind where they were lost
 FIRST_SPEED_S = 0.4  # over which a new pedestrian's speed is measured
 # How a lost person may differ when found again. Higher values allow for more change, and join more strangers.
 HEIGHT_DRIFT_PER_S = 0.05  # of the logarithm of the height
@@ -41,7 +42,7 @@ def _look_cost(first: np.ndarray, second: np.ndarray, scale: float, usual: float
 
 
 @kernel
-def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, looks: np.ndarray) -> Doubles:
+def following_costs(pool: Pool, frame: int, followed: np.ndarray, detections: Detections, looks: np.ndarray) -> Doubles:
     """How badly each detection continues each followed track."""
     tracks, track_looks, tuning = pool.tracks, pool.looks, pool.tuning[0]
     costs = np.full((len(followed), len(detections)), NEVER)
@@ -49,6 +50,7 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
         track = tracks[slot]
         reach = LONGEST_JUMP * ground_scales(track.steepness, tuning)[0]
         newcomer = track.state == OBJECT and track.seen_s - pool.times_s[track.first_frame % HISTORY] < NEWCOMER_S
+        unbroken = track.last_frame == frame - 1
         for column, box in enumerate(detections):
             if abs(box.x - track.box.x) + abs(box.y - track.box.y) > reach * box.height:
                 continue
@@ -57,6 +59,8 @@ def following_costs(pool: Pool, followed: np.ndarray, detections: Detections, lo
             cost += tuning.object_cost * newcomer - tuning.second_sighting_credit * (track.sightings == 1) * box.rider
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
                 look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
+                if look_cost > 0 and unbroken:  # it only nears its limit, so the more alike of two is still preferred
+                    look_cost = tuning.most_look_cost * np.tanh(look_cost / tuning.most_look_cost)
                 costs[row, column] = cost + look_cost
     return costs
 
@@ -86,7 +90,12 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
             across, along = ground_scales(old.steepness, tuning)
             step_x, step_y = (first.x - last.x) / across, (first.y - last.y) / along
             forwards = step_x * speed.x / across + step_y * speed.y / along
-            if forwards < 0 and np.hypot(step_x, step_y) > LONGEST_STEP_BACK * height:
+            turned = step_x * old.speed_x / across + step_y * old.speed_y / along < 0
+            step = np.hypot(step_x, step_y)
+            if (
+                forwards < turned * LEAST_RETURN_SPEED * step**2 / max(gap_s, FIRST_SPEED_S)
+                and step > LONGEST_STEP_BACK * height
+            ):
                 continue
             for moved, old_speed, new_speed, scale in (
                 (first.x - last.x, old.speed_x, speed.x, across),

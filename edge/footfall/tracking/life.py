@@ -12,6 +12,7 @@ from footfall.tracking.paths import MOST_NEIGHBOURS, fill_gap
 from footfall.tracking.pool import ENDING, FREE, HISTORY, LOST, OBJECT, PERSON, UNDECIDED, Now, Pool
 from footfall.tracking.tuning import Tuning
 from footfall.vision.boxes import ASPECT, Boxes, Detections, breadth, broad_overlap, set_box, shared_area
+from footfall.vision.movement import BICYCLE_BREADTH
 
 # Lengths are in heights of the person.
 LEAST_SIGHTINGS = 3  # to become a pedestrian; more drops flickering boxes, and people seen by a slow camera
@@ -30,9 +31,13 @@ MOST_UNSEEN_FRAMES = HISTORY - 2 * MOST_NEIGHBOURS - 2  # its last sightings mus
 
 @kernel
 def credited(detections: Detections, rider_credit: float) -> Detections:
+    """A copy, with riders raised. A weaker box beside another gets nothing, since it may be on the same bicycle."""
     result = detections.copy()
-    for detection in result:
-        detection.confidence += rider_credit * detection.rider
+    for box in result:
+        alone = True
+        for other in detections:
+            alone &= other.confidence <= box.confidence or broad_overlap(box, other, 1 + BICYCLE_BREADTH) == 0
+        box.confidence += alone * rider_credit * box.rider
     return result
 
 

@@ -10,11 +10,9 @@ from footfall.tracking.assignment import assign, following_costs, rejoining_cost
 from footfall.tracking.paths import Paths, report
 from footfall.tracking.pool import CYCLIST, ENDING, FREE, HISTORY, LOST, MOTOR, OBJECT, PERSON, Now, new_pool
 from footfall.tracking.tuning import Tuning
-from footfall.vision.boxes import BOX, Box, Boxes, Detections, overlap, set_box
-from footfall.vision.spots import SAME_SPOT
+from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 
 RESTED_S = 5.0  # without a stride, after which someone is taken to be waiting
-LONGEST_UNMOVED_S = 15.0  # by then the street has absorbed a real person, so what remains is leaves or shake
 APPEARED_S = 2.0  # by then a walker has taken a stride
 ON_FOOT, RIDING, WALKED_IN, APPEARED, WAITING = range(5)  # what `_people` may be asked for
 
@@ -44,10 +42,6 @@ class Tracker:
         """The boxes of those who stay in one place, even if they are hidden now."""
         return self._boxes_of(WAITING)
 
-    def end_unmoved(self, spared: Boxes) -> None:
-        """End the tracks that have not taken one stride in a long while, unless they are in these boxes."""
-        _end_unmoved(self._pool.tracks, self._now.time_s - LONGEST_UNMOVED_S, spared)
-
     def forget_colours(self, relit: Bools) -> None:
         """The light has changed in these cells of the picture, so people there must be learned afresh."""
         boxes, (rows, columns) = self._pool.tracks["box"], relit.shape
@@ -66,7 +60,7 @@ class Tracker:
         pool.times_s[now.frame % HISTORY] = time_s
         detections = life.credited(detections, tuning.rider_credit)
         followed = life.predict(pool, now, self._size)
-        matches = assign(following_costs(pool, followed, detections, looks), tuning.most_cost)
+        matches = assign(following_costs(pool, now.frame, followed, detections, looks), tuning.most_cost)
         without_id = life.update(pool, now, followed, matches, detections, looks)
         if len(without_id):
             self._give_ids(without_id, time_s - tuning.id_delay_s)
@@ -114,16 +108,6 @@ def _expected(tracks: np.ndarray, elapsed_s: float, size: Size) -> Boxes:
                 and 0 < box.y - height / 2 + height / 8 < size.height + height / 3
             )
     return boxes[:count]
-
-
-@kernel
-def _end_unmoved(tracks: np.ndarray, confirmed_by_s: float, spared: Boxes) -> None:
-    for track in tracks:
-        if track.state == PERSON and track.walked_s == -np.inf and track.confirmed_s < confirmed_by_s:
-            ending = True
-            for box in spared:
-                ending = ending and overlap(track.box, box) <= SAME_SPOT
-            track.state = ENDING if ending else PERSON
 
 
 @kernel

@@ -24,6 +24,7 @@ class Tuning(NamedTuple):
     most_cost: float = 6.58  # higher bridges more gaps, and gives more tracks a neighbour's detection
     look_cost: float = 26.5  # for a whole unit of look distance
     usual_look_distance: float = 0.217  # a look nearer than this speaks for a match, and a farther one against
+    most_look_cost: float = 4.0  # for someone seen in the last frame; lower follows them into another light
     object_cost: float = 0.976  # lets pedestrians choose before new objects
     second_sighting_credit: float = 3.0  # for a rider seen once, whose speed is unknown; higher suits slower cameras
     doubt_cost: float = 1.77  # for each unit of confidence below `sure_confidence`

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from footfall.base.arrays import Bools
+from footfall.base.frame import Frame
 from footfall.vision.boxes import BOX, Boxes
 from footfall.vision.grid import Grid
-from footfall.vision.spots import Spots, foreground_shares
+from footfall.vision.spots import Spots, at_any
 from footfall.vision.street import Street
 
 # Seconds into a view at which all of it is searched. One search may meet a dark first frame, or someone hidden.
 SEARCH_TIMES_S = (0.0, 3.0, 10.0)
 SEARCH_PERIOD_S = 4.0  # between later looks; in some 15 s, the street takes in whoever is not held out of it
-ABSORBED_SHARE = 0.5  # someone with less foreground in their box is taken to be in the street's picture
+ABSORBED_CONFIDENCE = 3.8  # that the street's picture, which is blurred, shows someone who was found in the frame
 PERIOD_S = 0.5  # between two looks at the spots
 
 
@@ -26,23 +26,25 @@ class Bystanders:
         self._view_s = self._age_s = self._unsearched_s = self._waited_s = 0.0
         self._suspects = np.empty(0, BOX)
 
-    def search(self, street: Street, grid: Grid, still_people: Callable[[Boxes | None], Boxes]) -> None:
-        """Search the last frame, if that is due: at first for everyone, and later for those who never walked."""
+    def search(self, street: Street, grid: Grid, frame: Frame, still_people: Callable[..., Boxes]) -> None:
+        """Search the frame, if that is due: at first for everyone, and later for those who never walked."""
         if self._searches_s and self._view_s >= self._searches_s[0]:
             del self._searches_s[0]
-            people = still_people(None)
+            people = still_people(frame)
         elif len(self._suspects) and self._unsearched_s >= SEARCH_PERIOD_S:
-            people = still_people(self._suspects)
+            people = still_people(frame, self._suspects)
         else:
             return
         self._unsearched_s = 0.0
-        self.take_out_of(street, grid, people, foreground_shares(people, street.foreground) < ABSORBED_SHARE)
+        if len(people):
+            # Painting over someone who only passes behind a sign would take the sign out of the street.
+            in_street = still_people(street.median_frame(), people, ABSORBED_CONFIDENCE)
+            self.take_out_of(street, grid, people, people[at_any(people, in_street)])
 
-    def take_out_of(self, street: Street, grid: Grid, people: Boxes, absorbed: Bools) -> None:
+    def take_out_of(self, street: Street, grid: Grid, people: Boxes, absorbed: Boxes) -> None:
         """Hold these people, and paint over those whom the street's picture has absorbed."""
-        painted = people[absorbed & ~self.spots.at_fixtures(people)]
         self.spots.add_found(self.spots.unexplained(people))
-        if len(painted):
+        if len(painted := absorbed[~self.spots.at_fixtures(absorbed)]):
             street.paint_over(painted)
             grid.forget()
 

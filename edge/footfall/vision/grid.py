@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.base.arrays import Bools, Bytes, Doubles, Floats, Ints, Record
+from footfall.base.arrays import Bytes, Doubles, Floats, Ints, Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.boxes import BOX, Box, Boxes, Detections, set_box
 from footfall.vision.patch import cut_patch
@@ -84,14 +84,11 @@ class Grid:
         opinions, self._budget = _opinions(self._person, self.places, boxes, luma, median, self._frame)
         return opinions
 
-    def rescore(self, detections: Detections, luma: Bytes, median: Bytes, watched_s: float, at_fixtures: Bools) -> None:
-        """What the median picture has at a fixture is known to be street, however young the picture is."""
+    def rescore(self, detections: Detections, luma: Bytes, median: Bytes, trust: Doubles) -> None:
+        """`trust` is from 0 to 1 for each detection: how surely the median picture there is only street."""
         if len(detections):
-            trust = min(max((watched_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0), 1)
             worth = np.interp(self.opinions(detections, luma, median), OPINIONS, WORTHS)
-            detections["confidence"] += (
-                worth if trust == 1 else np.where((worth > 0) | at_fixtures, worth, trust * worth)
-            )
+            detections["confidence"] += np.maximum(worth, trust * worth)
 
     def forget(self) -> None:
         """Each place will learn the median picture afresh when it is next asked."""
@@ -103,6 +100,10 @@ class Grid:
         if count := min(int(self._updates_due), self._budget):
             self._turn = _learn_in_turn(self._person, self.places, median, self._turn, count)
             self._updates_due -= count
+
+
+def trust_at(age_s: float) -> float:
+    return min(max((age_s - TRUST_FROM_S) / (TRUST_AT_S - TRUST_FROM_S), 0.0), 1.0)
 
 
 @kernel

@@ -5,7 +5,7 @@ Time is kept for the spot and not for the track, since a poster's track may be l
 
 import numpy as np
 
-from footfall.base.arrays import Bools, Bytes
+from footfall.base.arrays import Bools, Bytes, Doubles
 from footfall.kernels.jit import kernel
 from footfall.vision.boxes import BOX, Boxes, Detections, cells_of, overlaps, plain_boxes
 from footfall.vision.clipping import MASK_CELL_PX
@@ -40,10 +40,22 @@ class Spots:
     def at_fixtures(self, boxes: Boxes) -> Bools:
         return at_any(boxes, self.fixtures) if len(self.fixtures) else np.zeros(len(boxes), bool)
 
+    def with_held(self, expected: Boxes) -> Boxes:
+        """The boxes to verify. Someone who was found in a still picture may have no foreground to propose them."""
+        return np.concatenate([expected, self.held[~at_any(self.held, expected)]]) if len(self.held) else expected
+
     def support(self, detections: Detections) -> None:
-        """Painting someone out of the street is inexact, so they look less like a person than one who walked in."""
+        """Someone who stands in the street's picture, even painted over, looks less like a person than a walker."""
         if len(self.held):
             detections["confidence"] += FOUND_WORTH * at_any(detections, self.held)
+
+    def street_trust(self, boxes: Boxes, usual: float) -> Doubles:
+        """The trust in the street's picture at each box: none where a person was found, and full at a fixture."""
+        trust = np.full(len(boxes), usual)
+        for others, own in ((self.held, 0.0), (self.fixtures, 1.0)):
+            if len(others):
+                trust[at_any(boxes, others)] = own
+        return trust
 
     def advance(self, elapsed_s: float, waiting: Boxes, foreground: Bytes) -> Boxes:
         """Returns the new fixtures."""
@@ -52,7 +64,9 @@ class Spots:
             return waiting
         spots["stayed_s"] += elapsed_s
         spots["untracked_s"] = np.where(at_any(spots, waiting), 0, spots["untracked_s"] + elapsed_s)
-        left = (spots["untracked_s"] > 0) & (foreground_shares(plain_boxes(spots), foreground) < EMPTY_SHARE)
+        left = (spots["untracked_s"] > GRACE_S * spots["found"]) & (
+            _foreground_shares(plain_boxes(spots), foreground) < EMPTY_SHARE
+        )
         expired = spots["stayed_s"] >= LONGEST_STAY_S
         fixtures, self._spots = plain_boxes(spots[expired]), spots[~left & ~expired]
         if len(fixtures):
@@ -73,7 +87,7 @@ def at_any(boxes: Boxes, others: Boxes) -> Bools:
 
 
 @kernel
-def foreground_shares(boxes: Boxes, foreground: Bytes) -> np.ndarray:
+def _foreground_shares(boxes: Boxes, foreground: Bytes) -> np.ndarray:
     shares = np.empty(len(boxes))
     for index, box in enumerate(boxes):
         left, top, right, bottom = cells_of(box, MASK_CELL_PX, foreground.shape[0], foreground.shape[1])

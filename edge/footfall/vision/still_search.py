@@ -35,7 +35,9 @@ def propose_still_people(
     return plain_boxes(distinct(found, model.same_person))
 
 
-def confirm_still_people(frame: Frame, boxes: Boxes, model: VerifierModel, search: Search) -> Boxes:
+def confirm_still_people(
+    frame: Frame, boxes: Boxes, model: VerifierModel, search: Search, least_confidence: float
+) -> Boxes:
     """The boxes that hold a person in each of three views, taken together. The first view corrects them."""
     verifier = Verifier(model)
     found = verifier.detect(_against_blur(frame, WIDE_BLUR_PX)[1], boxes, np.empty(0, HIT))
@@ -44,7 +46,7 @@ def confirm_still_people(frame: Frame, boxes: Boxes, model: VerifierModel, searc
         others = [verifier.judge(_against_blur(frame, px)[1], found)["confidence"] for px in (NARROW_BLUR_PX, 0)]
         found["confidence"] = np.mean([found["confidence"], *others], axis=0)
         search.weigh(found)
-    return plain_boxes(found[found["confidence"] >= LEAST_CONFIDENCE])
+    return plain_boxes(found[found["confidence"] >= least_confidence])
 
 
 def _against_blur(frame: Frame, blur_px: int) -> tuple[Street, Picture]:

@@ -58,6 +58,10 @@ class Street:
                 self.relit = relit if self.relit is None else self.relit
                 self._follow_median()
 
+    def median_frame(self) -> Frame:
+        luma = cv2.resize(self.median_luma, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+        return Frame(np.asarray(luma, np.uint8), self.median.picture[U:], 0.0)
+
     def paint_over(self, people: Boxes) -> None:
         """Take people out of the street, by filling their boxes from around them."""
         mask = self._mask_of(people)
