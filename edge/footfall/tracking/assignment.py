@@ -18,9 +18,9 @@ NEVER = 1e3  # the cost of a pair that is ruled out
 LONGEST_JUMP = 2.0  # in statures, across plus down; longer suits slower cameras, and has more pairs to cost
 NEWCOMER_S = 3.0  # an object that is older may be a faint bystander, whose box a passing pedestrian must not take
 MOST_LOOK_CREDIT = 3.0  # likeness can make up for this much surprise, and no more
-# In statures. Someone who appears farther off, heading to where another was lost, is the next person on that way.
-LONGEST_STEP_BACK = 1.0
-LEAST_RETURN_SPEED = 0.5  # of what it takes to get there, for someone found that far behind where they were lost
+# Someone who appears more statures than this from where another was lost must be going on, at this share of the pace
+# that it took to get there. Otherwise they are the next person on that way.
+LONGEST_STEP, LEAST_PACE = 1.0, 0.3
 FIRST_SPEED_S = 0.4  # over which a new pedestrian's speed is measured
 # How a lost person may differ when found again. Higher values allow for more change, and join more strangers.
 HEIGHT_DRIFT_PER_S = 0.05  # of the logarithm of the height
@@ -90,12 +90,8 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
             across, along = ground_scales(old.steepness, tuning)
             step_x, step_y = (first.x - last.x) / across, (first.y - last.y) / along
             forwards = step_x * speed.x / across + step_y * speed.y / along
-            turned = step_x * old.speed_x / across + step_y * old.speed_y / along < 0
             step = np.hypot(step_x, step_y)
-            if (
-                forwards < turned * LEAST_RETURN_SPEED * step**2 / max(gap_s, FIRST_SPEED_S)
-                and step > LONGEST_STEP_BACK * height
-            ):
+            if step > LONGEST_STEP * height and forwards < LEAST_PACE * step**2 / max(gap_s, FIRST_SPEED_S):
                 continue
             for moved, old_speed, new_speed, scale in (
                 (first.x - last.x, old.speed_x, speed.x, across),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from footfall.base.arrays import Bools
 from footfall.base.frame import Frame
 from footfall.vision.boxes import BOX, Boxes
 from footfall.vision.grid import Grid
@@ -12,8 +13,9 @@ from footfall.vision.street import Street
 
 # Seconds into a view at which all of it is searched. One search may meet a dark first frame, or someone hidden.
 SEARCH_TIMES_S = (0.0, 3.0, 10.0)
-SEARCH_PERIOD_S = 4.0  # between later looks; in some 15 s, the street takes in whoever is not held out of it
-ABSORBED_CONFIDENCE = 3.8  # that the street's picture, which is blurred, shows someone who was found in the frame
+SEARCH_PERIOD_S = 2.0  # between later looks, which must come within the grace that a spot is given
+PROVING_CONFIDENCE = 4.3  # for a second look; higher drops more signs, and more people who are partly hidden
+ABSORBED_CONFIDENCE = 4.0  # that the street's picture, which is blurred, shows someone who was found in the frame
 PERIOD_S = 0.5  # between two looks at the spots
 
 
@@ -28,18 +30,24 @@ class Bystanders:
 
     def search(self, street: Street, grid: Grid, frame: Frame, still_people: Callable[..., Boxes]) -> None:
         """Search the frame, if that is due: at first for everyone, and later for those who never walked."""
+
+        def in_street(people: Boxes) -> Bools:
+            shown = still_people(street.median_frame(), people, ABSORBED_CONFIDENCE) if len(people) else people
+            return at_any(people, shown)
+
         if self._searches_s and self._view_s >= self._searches_s[0]:
             del self._searches_s[0]
-            people = still_people(frame)
-        elif len(self._suspects) and self._unsearched_s >= SEARCH_PERIOD_S:
-            people = still_people(frame, self._suspects)
-        else:
-            return
-        self._unsearched_s = 0.0
-        if len(people):
+            people, self._unsearched_s = still_people(frame), 0.0
             # Painting over someone who only passes behind a sign would take the sign out of the street.
-            in_street = still_people(street.median_frame(), people, ABSORBED_CONFIDENCE)
-            self.take_out_of(street, grid, people, people[at_any(people, in_street)])
+            self.take_out_of(street, grid, people, people[in_street(people)])
+        elif self._unsearched_s >= SEARCH_PERIOD_S:
+            self._unsearched_s = 0.0
+            if len(unproved := self.spots.unproved()):
+                self.spots.prove(still_people(frame, unproved, PROVING_CONFIDENCE))
+            if len(self._suspects):
+                # What the street already has, and the first searches passed over, has not just come.
+                people = still_people(frame, self._suspects)
+                self.take_out_of(street, grid, people[~in_street(people)], people[:0])
 
     def take_out_of(self, street: Street, grid: Grid, people: Boxes, absorbed: Boxes) -> None:
         """Hold these people, and paint over those whom the street's picture has absorbed."""

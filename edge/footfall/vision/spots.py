@@ -15,9 +15,19 @@ SAME_SPOT = 0.4  # the overlap of two boxes
 EMPTY_SHARE = 0.1  # a spot with less foreground and nobody waiting has been left
 GRACE_S = 3.0  # for how long a spot is kept out of the street with nobody tracked in it
 FOUND_WORTH = 1.0  # in confidence, for a detection of someone whom the search of a still picture found
+PROOF_PERIOD_S, LONGEST_UNPROVED_S = 6.0, 11.0  # longer keeps people who are often hidden, and signs
 MOST_SPOTS, MOST_FIXTURES = 128, 64
 
-SPOT = np.dtype([*BOX.descr, ("stayed_s", np.float64), ("untracked_s", np.float64), ("found", np.bool_)], align=True)
+SPOT = np.dtype(
+    [
+        *BOX.descr,
+        ("stayed_s", np.float64),
+        ("untracked_s", np.float64),
+        ("found", np.bool_),  # whether a still picture showed a person in it
+        ("proved_s", np.float64),  # how long it had stayed when one last did
+    ],
+    align=True,
+)
 
 
 class Spots:
@@ -32,10 +42,23 @@ class Spots:
 
     def add_found(self, people: Boxes) -> None:
         """Take people who were found in a still picture."""
-        known = at_any(self._spots, people)
-        self._spots["found"] |= known
-        self._spots["untracked_s"][known] = 0
+        self._spots["found"] |= at_any(self._spots, people)
         self._add(people[~at_any(people, self._spots)], found=True)
+        self.prove(people)
+
+    def unproved(self) -> Boxes:
+        """The found people who need another look: now and then, and at once if they have no track."""
+        spots = self._spots
+        due = (spots["stayed_s"] - spots["proved_s"] >= PROOF_PERIOD_S) | (spots["untracked_s"] > 0)
+        return plain_boxes(spots[spots["found"] & due])
+
+    def prove(self, people: Boxes) -> None:
+        """Take those who were seen again. Where nobody is for long, the person has gone, and perhaps left a sign."""
+        spots = self._spots
+        passed = at_any(spots, people)
+        spots["proved_s"][passed], spots["untracked_s"][passed] = spots["stayed_s"][passed], 0
+        spots["found"] &= spots["stayed_s"] - spots["proved_s"] < LONGEST_UNPROVED_S
+        self._add(people[:0], found=True)
 
     def at_fixtures(self, boxes: Boxes) -> Bools:
         return at_any(boxes, self.fixtures) if len(self.fixtures) else np.zeros(len(boxes), bool)

@@ -19,7 +19,7 @@ WIDE_BLUR_PX, NARROW_BLUR_PX = 25, 8
 SLACK = 0.7  # lowers the cascade's thresholds, since it was not trained against a blurred street
 ROUNDS = 2  # of the verifier's budget
 LEAST_HEIGHT_PX = 32  # smaller things look too much like people
-LEAST_CONFIDENCE = 5.2  # the mean of three views; lower finds more people, and more posts and trees
+LEAST_CONFIDENCE = 4.8  # the mean of three views; lower finds more people, and more posts and trees
 
 
 def propose_still_people(
