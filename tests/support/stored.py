@@ -54,7 +54,8 @@ def add_as_released(address, messages):
         device, site = sent["device"], sent["site"]
         if name == "counts":
             span = [datetime.fromisoformat(sent[end]).timestamp() for end in ("start", "end")]
-            rows["records"][device, sent["epoch"], sent["seq"]] = (sent["seq"], site, *span, payload.decode())
+            seq_last = sent.get("seq_last", sent["seq"])
+            rows["records"][device, sent["epoch"], sent["seq"]] = (seq_last, site, *span, payload.decode())
             key = (site, int(span[0]) // 900 * 900, "middle", device, sent["model"], sent["revision"])
             rows["quarters"][key] = (span[0], 9999, 9999, 900, 0, 0)
         elif name != "tracks":

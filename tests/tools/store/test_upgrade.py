@@ -125,6 +125,20 @@ def test_what_the_released_collector_took_wrongly_is_removed_and_a_users_view_is
     assert {"a number is out of range", "it is nested too deeply"} < reasons
 
 
+@pytest.mark.parametrize("minutes", [4, 300])
+def test_records_that_one_clone_merged_and_another_sent_singly_count_once(released, minutes):
+    def counted(seq, last, device):
+        people = last - seq + 1
+        lines = {"middle": {"in": people, "out": 0, "total_in": last, "total_out": 0}}
+        span = {"seq_last": last} if last > seq else {}
+        return record(seq, length_s=60 * people, device=device, epoch="c10e", lines=lines, **span)
+
+    singly = [counted(seq, seq, "pole-7") for seq in range(1, minutes + 3)]
+    add_as_released(released, [*singly, counted(2, minutes + 1, "pole-8")])
+    Database(released).close()
+    assert select(released, "SELECT sum(people) FROM flows_15min WHERE site = 'market'") == [(minutes + 2,)]
+
+
 def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(released):
     before = contents(released)
     with opening(released, pause_s=600) as program:
