@@ -213,3 +213,11 @@ def test_an_outbox_from_a_newer_version_is_left_alone(tmp_path):
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(FootfallError, match="newer Footfall"):
         open_outbox(tmp_path)
+
+
+@pytest.mark.parametrize(("observed_s", "observed"), [(600.0, 0.001), (0.0, 0.0)])
+def test_a_long_record_that_counted_in_a_short_observed_time_does_not_look_blind(observed_s, observed):
+    """The collector leaves out the counts of a record whose `observed` is 0."""
+    first = minute(1)
+    interval = replace(first.interval, end=first.interval.start.at(30.0 * DAY_S), observed_s=observed_s)
+    assert replace(first, interval=interval).message(DEVICE, {}).observed == observed

@@ -12,6 +12,7 @@ from footfall.counting.intervals import Interval
 from footfall.link.messages import ClassCounts, Counts, EpochEnd, LineCounts, Speed, ZoneCounts, timestamp
 
 SHORTEST_S = 0.001
+LEAST_SHARE = 0.001  # of a record in which someone was seen, since a collector leaves out one whose `observed` is 0
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -41,6 +42,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
             start = interval.start
         length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
         observed = round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3)
+        if interval.observed_s > 0 and interval.counted_anyone:
+            observed = max(observed, LEAST_SHARE)
         counted_while_blind = interval.cyclists is None  # 0.1.0 did so, and only its intervals lack cyclists
         return Counts(
             device=device,
