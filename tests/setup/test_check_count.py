@@ -34,6 +34,12 @@ def test_the_device_is_judged_on_who_crossed_between_start_and_finish_however_la
     assert len(read_checks(tmp_path / "checks.json")) == MOST_CHECKS
 
 
+def test_a_deeply_nested_file_of_check_counts_gives_a_message(tmp_path):
+    (tmp_path / "checks.json").write_text('{"more": ' + "[" * 100_000)
+    with pytest.raises(FootfallError, match="move that file away"):
+        read_checks(tmp_path / "checks.json")
+
+
 def test_a_result_that_cannot_be_saved_is_still_shown_and_the_file_is_left_alone(tmp_path):
     (tmp_path / "checks.json").write_text('{"format": 2, "checks": []}')
     check_count = started(tmp_path / "checks.json")

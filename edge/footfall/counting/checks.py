@@ -58,7 +58,7 @@ def read_checks(path: Path) -> list[CheckCount]:
         return []
     except OSError as error:
         raise FootfallError(f"cannot read the check counts in {path}: {error.strerror}") from None
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise FootfallError(f"cannot read the check counts in {path} ({error}): move that file away") from None
 
 
