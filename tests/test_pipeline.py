@@ -299,6 +299,7 @@ def forms():
 warm_up(t.MODEL)
 before = forms()
 people = [t.crossing_at(4 + 2 * i, y=y) for i, y in enumerate((130, 250, 190))]
+people.append((t.BLUE, (0, 60, 200), (12, 60, 200)))
 for stages in (None, t.Stages(verification=True)):
     frames = t.film(12, *people, effect=lambda picture, time_s: picture * (0.5 if time_s > 6 else 1))
     t.run(frames, stages)[2].take_activity()

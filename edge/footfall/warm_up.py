@@ -21,6 +21,7 @@ from footfall.vision.pyramid import build_pyramid
 from footfall.vision.relighting import relight
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
+from footfall.vision.spots import Spots
 from footfall.vision.street import Street
 from footfall.vision.verifier import Picture, Verifier
 
@@ -50,6 +51,7 @@ def warm_up(model: Model) -> None:
         verifier.detect(picture, np.ones(1, BOX), np.empty(0, HIT))
         verifier.judge(picture, sure)
     overlaps(sure, sure)
+    Spots().advance(0.5, np.ones(1, BOX), blank)
     Grid(model.person).opinions(sure, blank, blank)
     slope = np.tile(np.arange(size.width, dtype=np.uint8), (3, size.height, 1))
     relight(slope.copy(), 2 * slope)

@@ -73,7 +73,7 @@ class CameraMonitor:
         if pipeline and (time_s >= self._perspective_due_s or not self._scene.people):
             self._perspective_due_s = time_s + PERSPECTIVE_PERIOD_S
             self._scene.keep_people(pipeline.learned_people())
-        if pipeline:
+        if pipeline and self.sees_street:
             self._scene.keep_fixtures(pipeline.fixtures())
         if time_s - self._rate_since_s >= RATE_PERIOD_S:
             self._fps, self._frames, self._rate_since_s = self._frames / (time_s - self._rate_since_s), 0, time_s

@@ -104,5 +104,8 @@ def rejoining_costs(pool: Pool, found: np.ndarray, missing: np.ndarray) -> Doubl
             cost = squares / 2 + SPREAD_COST * np.log(spread / tuning.rejoin_noise)
             cost += tuning.unhidden_cost_per_s * unhidden_s
             cost += _look_cost(looks[old_slot], looks[new_slot], tuning.rejoin_look_cost, tuning.rejoin_look_distance)
+            apart = np.hypot(first.x - last.x, first.y - last.y) / height
+            if apart < tuning.close_distance and not together_s:
+                cost = min(cost, tuning.rejoin_cost - (tuning.close_distance - apart))
             costs[row, column] = min(cost, NEVER)
     return costs

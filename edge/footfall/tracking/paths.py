@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from footfall.base.arrays import Doubles, Record
 from footfall.kernels.jit import inlined, kernel
-from footfall.tracking.pool import CYCLIST, ENDING, FREE, HISTORY, MOTOR, OBJECT, PERSON, UNDECIDED, Pool
+from footfall.tracking.pool import ENDING, FREE, HISTORY, MOTOR, OBJECT, PEDESTRIAN, PERSON, UNDECIDED, Pool
 from footfall.tracking.travel import decide
 from footfall.vision.boxes import ASPECT, BOX, Box, Boxes, set_box
 
@@ -27,7 +27,7 @@ Points = NDArray[np.void]
 class Paths(NamedTuple):
     points: Points  # of POINT
     ended: np.ndarray  # ids
-    cyclists: np.ndarray = np.empty(0, np.int64)  # the ids whose points here are a cyclist's
+    cyclists: np.ndarray = np.empty(0, np.int64)  # the ids of those who are not on foot; a motor vehicle has no points
     pending_s: float = np.inf  # the earliest time of which a confirmed person's points are still to come
 
 
@@ -130,7 +130,7 @@ def report(pool: Pool, frame: int, width_px: int) -> Paths:
         track = tracks[slot]
         if track.state <= OBJECT or track.kind == UNDECIDED:
             continue
-        if track.kind == CYCLIST:
+        if track.kind != PEDESTRIAN:
             cyclists[riding], riding = track.id, riding + 1
         for number in range(max(track.next_frame, oldest), track.last_frame + 1):
             time_s = times_s[number % HISTORY]

@@ -18,7 +18,7 @@ SPEED_SIGHTINGS = 3  # before which a track's speed is mostly the filter's first
 # What each speed adds to the look. It is nearly level where people run, and falls again where most wheels have a motor.
 SPEEDS_M_S, LOOK_SHIFTS = np.array([1.2, 2.3, 4.5, 6.5, 8.5, 11.0]), np.array([1.3, 3.3, 3.5, 5.0, 5.0, 1.5])
 FASTEST_RUNNER_M_S, FASTEST_CYCLIST_M_S = 7.8, 14.0  # both leave room for a wrong scale
-LONGEST_DOUBT_S = 8.0  # longer decides more tracks on their whole length, and delays those tracks' counts
+LONGEST_DOUBT_S = 6.0  # longer decides more tracks on their whole length, and delays those tracks' counts
 
 
 @inlined

@@ -57,6 +57,7 @@ class Tuning(NamedTuple):
     rejoin_cost: float = 6.78  # these three are like `most_cost`, `look_cost` and `usual_look_distance`
     rejoin_look_cost: float = 35.2
     rejoin_look_distance: float = 0.326
+    close_distance: float = 0.4  # one who starts this near is joined, if nobody fits better, whatever they look like
     rejoin_noise: float = 0.179  # the spread of where a lost person is expected
     rejoin_drift: float = 0.307  # its growth in a second; more allows for turns, and joins more strangers
     unhidden_cost_per_s: float = 0.816  # for time unseen with nobody in front

@@ -63,8 +63,8 @@ class Bystanders:
     def advance(self, street: Street, grid: Grid, waiting: Boxes, appeared: Boxes) -> None:
         """Once a fixture is in the street, the grid learns it there, and lowers every detection of it."""
         elapsed_s, self._waited_s = self._waited_s, 0.0
-        if street.age_s < self._age_s:  # a strange view has started the learning afresh
-            self._searches_s, self._view_s = list(SEARCH_TIMES_S), 0.0
+        if street.age_s < self._age_s:  # a strange view has started the learning afresh, and may do so again
+            self._searches_s, self._view_s = list(SEARCH_TIMES_S[1:]), 0.0
         self._age_s, self._view_s = street.age_s, self._view_s + elapsed_s
         self._unsearched_s += elapsed_s
         self._suspects = self.spots.unexplained(appeared) if len(appeared) else appeared

@@ -16,6 +16,7 @@ EMPTY_SHARE = 0.1  # a spot with less foreground and nobody waiting has been lef
 GRACE_S = 3.0  # for how long a spot is kept out of the street with nobody tracked in it
 FOUND_WORTH = 1.0  # in confidence, for a detection of someone whom the search of a still picture found
 PROOF_PERIOD_S, LONGEST_UNPROVED_S = 6.0, 11.0  # longer keeps people who are often hidden, and signs
+LONGEST_UNTRACKED_S = 30.0  # after which a spot has been left, even if a passing crowd covers it
 MOST_SPOTS, MOST_FIXTURES = 128, 64
 
 SPOT = np.dtype(
@@ -90,6 +91,7 @@ class Spots:
         left = (spots["untracked_s"] > GRACE_S * spots["found"]) & (
             _foreground_shares(plain_boxes(spots), foreground) < EMPTY_SHARE
         )
+        left |= spots["untracked_s"] > LONGEST_UNTRACKED_S
         expired = spots["stayed_s"] >= LONGEST_STAY_S
         fixtures, self._spots = plain_boxes(spots[expired]), spots[~left & ~expired]
         if len(fixtures):
