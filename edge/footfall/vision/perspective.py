@@ -28,7 +28,7 @@ TOLERANCE = 1.3  # how much taller or shorter than expected a window may be; wid
 # would hide the people who could correct it.
 MISFIT_COST, MOST_MISFIT_COST = 12.0, 3.0
 SMALLEST_CHILD = 0.52  # of an adult's height
-CHILD_COST = 1.8  # the most that anyone from there up loses; lower finds more children, and more legs and bags
+CHILD_COST = 2.5  # the most that anyone from there up loses; lower finds more children, and more legs and bags
 # In heights. A lower spread of stature steadies boxes more, and stretches children.
 HEAD_NOISE, FEET_NOISE, STATURE_SPREAD = 0.04, 0.05, 0.08
 LEAST_DEPTH = 0.05  # of the picture's height; stated people must be this far apart to give a tilt
