@@ -170,13 +170,17 @@ def test_a_poster_under_a_moving_shadow_leaves_within_half_an_hour_and_stays_out
     assert (crossings, in_view[20 * 120], max(in_view[-120:])) == ([], 1, 0)
     (fixture,) = pipeline.fixtures()
     assert (fixture.x, fixture.y) == pytest.approx((130 / SIZE.width, 230 / SIZE.height), abs=0.04)
-    for grid in (True, False):
-        restarted, in_view = Pipeline(MODEL, SIZE, MIDDLE, stages=Stages(grid=grid)), []
-        restarted.remember_fixtures([fixture])
+    for remembered in ([fixture], []):
+        restarted, in_view = Pipeline(MODEL, SIZE, MIDDLE), []
+        restarted.remember_fixtures(remembered)
         for frame in minutes_of(1, STANDER, effect=dappled):
             restarted.step(frame)
             in_view.append(restarted.in_view)
-        assert max(in_view) == (not grid)
+        assert max(in_view) == (not remembered)
+
+
+def test_without_the_grid_the_poster_stays():
+    assert run(minutes_of(30, STANDER, effect=dappled), Stages(grid=False))[1][-1] == 1
 
 
 @pytest.mark.parametrize("stated", [False, True])

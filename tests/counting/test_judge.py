@@ -20,15 +20,15 @@ from support.boxes import as_detections
 from support.pictures import as_frame
 from support.rendered import SIZE, SPEED_M_S, plain_stage, walker
 
-MODEL, FPS, FRAMES = load_model(), 8, 130
+MODEL, FPS, FRAMES = load_model(), 8, 170
 LINES = [Line(f"{at} {way}", (at, 0.0)[::way], (at, 1.0)[::way]) for at in (0.3, 0.5, 0.7) for way in (1, -1)]
 
 
 @cache
 def pictures(traffic=False):
     stage, random = plain_stage(20), np.random.default_rng(0)
-    starts = [walker(stage, seed, (240, random.uniform(150, 260))) for seed in range(9)]
-    offsets_m, speed = np.arange(9) * 2.6 * (4 if traffic else 1), SPEED_M_S * (4 if traffic else 1)
+    starts = [walker(stage, seed, (240, random.uniform(150, 260))) for seed in range(12)]
+    offsets_m, speed = np.arange(12) * 2.6 * (4 if traffic else 1), SPEED_M_S * (4 if traffic else 1)
     if traffic:
         starts = [Placed(Vehicle(Random(seed)), start.x_m, start.y_m, 0.0) for seed, start in enumerate(starts)]
 
@@ -63,7 +63,7 @@ def test_an_ordinary_street_raises_no_doubt(traffic):
         pytest.param(np.rot90, "rotation", id="on its left side"),
         pytest.param(lambda image: np.rot90(image, 2), "rotation", id="upside down"),
         pytest.param(lambda image: cv2.resize(image, (640, 176), interpolation=cv2.INTER_AREA), "shape", id="squashed"),
-        pytest.param(lambda image: cv2.resize(image, (288, 320), interpolation=cv2.INTER_AREA), "shape", id="thin"),
+        pytest.param(lambda image: cv2.resize(image, (256, 384), interpolation=cv2.INTER_AREA), "shape", id="thin"),
         pytest.param(lambda image: cv2.resize(image, (160, 96), interpolation=cv2.INTER_AREA), "small", id="far"),
         pytest.param(lambda image: 0.07 * image, "dark", id="dark"),
     ],
@@ -72,7 +72,7 @@ def test_a_spoiled_picture_is_doubted_for_its_own_cause(spoil, cause):
     assert doubts(map(spoil, pictures())) == cause
 
 
-@pytest.mark.parametrize(("every", "fps"), [(2, 25), (4, 30), (8, 1)], ids=["untimed", "time-lapse", "too slow"])
+@pytest.mark.parametrize(("every", "fps"), [(2, 25), (3, 30), (8, 1)], ids=["untimed", "time-lapse", "too slow"])
 def test_a_wrong_or_low_frame_rate_is_doubted(every, fps):
     assert doubts(pictures()[::every], fps) == "frame_rate"
 

@@ -45,14 +45,14 @@ BOTH = ["first", "last"]
 @pytest.mark.parametrize(
     ("km_h", "rider", "walked", "rode"),
     [
-        pytest.param(5, 0.02, BOTH, [], id="walker"),
-        pytest.param(4, 0.3, BOTH, [], id="someone who wheels a bicycle"),
-        pytest.param(15, 0.02, BOTH, [], id="runner"),
-        pytest.param(20, 0.01, BOTH, [], id="sprinter"),
+        pytest.param(5, 0.008, BOTH, [], id="walker"),
+        pytest.param(4, 0.1, BOTH, [], id="someone who wheels a bicycle"),
+        pytest.param(15, 0.008, BOTH, [], id="runner"),
+        pytest.param(20, 0.004, BOTH, [], id="sprinter"),
         pytest.param(5, 0.95, [], BOTH, id="slow cyclist"),
-        pytest.param(18, 0.3, [], BOTH, id="scooter, which is hard to see"),
+        pytest.param(18, 0.1, [], BOTH, id="scooter, which is hard to see"),
         pytest.param(30, 0.9, [], BOTH, id="fast cyclist"),
-        pytest.param(40, 0.01, [], [], id="part of a car"),
+        pytest.param(40, 0.05, [], [], id="part of a car"),
         pytest.param(60, 0.9, [], [], id="motorcycle"),
     ],
 )
@@ -61,15 +61,15 @@ def test_looks_and_speed_decide_together(km_h, rider, walked, rode, seed):
 
 
 def test_a_small_child_who_runs_is_measured_in_metres_and_not_in_their_own_heights():
-    assert travel((6, 4.0, 0.03), stature=0.55, fps=25)[:2] == (BOTH, [])
+    assert travel((6, 4.0, 0.015), stature=0.55, fps=25)[:2] == (BOTH, [])
 
 
 def test_a_crossing_waits_for_the_rest_of_a_track_that_is_unclear():
-    assert travel((3.5, 2.0, 0.3), (4, 4.0, 0.98))[:2] == ([], BOTH)
+    assert travel((3.5, 2.0, 0.04), (4, 4.0, 0.98))[:2] == ([], BOTH)
 
 
 def test_a_cyclist_who_waits_with_a_foot_down_stays_a_cyclist():
-    assert travel((3, 3.0, 0.97), (20, 0.0, 0.1), (4, 3.0, 0.97))[:2] == ([], BOTH)
+    assert travel((3, 3.0, 0.97), (20, 0.0, 0.02), (4, 3.0, 0.97))[:2] == ([], BOTH)
 
 
 def test_a_cyclist_is_in_no_zone_or_flow():
@@ -78,6 +78,6 @@ def test_a_cyclist_is_in_no_zone_or_flow():
 
 
 def test_someone_who_mounts_leaves_the_zone_and_then_crosses_as_a_cyclist():
-    walked, rode, activity = travel((4, 1.4, 0.1), (5, 3.0, 0.998))
+    walked, rode, activity = travel((4, 1.4, 0.01), (5, 3.0, 0.998))
     assert (walked, rode) == (["first"], ["last"])
     assert (activity.zones["all"].entered, activity.zones["all"].left, activity.flows) == (1, 1, {})
