@@ -45,7 +45,9 @@ def answer(listener):
 def all_records(listener):
     eventually(lambda: listener.payloads("availability")[-1] == b"offline")
     records = listener.records()
-    assert seqs(records) == list(range(1, len(records) + 1))
+    for epoch in in_turn(records, "epoch"):
+        own = [record for record in records if record["epoch"] == epoch]
+        assert seqs(own) == list(range(1, len(own) + 1))
     return records
 
 

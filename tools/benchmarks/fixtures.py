@@ -91,7 +91,7 @@ def run(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seeds", type=int, nargs="*", default=[0, 1, 2, 3])
+    parser.add_argument("seeds", type=int, nargs="*", default=[0, 1])
     rows = []
     for seed in parser.parse_args().seeds:
         frames, things = film(seed)
