@@ -13,7 +13,7 @@ from footfall.model.bundle import load_model
 from footfall.pipeline import Classifiers, Pipeline
 from footfall.recording.survey import survey
 from footfall.site.detector import Stages
-from footfall.site.geometry import Geometry, Line, Person, Scene
+from footfall.site.geometry import Geometry, Line, Person, Scene, Zone
 from footfall.vision.perspective import stated_perspective
 from support.bundles import blind, without_verifier
 from support.networks import constant_verifier
@@ -56,6 +56,16 @@ def crossing_at(time_s, direction=1, y=230, coat=RED):
 def test_walkers_are_counted_from_a_cold_start_with_any_stage_switched(stage):
     stages = Stages(**{stage: not getattr(Stages(), stage)} if stage else {})
     assert run(film(9, crossing_at(4), crossing_at(5, -1, 160, BLUE)), stages)[0] == [("in", 4), ("out", 5)]
+
+
+def test_counting_goes_on_after_the_tracks_are_ended():
+    pipeline, outcomes = Pipeline(MODEL, SIZE, MIDDLE), []
+    pipeline.redraw(Geometry(lines=tuple(MIDDLE), zones=(Zone("far", ((0.6, 0), (0.9, 0), (0.9, 1), (0.6, 1))),)))
+    for frame in film(10, crossing_at(4), crossing_at(7, 1, 160, BLUE)):
+        outcomes += [pipeline.step(frame), *([pipeline.finish()] if frame.time_s == 4.5 else [])]
+    outcomes.append(pipeline.finish())
+    assert [round(crossing.time_s) for outcome in outcomes for crossing in outcome.crossings] == [4, 7]
+    assert pipeline.take_activity().zones["far"].entered == 2
 
 
 def test_a_model_in_format_1_counts_walkers():

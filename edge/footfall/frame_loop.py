@@ -23,7 +23,7 @@ class Sink(Protocol):
     def add_activity(self, activity: Activity) -> None: ...
 
     def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
-        """`frame` is None for a pipeline's last outcome, which ends every track."""
+        """`frame` is None for an outcome that ends every track."""
 
     def after_read(self, loop: "FrameLoop", frame: Frame | None) -> None:
         """The sink may change the loop here, between two frames. `frame` is None if the read timed out."""
@@ -52,13 +52,17 @@ class FrameLoop:
         if self.pipeline:
             self._sink.add_activity(self.pipeline.take_activity())
 
-    def end_pipeline(self) -> None:
-        """End every track. If another frame comes, it starts a new pipeline."""
+    def end_tracks(self) -> None:
+        """Count the crossings that are still held back. What the pipeline has learned of the street is kept."""
         if self.pipeline:
             outcome = self.pipeline.finish()
             self.collect_activity()
             self._sink.add_outcome(self.pipeline, outcome, None)
-            self.pipeline = None
+
+    def end_pipeline(self) -> None:
+        """If another frame comes, it starts a new pipeline."""
+        self.end_tracks()
+        self.pipeline = None
 
     def _count(self, frame: Frame) -> None:
         if self.pipeline is None:

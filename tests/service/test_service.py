@@ -22,6 +22,7 @@ from support.appliance import (
     TOWN,
     Appliance,
     Day,
+    HoldingPipeline,
     ScriptedPipeline,
     every,
     lasting,
@@ -255,6 +256,25 @@ def test_a_blind_or_turned_camera_is_not_an_empty_street(tmp_path, broker, liste
     assert records[-1]["lines"]["middle"]["total_in"] == sum(counted)
     assert [record.get("observed_only", False) for record in records] == [share < 1 for share in observed]
     assert listener.last("status")["camera"]["state"] == "ok"
+
+
+@pytest.mark.parametrize("returns", [True, False])
+@pytest.mark.parametrize("picture", [None, np.full_like(TOWN, 150)], ids=["lost", "covered"])
+def test_crossings_that_are_held_back_count_if_they_were_made_in_sight(tmp_path, broker, listener, picture, returns):
+    """Guards against losing them in a record that was not observed, and against counting a blind camera's."""
+    blind_from_s = 59 if picture is None else 55
+
+    def script(day):
+        yield from day.showing(blind_from_s)
+        yield from day.showing(130 - blind_from_s, picture)
+        yield from day.showing(20.25 * returns)
+
+    pipeline = HoldingPipeline(lambda time_s: ["in"] * (time_s in (50, 54, 128, 140)))
+    live_through(write_site(tmp_path, broker.url, interval_s=60), Day(script), pipeline)
+    records = delivered(listener)
+    assert [record["lines"]["middle"]["in"] for record in records] == [2, 0, returns]
+    assert [record["observed"] > 0 for record in records] == [True, False, returns]
+    assert len(pipeline.started_with) == 1
 
 
 def test_a_turned_camera_stays_turned_through_a_restart_until_its_view_is_confirmed(tmp_path, broker, listener):

@@ -215,9 +215,10 @@ def test_an_outbox_from_a_newer_version_is_left_alone(tmp_path):
         open_outbox(tmp_path)
 
 
-@pytest.mark.parametrize(("observed_s", "observed"), [(600.0, 0.001), (0.0, 0.0)])
-def test_a_long_record_that_counted_in_a_short_observed_time_does_not_look_blind(observed_s, observed):
+@pytest.mark.parametrize("observed_s", [600.0, 0.0])
+def test_a_record_that_counted_with_little_or_no_observed_time_does_not_look_blind(observed_s):
     """The collector leaves out the counts of a record whose `observed` is 0."""
     first = minute(1)
     interval = replace(first.interval, end=first.interval.start.at(30.0 * DAY_S), observed_s=observed_s)
-    assert replace(first, interval=interval).message(DEVICE, {}).observed == observed
+    assert replace(first, interval=interval).message(DEVICE, {}).observed == 0.001
+    assert replace(first, interval=replace(interval, cyclists=None)).message(DEVICE, {}).observed == 0  # as of 0.1.0

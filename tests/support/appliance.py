@@ -121,6 +121,26 @@ class BusyScriptedPipeline(ScriptedPipeline):
         return Activity(walked_mm=2630, walking_ms=2010)
 
 
+class HoldingPipeline(ScriptedPipeline):
+    """Reports each crossing 6 s late, or when the tracks are ended, as the pipeline does while a class is unclear."""
+
+    def __init__(self, directions):
+        super().__init__(directions)
+        self._held = []
+
+    def step(self, frame):
+        self._held += super().step(frame).crossings
+        return self._release(frame.time_s - 6)
+
+    def finish(self):
+        return self._release(np.inf)
+
+    def _release(self, until_s):
+        due = [crossing for crossing in self._held if crossing.time_s <= until_s]
+        self._held = self._held[len(due) :]
+        return Outcome(np.empty(0, FRACTION_POINT), due, [crossing.track for crossing in due])
+
+
 class Day(Source):
     """A live camera and its board's clock, in simulated time. `script(day)` yields pictures, or None."""
 

@@ -48,6 +48,9 @@ class CameraMonitor:
     def sees_street(self) -> bool:
         return self._view.state == "ok"
 
+    def is_lost(self, time_s: float) -> bool:
+        return time_s - self._last_frame_s >= LOST_AFTER_S
+
     def add_frame(self, time_s: float) -> bool:
         """Return whether the time since the frame before counts as observed."""
         gap_s, self._last_frame_s = time_s - self._last_frame_s, time_s
@@ -64,7 +67,7 @@ class CameraMonitor:
         self._scene.forget()
         self._view = ViewWatch(self._scene.view)
 
-    def end_pipeline(self, pipeline: Pipeline) -> None:
+    def end_tracks(self, pipeline: Pipeline) -> None:
         self._scene.keep_people(pipeline.learned_people())
         self.status = self.status._replace(in_view=0, occupancy={})
 
@@ -90,6 +93,6 @@ class CameraMonitor:
         )
 
     def _camera_state(self, time_s: float) -> CameraState:
-        if time_s - self._last_frame_s < LOST_AFTER_S:
+        if not self.is_lost(time_s):
             return self._view.state
         return "starting" if time_s - self._started_s < LOST_AFTER_S else "lost"

@@ -28,6 +28,10 @@ class CountRecorder:
     def now(self) -> Moment:
         return self._counter.now()
 
+    def clock_s(self) -> float:
+        """The board's own time, which runs ahead of `time_s` until `advance` is called."""
+        return self._clock.now().monotonic_s
+
     def interval_ends_by(self, time_s: float) -> bool:
         return self._counter.closes_by(time_s)
 
@@ -45,9 +49,6 @@ class CountRecorder:
             self._counter.count_cyclist(crossing.line, crossing.direction)
         if pedestrians or cyclists or closings:
             self._append(closings)
-
-    def advance_unobserved(self) -> None:
-        self.advance(self._clock.now().monotonic_s, observed=False)
 
     def follow_clock(self) -> None:
         self._append(self._counter.set_clock(self._clock.now()))

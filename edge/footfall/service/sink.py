@@ -32,22 +32,23 @@ class ServiceSink:
         self._geometry = updater.in_force.geometry
         self._confirmations: deque[bool] = deque(maxlen=2)
         self._tick_due_s = recorder.time_s
+        self._counting = camera.sees_street  # as it was when the present tracks began
 
     def wants_activity(self, time_s: float) -> bool:
         return time_s >= self._tick_due_s or self._recorder.interval_ends_by(time_s)
 
     def add_activity(self, activity: Activity) -> None:
-        if self._camera.sees_street:
+        if self._counting:
             self._recorder.add_activity(activity)
         self._preview.add_activity(activity)
 
     def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
         # What a blind camera finds is only previewed, so that a record's counts all come from its observed time.
-        counted = outcome if self._camera.sees_street else Outcome(outcome.points[:0], [], outcome.finished)
+        counted = outcome if self._counting else Outcome(outcome.points[:0], [], outcome.finished)
         crossings = counted.crossings, counted.cyclist_crossings
         if frame is None:
             self._recorder.advance(self._recorder.time_s, False, *crossings)
-            self._camera.end_pipeline(pipeline)
+            self._camera.end_tracks(pipeline)
         else:
             self._preview.add_outcome(pipeline, outcome, frame)
             self._recorder.advance(frame.time_s, self._camera.add_frame(frame.time_s), *crossings)
@@ -57,7 +58,7 @@ class ServiceSink:
 
     def after_read(self, loop: FrameLoop, frame: Frame | None) -> None:
         if frame is None and self._camera.is_live:  # a file's time stands still until its next frame
-            self._recorder.advance_unobserved()
+            self._wait_for_camera(loop)
         self.apply_update(loop)
         if frame is None or frame.time_s >= self._tick_due_s:
             self._tick(loop, frame)
@@ -76,6 +77,14 @@ class ServiceSink:
         """Any thread may call this. It takes effect at the next tick."""
         self._confirmations.append(unmoved)
 
+    def _wait_for_camera(self, loop: FrameLoop) -> None:
+        """The interval stays open until the camera is lost, so that it gets the crossings that are still held back."""
+        now_s = self._recorder.clock_s()
+        if self._camera.is_lost(now_s):
+            if not self._camera.is_lost(self._recorder.time_s):
+                loop.end_tracks()
+            self._recorder.advance(now_s, observed=False)
+
     def _tick(self, loop: FrameLoop, frame: Frame | None) -> None:
         time_s = self._recorder.time_s
         self._tick_due_s = time_s + TICK_S
@@ -89,4 +98,7 @@ class ServiceSink:
             else:
                 loop.end_pipeline()
                 self._camera.forget_view()
+        if self._counting != self._camera.sees_street:
+            loop.end_tracks()
+            self._counting = self._camera.sees_street
         self._camera.update_status(time_s, loop.pipeline, self._geometry)

@@ -42,9 +42,9 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
             start = interval.start
         length_s = end.monotonic_s - start.monotonic_s if start.boot == end.boot else end.wall_s - start.wall_s
         observed = round(min(interval.observed_s / max(length_s, SHORTEST_S), 1.0), 3)
-        if interval.observed_s > 0 and interval.counted_anyone:
-            observed = max(observed, LEAST_SHARE)
         counted_while_blind = interval.cyclists is None  # 0.1.0 did so, and only its intervals lack cyclists
+        if interval.counted_anyone and not counted_while_blind:
+            observed = max(observed, LEAST_SHARE)
         return Counts(
             device=device,
             site=interval.in_force.site,
