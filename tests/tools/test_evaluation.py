@@ -4,13 +4,15 @@ import pytest
 from typer.testing import CliRunner
 
 from footfall.base.errors import FootfallError
+from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing
 from footfall.recording import count
-from footfall.site.geometry import DEFAULT_LINES
+from footfall.site.geometry import DEFAULT_LINES, Line
+from footfall.vision.camera_model import CameraModel, figures
 from footfall_tools.cli import app
 from footfall_tools.clips import Clip, find_clips
 from footfall_tools.evaluation.crossing_list import read_crossing_list
-from footfall_tools.evaluation.crossings import score_lines, unspent
+from footfall_tools.evaluation.crossings import TOLERANCE_S, score_lines, true_crossings, unspent
 from footfall_tools.evaluation.matching import judge_detections, pair_up, score_tracks
 from footfall_tools.evaluation.trial import ablations
 from support.bundles import good, without_verifier
@@ -28,15 +30,28 @@ def run(*arguments):
 def test_a_clip_is_scored_by_line_and_direction_and_its_curve_is_drawn(tmp_path):
     unseen = [[frame, 3, 100 + 6 * frame, 20, 20, 50, 1, 1, 1] for frame in range(1, FRAMES + 1)]
     rows = run("evaluate", make_clip(tmp_path / "street", [*truth(), *unseen]), "--curves", tmp_path / "curves.png")
-    figures = dict(zip(rows[0], rows[2], strict=True))
-    assert float(figures["MOTA"]) == pytest.approx(66.7, abs=2)
-    assert float(figures["IDF1"]) == pytest.approx(80, abs=2)
-    assert (figures["crossing F1"], figures["count error %"]) == ("80.0", "33.3")
+    scores = dict(zip(rows[0], rows[2], strict=True))
+    assert float(scores["MOTA"]) == pytest.approx(66.7, abs=2)
+    assert float(scores["IDF1"]) == pytest.approx(80, abs=2)
+    assert (scores["crossing F1"], scores["count error %"]) == ("80.0", "33.3")
     assert rows[-2:] == [
         ["street", "pedestrian", "middle", "in", "2", "1", "1", "50.0"],
         ["street", "pedestrian", "middle", "out", "1", "1", "1", "0.0"],
     ]
     assert cv2.imread(str(tmp_path / "curves.png")).std() > 10
+
+
+@pytest.mark.parametrize("tilt_deg", [15, 60, 90])
+def test_labelled_people_cross_where_they_stand_from_any_view(tilt_deg):
+    """Each walks down the picture at 20 px a second, and their feet reach the line at 8 s."""
+    size, times_s = Size(640, 480), np.arange(160) / 10
+    camera, rows = CameraModel(6.0, np.radians(tilt_deg), 0.0, 512.0, 320.0, 240.0), []
+    for number, x in enumerate((80, 200, 320, 440, 560)):
+        feet = np.column_stack([np.full(160, x), 300 + 20 * (times_s - 8)])
+        for frame, (middle, bottom, height) in enumerate(figures(camera, feet, np.full(160, 1.7)), 1):
+            rows.append([frame, number, middle - 0.2 * height, bottom - height, 0.4 * height, height])
+    crossings = true_crossings(np.array(rows), times_s, [Line("across", (0, 0.625), (1, 0.625))], size)
+    assert [crossing.time_s for crossing in crossings] == pytest.approx([8] * 5, abs=TOLERANCE_S)
 
 
 def test_the_ablation_has_a_row_for_each_stage(tmp_path):
@@ -67,6 +82,8 @@ def test_listed_crossings_take_the_place_of_the_tracks_and_need_no_gt_txt(tmp_pa
     for name in ("boxed", "unboxed"):
         (make_clip(tmp_path / name) / "crossings.csv").write_text(listed)
     (tmp_path / "unboxed/gt.txt").unlink()
+    (tmp_path / "boxed/gt").mkdir()
+    (tmp_path / "boxed/gt.txt").rename(tmp_path / "boxed/gt/gt.txt")
     rows = run("evaluate", tmp_path, "--curves", tmp_path / "curves.png")
     boxed, unboxed, both = rows[2:5]
     assert unboxed[2:] == ["-"] * 5 + ["66.7", "50.0", "1 / 2", "0.0", "100.0", "0 / 1"]

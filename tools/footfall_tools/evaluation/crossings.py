@@ -11,10 +11,14 @@ from footfall.counting.crossings import Crossing
 from footfall.counting.lines import LineCounter
 from footfall.site.geometry import Line
 from footfall.tracking.paths import POINT, Paths
-from footfall.vision.boxes import from_rectangles
+from footfall.vision.boxes import Boxes, from_rectangles
+from footfall.vision.camera_fit import SIGHTING, fit_camera
+from footfall.vision.camera_model import feet_under, up_direction
 from footfall_tools.clips import FRAME, IDENTITY, RECTANGLE
 
 TOLERANCE_S = 1.0
+STEEP_TILT = np.radians(30)  # in a lower view, the bottom of a label is a better guide to the feet than a camera is
+MOST_FITTED = 400  # labelled boxes; more take longer, and give much the same camera
 
 
 class LineScore(NamedTuple):
@@ -26,15 +30,30 @@ class LineScore(NamedTuple):
 
 
 def true_crossings(people: Doubles, times_s: Doubles, lines: Sequence[Line], size: Size) -> list[Crossing]:
-    crossings = []
+    if not len(people):
+        return []
     people = people[np.lexsort((people[:, FRAME], people[:, IDENTITY]))]
-    for number, track in enumerate(np.split(people, np.flatnonzero(np.diff(people[:, IDENTITY])) + 1), 1):
-        frames = track[:, FRAME].astype(int) - 1
-        points = np.empty(len(track), POINT)
-        points["track"], points["frame"], points["time_s"] = number, frames, times_s[frames]
-        points[["x", "y", "height"]] = from_rectangles(track[:, RECTANGLE])
-        crossings += LineCounter(lines, size).count(Paths(points, np.array([number])))
+    boxes, frames = from_rectangles(people[:, RECTANGLE]), people[:, FRAME].astype(int) - 1
+    points = np.zeros(len(people), POINT)
+    points["frame"], points["time_s"], points["height"] = frames, times_s[frames], boxes["height"]
+    points["x"], points["y"] = _feet(boxes, size).T
+    crossings = []
+    for number, track in enumerate(np.split(points, np.flatnonzero(np.diff(people[:, IDENTITY])) + 1), 1):
+        track["track"] = number
+        crossings += LineCounter(lines, size).count(Paths(track, np.array([number])))
     return crossings
+
+
+def _feet(boxes: Boxes, size: Size) -> Doubles:
+    """From above, people stand inside their box. The camera is fitted to the labels, so no model can sway the truth."""
+    sample = boxes[:: 1 + len(boxes) // MOST_FITTED]
+    sightings = np.zeros(len(sample), SIGHTING)
+    sightings[["x", "y", "height"]] = sample
+    camera = fit_camera(sightings, size, robust=True)
+    if camera.tilt < STEEP_TILT:
+        return np.column_stack([boxes["x"], boxes["y"]])
+    up = up_direction(camera)
+    return np.array([feet_under(camera, up, x, y - height / 2, height) for x, y, height in boxes.tolist()])
 
 
 def score_lines(

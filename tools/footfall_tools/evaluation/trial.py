@@ -85,7 +85,7 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
         if listed.cyclists:
             unsure = unspent(listed.unsure, crossings, listed.pedestrians)
             cyclist_lines = score_lines(summary.cyclists, listed.cyclists, site.lines, unsure)
-        if not (clip.folder / "gt.txt").exists():
+        if not clip.labelled:
             return ClipResult(name, cpu_ms, None, lines, cyclist_lines, np.empty(0), np.empty(0, bool))
     frames, people = _labelled_frames(clip, len(times_s)), clip.rows[clip.pedestrians]
     identified = bool((people[:, IDENTITY] >= 0).all())
@@ -98,7 +98,7 @@ def run_trial(clip: Clip, tried: Variant, survey: bool) -> ClipResult:
 
 def _labelled_frames(clip: Clip, frame_count: int) -> range:
     if (last := clip.rows[:, FRAME].max(initial=0)) > frame_count:
-        raise FootfallError(f"{clip.folder / 'gt.txt'} labels frame {last:.0f}, but the video has only {frame_count}")
+        raise FootfallError(f"{clip.folder}: gt.txt labels frame {last:.0f}, but the video has only {frame_count}")
     frames = range(clip.labelled.start, min(clip.labelled.stop, frame_count + 1), clip.labelled.step)
     if not frames:
         raise FootfallError(f"{clip.video} ends before its first labelled frame")
