@@ -144,6 +144,7 @@ def test_records_made_under_an_id_that_has_no_login_follow_its_correction(tmp_pa
         count_people(tmp_path, broker.url, 5, start_s=1000, mqtt=mqtt)
         records = delivered(listener)
     assert (summed(records), {record["site"] for record in records}) == ((35, 0), {DEVICE})
+    assert summed([record for record in records if record.get("site_corrected")]) == (30, 0)
     assert "broker" not in listener.last("status")["problems"]
 
 

@@ -80,6 +80,7 @@ class Counts(Message, frozen=True, kw_only=True):
 
     device: str
     site: str
+    site_corrected: bool | msgspec.UnsetType = msgspec.UNSET  # it was counted under an id that the broker refused
     id: str
     epoch: str
     seq: Seq

@@ -32,4 +32,5 @@ class Names(msgspec.Struct, frozen=True):
         made_at = msgspec.json.decode(fields["site"])
         if made_at in self.refused and made_at != self.device:
             fields["site"] = msgspec.Raw(msgspec.json.encode(site))
+            fields["site_corrected"] = msgspec.Raw(b"true")  # a copy of the card may send it with another site
         return msgspec.json.encode(fields)

@@ -29,8 +29,9 @@ def conflicts(database):
     return query(database, "SELECT device, seq, part FROM conflicts")
 
 
+@pytest.mark.parametrize("corrected", [False, True], ids=["one site", "corrected sites"])
 @pytest.mark.parametrize("seed", range(4))
-def test_any_mixture_of_whole_merged_and_cut_records_counts_everyone_once(database, seed):
+def test_any_mixture_of_whole_merged_and_cut_records_counts_everyone_once(database, seed, corrected):
     rng, messages = random.Random(seed), []
     people, cyclists = (list(accumulate(rng.choice([0, 0, 1, 5]) for _ in range(401))) for _ in range(2))
     for device in ("pole-7", "clone-1", "clone-2", "clone-3"):
@@ -38,6 +39,7 @@ def test_any_mixture_of_whole_merged_and_cut_records_counts_everyone_once(databa
         ends = [0, *sorted(rng.sample(range(10, end, 10), (end - 1) // 10 * 2 // 3)), end]
         for first, last in pairwise(ends):
             more = {"seq_last": (last + 9) // 10, "cut_short": last % 10 > 0, "device": device}
+            more |= {"site": device, "site_corrected": device != "pole-7"} if corrected else {}
             totals = {"people": people.__getitem__, "cyclists": cyclists.__getitem__}
             messages.append(told(first, last, seq=first // 10 + 1, **totals, **more))
     messages = rng.sample(messages * 2, 2 * len(messages))
@@ -63,8 +65,12 @@ def test_the_rest_of_a_record_that_was_cut_short_has_the_rest_of_its_zones_and_f
 
 
 @pytest.mark.parametrize("readings", [{}, {"readings": None}], ids=["today", "0.1.0"])
-@pytest.mark.parametrize("changes", [{"device": "clone"}, {"at_s": NOON_S - 86_400, "clock_synced": False}], ids=str)
-def test_a_record_from_another_device_or_with_its_time_uncorrected_is_a_repeat(database, readings, changes):
+@pytest.mark.parametrize(
+    "changes",
+    [{"device": "clone"}, {"site": "clone", "site_corrected": True}, {"at_s": NOON_S - 86_400, "clock_synced": False}],
+    ids=str,
+)
+def test_a_record_with_another_device_site_or_correction_of_its_time_is_a_repeat(database, readings, changes):
     assert store(database, [told(0, 60, **readings), told(0, 60, **readings, **changes)]) == 1
 
 
@@ -88,11 +94,11 @@ def test_records_that_differ_are_both_counted_and_listed(database, both, second)
     assert conflicts(database) == [("pole-7", 1, 1)]
 
 
-def test_a_device_that_claims_anothers_epoch_takes_none_of_its_counts(database):
+@pytest.mark.parametrize("corrected", [False, True])
+def test_a_device_that_claims_anothers_epoch_takes_none_of_its_counts(database, corrected):
     store(database, [told(0, 60)])
-    claims = [told(60, 6000, seq=2), told(120, 6000, seq=3, cut_short=True), told(0, 6000, seq_last=100)]
-    for topic, payload in claims:
-        store(database, [(topic.replace("7", "8"), payload.replace(b"pole-7", b"pole-8").replace(b"market", b"mall"))])
+    for first, more in ((60, {"seq": 2}), (120, {"seq": 3, "cut_short": True}), (0, {"seq_last": 100})):
+        store(database, [told(first, 6000, device="pole-8", site="mall", site_corrected=corrected, **more)])
     store(database, [told(60 * seq - 60, 60 * seq, seq=seq) for seq in (2, 3, 4)])
     assert query(database, f"{SUMS} AND site = 'market'") == [(240, 80)]
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from itertools import accumulate, pairwise
 from pathlib import Path
 from unittest.mock import ANY
 
@@ -16,7 +17,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from footfall.base.errors import FootfallError
-from footfall_tools.store import drivers, schema
+from footfall_tools.store import admission, drivers, schema
 from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
@@ -26,6 +27,7 @@ from support.stored import STORED_EPOCH, add_as_released, restore_database
 RELEASED_RECORDS = "device, epoch, seq, seq_last, site, start_s, end_s, message"
 SUMS = ("quarters", "zone_quarters", "trip_quarters", "walk_quarters")
 RELEASED_TABLES = (*SUMS, "flows_15min", "records", "tracks", "latest", "set_aside", "epochs", "gaps")
+MARKET = "SELECT sum(inward), sum(observed_s) FROM quarters WHERE site = 'market'"
 # Opens a database when told to, and says so if it gets as far as the last step of an upgrade.
 OPEN = """
 import sys, time
@@ -125,18 +127,39 @@ def test_what_the_released_collector_took_wrongly_is_removed_and_a_users_view_is
     assert {"a number is out of range", "it is nested too deeply"} < reasons
 
 
-@pytest.mark.parametrize("minutes", [4, 300])
-def test_records_that_one_clone_merged_and_another_sent_singly_count_once(released, minutes):
-    def counted(seq, last, device):
-        people = last - seq + 1
-        lines = {"middle": {"in": people, "out": 0, "total_in": last, "total_out": 0}}
-        span = {"seq_last": last} if last > seq else {}
-        return record(seq, length_s=60 * people, device=device, epoch="c10e", lines=lines, **span)
+def minutes(seq, last, device, totals=range(1000)):
+    """A record of 0.1.0 from one minute to another, both included. `totals[minute]` is the total at its end."""
+    lines = {"middle": {"in": totals[last] - totals[seq - 1], "out": 0, "total_in": totals[last], "total_out": 0}}
+    span = {"seq_last": last} if last > seq else {}
+    return record(seq, length_s=60 * (last - seq + 1), device=device, epoch="c10e", lines=lines, **span)
 
-    singly = [counted(seq, seq, "pole-7") for seq in range(1, minutes + 3)]
-    add_as_released(released, [*singly, counted(2, minutes + 1, "pole-8")])
+
+def test_a_merged_record_counts_once_however_many_of_a_clones_it_holds(released, monkeypatch):
+    monkeypatch.setattr(admission, "MOST_COMPARED", 20)
+    add_as_released(released, [*(minutes(seq, seq, "pole-7") for seq in range(1, 303)), minutes(2, 301, "pole-8")])
     Database(released).close()
-    assert select(released, "SELECT sum(people) FROM flows_15min WHERE site = 'market'") == [(minutes + 2,)]
+    assert select(released, MARKET) == [(302, 302 * 60)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_clones_that_merged_their_records_differently_count_everyone_once(released, seed):
+    rng, messages = random.Random(seed), []
+    totals = list(accumulate((rng.choice([0, 0, 1, 5]) for _ in range(200)), initial=0))
+    for device in ("pole-7", "clone-1", "clone-2", "clone-3"):
+        first, last = (0, 200) if device == "clone-1" else (rng.randrange(50), rng.randrange(150, 200))
+        ends = [first, *sorted(rng.sample(range(first + 1, last), rng.choice([3, 30, 90]))), last]
+        messages += [minutes(before + 1, end, device, totals) for before, end in pairwise(ends)]
+    add_as_released(released, messages)
+    Database(released).close()
+    assert select(released, MARKET) == [(totals[200], 200 * 60)]
+    assert select(released, "SELECT * FROM conflicts") == []
+
+
+def test_records_of_one_site_that_differ_under_one_id_are_both_kept_and_listed(released):
+    add_as_released(released, [minutes(1, 1, "pole-7"), minutes(1, 1, "pole-8", totals=[0, 5])])
+    Database(released).close()
+    assert select(released, MARKET) == [(6, 120)]
+    assert select(released, "SELECT device, seq FROM conflicts") == [("pole-8", 1)]
 
 
 def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(released):

@@ -11,7 +11,7 @@ import msgspec
 from sqlalchemy import JSON, BigInteger, Connection, Select, Text, bindparam, case, cast, column, func, select
 
 from footfall_tools.store.inserts import Row, insert, is_postgres
-from footfall_tools.store.overlap import unstored_parts
+from footfall_tools.store.overlap import may_share_site, unstored_parts
 from footfall_tools.store.schema import conflicts, records
 from footfall_tools.store.summing import add_to_sums
 from footfall_tools.store.validation import Record, read_record
@@ -87,7 +87,10 @@ class Admission:
             self.refused.append((record, f"it cannot be compared with the stored records: {error}"))
             return
         # The short epochs of 0.1.0 can be the same on two devices by chance.
-        clashes = stored and (record.counts.readings or any(device == record.counts.device for device, _ in texts))
+        clashes = any(
+            record.counts.readings or other.counts.device == record.counts.device or may_share_site(record, other)
+            for other in stored
+        )
         for one in [record] if parts is None else parts:
             part = self._connection.scalar(NEXT_PART, dict(zip(("device", "epoch", "seq"), one.key, strict=True)))
             insert(self._connection, records, [_row(one, part or 0)])

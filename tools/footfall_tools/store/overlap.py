@@ -16,7 +16,7 @@ from footfall_tools.store.validation import Record, read_record
 
 SAME_TIME_S = 0.5  # two corrections of one time differ by less
 # These depend on who sends a record and when, and not on what was counted.
-CIRCUMSTANCES = ("device", "site", "start", "end", "clock_synced", "previous", "cut_short")
+CIRCUMSTANCES = ("device", "site", "site_corrected", "start", "end", "clock_synced", "previous", "cut_short")
 ACTIVITY = ("zones", "flows", "speed", "doubted_s")
 
 
@@ -41,6 +41,12 @@ def unstored_parts(record: Record, stored: Sequence[Record]) -> list[Record] | N
         return None
 
 
+def may_share_site(record: Record, stored: Record) -> bool:
+    """Whether both may have been counted at one site. A site is corrected only if it was the device's id."""
+    one, two = record.counts, stored.counts
+    return one.site == two.site or bool(one.site_corrected or (two.site_corrected and one.site == one.device))
+
+
 def _is_repeat(record: Record, other: Record) -> bool:
     one, two = record.counts, other.counts
     if (one.seq, record.seq_last, one.readings, one.lines) != (two.seq, other.seq_last, two.readings, two.lines):
@@ -50,7 +56,7 @@ def _is_repeat(record: Record, other: Record) -> bool:
     shifts_s = (record.start_s - other.start_s, record.end_s - other.end_s)
     same_length = abs(shifts_s[0] - shifts_s[1]) < SAME_TIME_S or record.blank  # downtime is corrected at one end
     same_time = (one.clock_synced != two.clock_synced and same_length) or max(map(abs, shifts_s)) < SAME_TIME_S
-    return one.site == two.site and same_time and _content(record, other) == _content(other, record)
+    return may_share_site(record, other) and same_time and _content(record, other) == _content(other, record)
 
 
 def _content(record: Record, other: Record) -> dict[str, Any]:
@@ -75,10 +81,10 @@ def _tells_same_time(record: Record, other: Record) -> bool:
     if not all(_in_order(*pair) for pair in product(_ends(record), _ends(other))):
         return False
     one, two = record.counts, other.counts
-    if one.site == two.site:
+    if may_share_site(record, other):
         merged = record.seq_last > one.seq or other.seq_last > two.seq
         return bool(one.readings) or first == other_first or two.remainder or merged  # or it is a clone of 0.1.0
-    # A corrected id can give a copy another site. Little is taken on trust there, so no device can swallow another's.
+    # Little is taken on trust from another site, so that no device can swallow another's records.
     if not one.readings or (one.seq, record.seq_last) != (two.seq, other.seq_last):
         return False
     return bool(one.cut_short) or (other_last < last if two.cut_short else two.remainder and other_last == last)
