@@ -94,7 +94,7 @@ def _print_address(address: Address, port: int, token: str, idle_s: float) -> No
     segno.make_qr(url).terminal(compact=True, border=2)
     print(f"Open {url}")
     if address.is_loopback:
-        print("Only this computer can open it. For a phone, add --host with this computer's address on its network.")
+        print(f"From another computer, forward the port first: ssh -L {port}:{name}:{port} USER@{socket.gethostname()}")
     else:
-        print("The page is not encrypted: use a network that you trust.")
+        print("The page is not encrypted, so others on this network could see the pictures.")
     print(f"It stops after {idle_s / 60:g} idle minutes, or with Ctrl-C.", flush=True)
