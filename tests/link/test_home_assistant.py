@@ -1,12 +1,15 @@
 import json
+import shutil
 
 import pytest
 from jinja2 import Template
 
+from footfall.link import totals
 from footfall.link.home_assistant import discovery, sensor_key
 from footfall.site.geometry import Zone
-from support.appliance import DEVICE, open_service
-from support.brokers import eventually
+from support.appliance import DEVICE, open_service, pass_time
+from support.brokers import Subscriber, eventually
+from support.secured import log_in, secured_broker
 
 CORNERS = [[0, 0], [1, 0], [1, 1]]
 REMOVED = {"platform": "sensor"}
@@ -41,3 +44,31 @@ def test_a_zones_sensor_shows_that_zone_or_nothing(name):
     template = Template(config["components"][sensor_key(name, "zone")]["value_template"])
     assert template.render(value_json={"zones": {"other": 5, name: 3}}) == "3"
     assert template.render(value_json={"zones": {"other": 5}}) == "None"
+
+
+def test_totals_go_on_from_the_brokers_after_a_restore(tmp_path, monkeypatch):
+    """Home Assistant would add a total that had fallen to its statistics again. This uses the shipped ACL."""
+    monkeypatch.setattr(totals, "RETAINED_WAIT_S", 0.2)
+    mqtt = 'ca_file = "ca.crt"\npassword_file = "password"\nhome_assistant = true'
+
+    def shown():
+        return [message["totals"][sensor_key("middle", "in")] for message in listener.heard("totals")]
+
+    def count_people(people, total):
+        with open_service(tmp_path, broker.url, mqtt) as service:
+            eventually(lambda: service.uplink.connected)
+            for _ in range(people):
+                pass_time(service, 1)
+            eventually(lambda: shown()[-1:] == [total])
+
+    with secured_broker(tmp_path, [DEVICE]) as broker, Subscriber(broker.port, log_in(tmp_path)) as listener:
+        count_people(20, total=20)
+        shutil.copytree(tmp_path / "state", tmp_path / "backup", ignore=shutil.ignore_patterns("*.sock"))
+        count_people(30, total=50)
+        shutil.rmtree(tmp_path / "state")
+        (tmp_path / "backup").rename(tmp_path / "state")
+        count_people(1, total=51)
+        with open_service(tmp_path, None) as offline:
+            pass_time(offline, 1)
+        count_people(5, total=57)
+    assert shown() == sorted(shown())

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from footfall.counting.crossings import DIRECTIONS
-from footfall.counting.intervals import ByLine
-from footfall.link.messages import Totals, topic
+from footfall.counting.intervals import Reading
+from footfall.link.messages import topic
 from footfall.site.geometry import Geometry, Line, Zone
 
 
@@ -114,12 +114,11 @@ def _template_text(text: str) -> str:
     return "'" + re.sub(r"[^A-Za-z0-9]", lambda found: f"\\U{ord(found[0]):08x}", text) + "'"
 
 
-def totals(lines: Sequence[Line], pedestrians: ByLine, cyclists: ByLine) -> bytes:
-    """The sensors do not read `counts`, where a late or repeated record would look like a total that was reset."""
-    values = {
-        user.key_prefix + sensor_key(line.name, direction): total
-        for user, by_line in ((PEDESTRIAN, pedestrians), (CYCLIST, cyclists))
+def totals(lines: Sequence[str], reading: Reading) -> dict[str, int]:
+    """By the sensors' keys."""
+    return {
+        user.key_prefix + sensor_key(line, direction): total
+        for user, by_line in ((PEDESTRIAN, reading.totals), (CYCLIST, reading.cyclist_totals))
         for line in lines
-        for direction, total in zip(DIRECTIONS, by_line.get(line.name, (0, 0)), strict=True)
+        for direction, total in zip(DIRECTIONS, by_line.get(line, (0, 0)), strict=True)
     }
-    return msgspec.json.encode(Totals(totals=values))

@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Protocol
 
@@ -44,8 +44,13 @@ class Reporter(Protocol):
         """Whether unsent records may yet be given better times."""
 
 
-# Returns the other retained messages, by topic. Each is sent on connecting, and when it changes.
-Retained = Callable[[], Mapping[str, bytes]]
+class Retained(Protocol):
+    """The other retained messages. Each is sent on connecting, and when it changes."""
+
+    def prepare(self, connection: Connection) -> None:
+        """Read what is needed from the broker, before anything else uses a new connection."""
+
+    def by_topic(self) -> Mapping[str, bytes]: ...
 
 
 class Uplink:
@@ -99,6 +104,7 @@ class Uplink:
         self._closing.set()
 
     def _serve(self, connection: Connection, reporter: Reporter, retained: Retained) -> None:
+        retained.prepare(connection)
         connected_s = time.monotonic()
         self._first_connected_s = self._first_connected_s or connected_s
         self.connected, self.fault, self.broker_certificate = True, None, connection.broker_certificate
@@ -118,7 +124,7 @@ class Uplink:
             if now_s >= status_due_s or (condition != reported and self._changes.spend()):
                 self._report(connection, reporter)
                 reported, status_due_s = condition, now_s + STATUS_PERIOD_S
-            for name, payload in retained().items():
+            for name, payload in retained.by_topic().items():
                 if sent.get(name) != payload:
                     sent[name] = payload
                     self._retain(connection, name, payload)

@@ -82,7 +82,7 @@ class BackgroundWriter:
         if not (self._journal.has_unstored or notes or self._disk_fault or many_tracks):
             return
         started_s = time.monotonic()
-        records = self._journal.store(self._live.take_undeliverable_tracks(), notes)
+        records = self._journal.store(self._live.take_undeliverable_tracks(), notes | self._retained.notes())
         self._safe_s = self._written_s = started_s
         self._disk_fault = None
         self._scene.mark_stored(notes)

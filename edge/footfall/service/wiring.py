@@ -71,7 +71,7 @@ class Service(AbstractContextManager["Service"]):
             (Worker("writer", writer.run), writer.close, LAST_WRITE_S)
         ]
         if uplink:
-            link = Worker("link", partial(uplink.run, health, retained.by_topic))
+            link = Worker("link", partial(uplink.run, health, retained))
             self._workers.append((link, partial(uplink.close, LAST_DELIVERY_S), LAST_DELIVERY_S + GOODBYE_S))
 
     def count(self, new_pipeline: NewPipeline, supervisor: Supervisor) -> None:

@@ -14,7 +14,6 @@ PUBLISHED = (
     "counts",
     "crossings",
     "tracks",
-    "totals",
     "check",
     "geometry",
     "occupancy",
@@ -24,6 +23,7 @@ PUBLISHED = (
 DEVICE_RULES = (
     *(f"write footfall/%u/{name}" for name in PUBLISHED),
     "read footfall/%u/counts/resend",
+    "readwrite footfall/%u/totals",
     "readwrite footfall/%u/update/+/set",
     "write homeassistant/device/%u/config",
 )
