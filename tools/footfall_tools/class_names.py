@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from footfall.base.errors import FootfallError
+from footfall_tools.text_files import read_text
 
 PEDESTRIAN, RIDER, DISTRACTOR = 1, 2, 8
 MOT_NAMES = (
@@ -22,10 +23,7 @@ def class_named(name: str) -> int | None:
 
 def read_classes(path: Path) -> dict[int, int]:
     """MOTChallenge's class for each line of a labels.txt, by its number. An unknown name is a region to ignore."""
-    try:
-        names = path.read_text("utf-8-sig").rstrip().splitlines()
-    except UnicodeDecodeError:
-        raise FootfallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    names = read_text(path).rstrip().splitlines()
     if len(names) == 1:  # what alone was labelled is the people, whatever they were called
         return {1: class_named(names[0]) or PEDESTRIAN}
     classes = {number: class_named(name) or DISTRACTOR for number, name in enumerate(names, 1) if name.strip()}

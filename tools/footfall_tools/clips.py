@@ -18,6 +18,7 @@ from footfall.base.errors import FootfallError
 from footfall.camera.video import Video
 from footfall_tools.class_names import PEDESTRIAN, read_classes
 from footfall_tools.json_files import read_json
+from footfall_tools.text_files import read_text
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 FRAME, IDENTITY, RECTANGLE, CONFIDENCE, CLASS = 0, 1, slice(2, 6), 6, 7
@@ -31,6 +32,10 @@ class LabelledFrames(msgspec.Struct):
     first: Positive = 1
     step: Positive = 1
     last: Positive = 2**31
+
+    def __post_init__(self) -> None:
+        if self.last < self.first:
+            raise ValueError("the last labelled frame is before the first")
 
 
 class About(msgspec.Struct):
@@ -100,16 +105,13 @@ def read_labels(path: Path) -> Doubles:
     """
     rows, seen, names = [], set(), path.with_name("labels.txt")
     classes = read_classes(names) if names.exists() else None
-    try:
-        for number, line in enumerate(_with_commas(path.read_text("utf-8-sig"), path).splitlines(), 1):
-            if line.strip(", \t"):
-                rows.append(_read_row(line, classes, f"{path}, line {number}"))
-                frame, identity = rows[-1][FRAME], rows[-1][IDENTITY]
-                if identity >= 0 and (frame, identity) in seen:
-                    raise FootfallError(f"{path}, line {number}: id {identity:g} is already in frame {frame:g}.")
-                seen.add((frame, identity))
-    except UnicodeDecodeError as error:
-        raise FootfallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    for number, line in enumerate(_with_commas(read_text(path), path).splitlines(), 1):
+        if line.strip(", \t"):
+            rows.append(_read_row(line, classes, f"{path}, line {number}"))
+            frame, identity = rows[-1][FRAME], rows[-1][IDENTITY]
+            if identity >= 0 and (frame, identity) in seen:
+                raise FootfallError(f"{path}, line {number}: id {identity:g} is already in frame {frame:g}.")
+            seen.add((frame, identity))
     return np.array(rows).reshape(-1, COLUMNS)
 
 

@@ -6,15 +6,14 @@ from typing import TypeVar
 import msgspec
 
 from footfall.base.errors import FootfallError
+from footfall_tools.text_files import read_text
 
 Content = TypeVar("Content")
 
 
 def read_json(path: Path, kind: type[Content]) -> Content:
     try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=kind)
-    except OSError as error:
-        raise FootfallError(f"Cannot read {path}: {error.strerror}.") from error
+        return msgspec.json.decode(read_text(path), type=kind)
     except ValueError as error:
         raise FootfallError(f"{path}: {error}") from error
     except RecursionError:

@@ -85,9 +85,7 @@ class Counts(Message, frozen=True, kw_only=True):
     epoch: str
     seq: Seq
     seq_last: Seq | msgspec.UnsetType = msgspec.UNSET
-    readings: tuple[Count, Count] | msgspec.UnsetType = (
-        msgspec.UNSET
-    )  # where it starts and ends, whatever the clock did
+    readings: tuple[Count, Count] | msgspec.UnsetType = msgspec.UNSET  # its start and end, whatever the clock did
     cut_short: bool | msgspec.UnsetType = msgspec.UNSET
     previous: Annotated[tuple[EpochEnd, ...], Meta(max_length=EpochEnd.MOST)] | msgspec.UnsetType = msgspec.UNSET
     start: Time

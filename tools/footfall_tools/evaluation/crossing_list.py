@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from footfall.base.errors import FootfallError
 from footfall.counting.crossings import DIRECTIONS, Crossing
 from footfall.site.geometry import Line
+from footfall_tools.text_files import read_text
 
 FILE_NAME = "crossings.csv"
 COLUMNS = ("line", "direction", "time_s", "kind")
@@ -34,10 +35,6 @@ def read_crossing_list(path: Path, lines: Sequence[Line]) -> CrossingList:
             line, direction = _one_of(names, name, "line", where), _one_of(DIRECTIONS, way, "direction", where)
             group = listed[KINDS.index(_one_of(KINDS, kind, "kind", where))]
             group.append(Crossing(line, direction, _seconds(time, where), 0))
-    except UnicodeDecodeError as error:
-        raise FootfallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except OSError as error:
-        raise FootfallError(f"Cannot read {path}: {error.strerror}.") from error
     except csv.Error as error:
         raise FootfallError(f"{path} is not a table of comma-separated values: {error}.") from error
     return listed
@@ -45,7 +42,7 @@ def read_crossing_list(path: Path, lines: Sequence[Line]) -> CrossingList:
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Each row below the header, as its place in the file and its cells in the order of COLUMNS."""
-    text = path.read_text("utf-8-sig")
+    text = read_text(path)
     delimiter = max(DELIMITERS, key=next((line for line in text.splitlines() if "time_s" in line.lower()), "").count)
     # Being strict catches a quotation mark that is never closed, which would hide every row after it.
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -65,13 +65,11 @@ class Admission:
         add_to_sums(self._connection, self.added)
 
     def _overlapping_stored(self, taken: Sequence[Record]) -> set[int]:
+        if not taken:
+            return set()
         ranges = [(index, one.counts.epoch, one.counts.seq, one.seq_last) for index, one in enumerate(taken)]
         statement = _overlap_statement(is_postgres(self._connection))
-        return (
-            set(self._connection.scalars(statement, {"ranges": msgspec.json.encode(ranges).decode()}))
-            if taken
-            else set()
-        )
+        return set(self._connection.scalars(statement, {"ranges": msgspec.json.encode(ranges).decode()}))
 
     def _compare(self, record: Record) -> None:
         if self._work[record.counts.device] > DEVICE_ROWS:

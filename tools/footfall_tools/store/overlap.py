@@ -66,10 +66,8 @@ def _content(record: Record, other: Record) -> dict[str, Any]:
 
 
 def _fields(record: Record) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode(record.text)
-    except msgspec.DecodeError as error:  # a field that is not known may hold a number that Python cannot
-        raise ValueError(str(error)) from None
+    """Raises ValueError if a field that is not known holds a number that Python cannot."""
+    return msgspec.json.decode(record.text)
 
 
 def _tells_same_time(record: Record, other: Record) -> bool:

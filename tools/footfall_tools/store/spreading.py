@@ -1,5 +1,6 @@
 """Divides a record between quarters of an hour, because every time zone's hours start on a quarter."""
 
+import math
 from typing import NamedTuple
 
 from footfall_tools.store.schema import QUARTER_S
@@ -31,7 +32,7 @@ def parts_of(record: Record) -> list[Part]:
     start_s = record.start_s
     end_s = max(record.end_s, start_s + 0.001)
     parts = []
-    for quarter_s in range(int(start_s // QUARTER_S) * QUARTER_S, -int(-end_s // 1), QUARTER_S):
+    for quarter_s in range(int(start_s // QUARTER_S) * QUARTER_S, math.ceil(end_s), QUARTER_S):
         from_s, to_s = max(start_s, quarter_s), min(end_s, quarter_s + QUARTER_S)
         before, after = (from_s - start_s) / (end_s - start_s), (to_s - start_s) / (end_s - start_s)
         parts.append(Part(quarter_s, float(from_s), to_s - from_s, before, after))

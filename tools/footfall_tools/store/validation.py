@@ -104,8 +104,6 @@ def read_message(payload: bytes, kind: type[Kind], device: str) -> Kind:
         message = msgspec.json.decode(payload, type=kind)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    except msgspec.DecodeError as error:
-        raise ValueError(str(error)) from None
     _check_depth(payload)
     if message.device != device:  # type: ignore[attr-defined]
         raise ValueError("it names another device than its topic does")
