@@ -13,7 +13,7 @@ from footfall.counting.counters import Counters
 from footfall.counting.crossings import Crossing
 from footfall.counting.doubt import Cause
 from footfall.counting.judge import Judge
-from footfall.counting.outlines import Outlines, outside, possibly_outside
+from footfall.counting.outlines import outside, possibly_outside
 from footfall.model.structure import Model
 from footfall.site.detector import Stages
 from footfall.site.geometry import Geometry, Line, Person
@@ -33,7 +33,7 @@ from footfall.vision.perspective import as_sightings
 from footfall.vision.perspective_learner import PerspectiveLearner, as_people
 from footfall.vision.search import Search
 from footfall.vision.shape_verifier import ShapeVerifier
-from footfall.vision.still_search import LEAST_CONFIDENCE, confirm_still_people, propose_still_people
+from footfall.vision.still_search import StillSearch
 from footfall.vision.street import SETTLED_AGE_S, Street
 from footfall.vision.verifier import Picture, Verifier
 
@@ -60,7 +60,7 @@ class Classifiers:
     """The stages that depend on the model."""
 
     def __init__(self, model: Model) -> None:
-        self.cascade, self.verifier_model = Cascade(model.detector), model.verifier
+        self.cascade = Cascade(model.detector)
         self.verifier = model.verifier and Verifier(model.verifier)
         self.grid = Grid(model.person)
         self.shape_verifier = ShapeVerifier(model.mean_shape)
@@ -88,7 +88,6 @@ class Pipeline:
         self._tracker = Tracker(size)
         self._counters = Counters(lines, size)
         self._judge = Judge(lines, size)
-        self._ignored: Outlines | None = None
         self._stopwatch = Stopwatch()
         self._time_s: float | None = None
         self.stage_s = self._stopwatch.totals_s
@@ -148,7 +147,6 @@ class Pipeline:
         if geometry.scene.people != self._people:
             self._people, self._learned = geometry.scene.people, self.learned_people() or self._learned
             self.search = Search(self._size, self._people, self._learned, self._least_foreground)
-        self._ignored = Outlines.of(geometry.ignore, self._size) if geometry.ignore else None
         self._counters.redraw(geometry)
         self._judge.redraw(geometry.lines)
 
@@ -171,20 +169,21 @@ class Pipeline:
             self.search.adopt(survey.learner)
         self._bystanders.take_out_of(self._street, self._classifiers.grid, survey.standing, survey.standing)
 
-    def still_people(
-        self, frame: Frame, boxes: Boxes | None = None, least_confidence: float = LEAST_CONFIDENCE
-    ) -> Boxes:
-        """Those who can be told from the street in this one picture: anywhere, or only in these boxes."""
-        cascade, verifier = self._classifiers.cascade, self._classifiers.verifier_model
-        if not (verifier and self._stages.network):
-            return np.empty(0, BOX)
-        if boxes is None:
-            boxes = propose_still_people(frame, cascade, verifier, self.search, self._channels)
-        return confirm_still_people(frame, boxes, verifier, self.search, least_confidence)
+    def still_people(self, frame: Frame) -> Boxes:
+        """Those who can be told from the street in this one picture."""
+        return still.find(frame) if (still := self._still_search()) else np.empty(0, BOX)
 
     def use_model(self, model: Model) -> None:
         """Detect with this model from the next frame on. Tracks continue."""
         self._classifiers = Classifiers(model)
+
+    def _verifier(self, classifiers: Classifiers) -> Verifier | None:
+        return classifiers.verifier if self._stages.network else None
+
+    def _still_search(self) -> StillSearch | None:
+        if verifier := self._verifier(self._classifiers):
+            return StillSearch(self._classifiers.cascade, verifier.model, self.search, self._channels)
+        return None
 
     def _begin(self, frame: Frame) -> float:
         """Returns the seconds since the last frame."""
@@ -204,14 +203,15 @@ class Pipeline:
         return self._street
 
     def _find_bystanders(self, street: Street, frame: Frame) -> None:
-        self._bystanders.search(street, self._classifiers.grid, frame, self.still_people)
+        if still := self._still_search():
+            self._bystanders.search(street, self._classifiers.grid, frame, still)
         self._stopwatch.lap("background")
 
     def _choose_windows(self, street: Street, elapsed_s: float) -> None:
         if self._stages.cubes:
             self._cubes.advance(elapsed_s, self.detections)
         self._expected = self._bystanders.spots.with_held(self._tracker.expected(elapsed_s))
-        followed = bool(self._classifiers.verifier) and self._stages.network
+        followed = bool(self._verifier(self._classifiers))
         cubes, wanted = self._cubes.live, self._channels.wanted
         self._candidates = self.search.candidates(street.foreground, cubes, wanted, alternate=followed)
         self._stopwatch.lap("clipping")
@@ -224,21 +224,21 @@ class Pipeline:
     def _detect(self, street: Street, classifiers: Classifiers, *, in_shadow: bool) -> Detections:
         """Classifiers in shadow are left out of the stages' times, and do not teach the perspective."""
         lap = (Stopwatch() if in_shadow else self._stopwatch).lap
-        candidates, expected = self._candidates, self._expected
+        candidates, expected, ignored = self._candidates, self._expected, self._counters.ignored
         if in_shadow:
             # With the cubes and tracks of the model in force, a cascade that finds nobody would pass its trial.
             candidates, expected = candidates._replace(slack=np.zeros_like(candidates.slack)), expected[:0]
         hits = classifiers.cascade.scan(self._channels.integral, self.search.levels, candidates)
         lap("cascade")
-        if classifiers.verifier and self._stages.network:
-            if self._ignored:  # or a busy road would use up the verifier's budget
-                hits = possibly_outside(hits, self._ignored, self._size)
-            detections = classifiers.verifier.detect(self._picture, expected, hits)
+        if verifier := self._verifier(classifiers):
+            if ignored:  # or a busy road would use up the verifier's budget
+                hits = possibly_outside(hits, ignored, self._size)
+            detections = verifier.detect(self._picture, expected, hits)
             lap("network")
         else:
             detections = merge(hits)
-        if self._ignored:
-            detections = outside(detections, self._ignored, self._size)
+        if ignored:
+            detections = outside(detections, ignored, self._size)
         if not in_shadow:
             self.search.learn(self._elapsed_s, detections, street.foreground)
         self.search.weigh(detections)
@@ -271,12 +271,11 @@ class Pipeline:
             self._stopwatch.lap("grid")
         if self._bystanders.is_due(elapsed_s):
             self._bystanders.advance(street, self._classifiers.grid, self._tracker.waiting(), self._tracker.appeared())
-        street.learn(elapsed_s, self._tracker.walked_in(), self._bystanders.spots.held)
+        street.learn(elapsed_s, np.concatenate([self._tracker.walked_in(), self._bystanders.spots.held]))
         self._stopwatch.lap("background")
 
     def _judge_counts(self, elapsed_s: float) -> None:
-        verifier = self._classifiers.verifier if self._stages.network else None
-        self._judge.look(self._picture, elapsed_s, self.detections, verifier)
+        self._judge.look(self._picture, elapsed_s, self.detections, self._verifier(self._classifiers))
         self._stopwatch.lap("doubt")
 
     def _count(self, paths: Paths) -> Outcome:

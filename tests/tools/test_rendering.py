@@ -13,6 +13,7 @@ from footfall.vision.boxes import rectangles
 from footfall_tools.cli import app
 from footfall_tools.clips import find_clips
 from footfall_tools.evaluation.trial import run_trial, variant
+from footfall_tools.rendering.actors import Kind
 from footfall_tools.rendering.footage import Footage
 from footfall_tools.rendering.motorcycles import Motorcycle
 from footfall_tools.rendering.parts import Parts
@@ -54,25 +55,32 @@ def test_someone_behind_another_is_labelled_as_partly_hidden():
 
 
 @pytest.mark.parametrize(
-    ("make", "riders"),
-    [(Cyclist, [True]), (ScooterRider, [True]), (BicycleWheeler, [False]), (Runner, [False]), (Motorcycle, [])],
+    ("make", "kind"),
+    [
+        (Cyclist, Kind.RIDER),
+        (ScooterRider, Kind.RIDER),
+        (BicycleWheeler, Kind.PEDESTRIAN),
+        (Runner, Kind.PEDESTRIAN),
+        (Motorcycle, Kind.MOTORCYCLIST),
+    ],
 )
-def test_only_bicycles_and_scooters_have_riders_and_a_motorcycle_has_no_label(make, riders):
+def test_a_label_says_how_its_person_travels(make, kind):
     stage = plain_stage(30)
     empty = stage.shoot([], 0).image.astype(int)
     for seed in range(10):
         image, labels = stage.shoot([walker(stage, seed, (240, 190))._replace(actor=make(Random(seed), 0.5))], 0)
-        assert labels["rider"].tolist() == riders
+        assert labels["kind"].tolist() == [kind]
         assert (np.abs(image - empty).max(axis=2) > 15).sum() > 100
 
 
-@pytest.mark.parametrize("make", [Cyclist, ScooterRider])
-def test_a_rider_is_as_tall_as_their_label(make):
+@pytest.mark.parametrize(("make", "within"), [(Cyclist, 0.12), (ScooterRider, 0.12), (Motorcycle, 0.25)])
+def test_a_rider_is_as_tall_as_their_label(make, within):
+    """A motorcycle's passenger sits higher than its driver."""
     for seed in range(30):
         rider = make(Random(seed), 0.5)
         rider.draw(parts := Parts(), seed, seed % 2 * 4.0, 0)
         top_m = (parts.array()["points"][:, :2, 2] + parts.array()["radii"]).max()
-        assert top_m == pytest.approx(rider.stature_m, rel=0.12)
+        assert top_m == pytest.approx(rider.stature_m, rel=within)
 
 
 def test_people_seen_from_straight_above_are_counted_where_they_stand():

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +9,7 @@ from footfall.base.errors import FootfallError
 from footfall.model.bundle import load_model, save_model
 from footfall.recording.count import count_video
 from footfall.site import Site
+from footfall.vision.boxes import HIT
 from footfall.vision.cascade import Cascade, Detector, Trees
 from footfall.vision.clipping import Candidates
 from footfall.vision.features import measure, scale_features
@@ -16,11 +18,15 @@ from footfall_tools.cli import app
 from footfall_tools.training import calibration, score_calibration
 from footfall_tools.training.float_boost import join_stages, train_stage
 from footfall_tools.training.gradient_boost import Grower
+from footfall_tools.training.library import load_library
+from footfall_tools.training.patches import labelled_patches
 from footfall_tools.training.pool import haar_pool
-from footfall_tools.training.recipe import GradientBoost, StagedCascade
-from footfall_tools.training.samples import Quantiser
+from footfall_tools.training.recipe import Data, GradientBoost, StagedCascade
+from footfall_tools.training.samples import Quantiser, View
+from footfall_tools.training.scenes import make_scene
+from footfall_tools.training.standing import sometimes_blurred, unchanged
 from support import references
-from support.labelled import make_training_data
+from support.labelled import make_clip, make_training_data, truth
 from support.pictures import SIZE, every_window, looked_at
 
 RECIPE = """
@@ -107,6 +113,7 @@ def test_the_thesis_recipe_gives_stages_of_stumps_on_normalised_brightness(data,
         ("[data]", '[data]\nhold_out = ["elsewhere"]', "elsewhere"),
         ('clips = ["clips"]\nstills = ["people"]', "", "no labelled person"),
         ("[6, 12, 24]", "[4000, 4000]", "limit"),
+        ("[data]", "[data]\nriders = {elsewhere = [1]}", "riders names .*elsewhere"),
         ("[data]", "[data]\nrendered = -1", "rendered"),
         ("[data]", "[data]\nrendered_share = 2", "rendered_share"),
         ("[data]", "[verifier]\nlayers = [[20, 2], [16, 0]]\n[data]", "layers.*multiple of 16"),
@@ -121,6 +128,32 @@ def test_the_thesis_recipe_gives_stages_of_stumps_on_normalised_brightness(data,
 def test_a_wrong_recipe_is_refused_with_its_cause(data, tmp_path, old, new, cause):
     with pytest.raises(FootfallError, match=cause):
         train(data, tmp_path, GRADIENT.replace(old, new))
+
+
+def test_only_the_riders_that_a_recipe_lists_are_taught_as_riders(tmp_path):
+    make_training_data(tmp_path)
+    make_clip(tmp_path / "road", [[*row[:6], 0, 2, 1] if row[1] == 1 else row for row in truth()])
+    coco = json.loads((tmp_path / "people/annotations.json").read_text())
+    coco["annotations"][0]["id"] = 7
+    (tmp_path / "people/annotations.json").write_text(json.dumps(coco))
+    library = load_library(Data(["road"], ["people"], riders={"road": [5, 6], "people": [7]}), tmp_path)
+    assert [(len(picture.people), len(picture.ignored)) for picture in library.riders] == [(1, 1)] * 3
+    assert [len(picture.people) for picture in library.stills] == [1, 2, 2, 2, 2, 2]
+    random, taught = np.random.default_rng(0), set()
+    for _ in range(40):
+        scene = make_scene(library, random, exhaustive=False)
+        _, targets = labelled_patches(View(scene, random), np.empty(0, HIT), None)
+        taught |= {(scene.riding, rider) for rider in targets["rider"][targets["person"] == 1].tolist()}
+    assert taught == {(False, 0), (True, 1)}
+
+
+def test_some_scenes_have_only_a_blurred_copy_or_the_frame_itself_for_a_street(data):
+    random = np.random.default_rng(0)
+    scene = make_scene(load_library(Data(["clips"]), data), random, exhaustive=True)
+    blurred = [each for each in (sometimes_blurred(scene, random) for _ in range(60)) if each.blurred]
+    assert 2 < len(blurred) < 20
+    assert View(blurred[0], random).street.foreground.any()
+    assert View(unchanged(blurred[0], random), random).street.foreground.mean() < 1
 
 
 def noisy_classes(random, samples=1500, features=60):

@@ -33,7 +33,7 @@ def person(*waypoints, coat=0, hidden=(0, 0), height=100, confidence=10, shift=(
     def seen(time_s):
         if times[0] <= time_s <= times[-1] and not hidden[0] < time_s < hidden[1]:
             place = np.interp(time_s, times, xs), np.interp(time_s, times, ys)
-            return (*place, height, confidence, *shift, 0, rider, 0, moving, clutter), look(coat)
+            return (*place, height, confidence, *shift, 0, rider, 0, 0, moving, clutter), look(coat)
         return None
 
     return seen

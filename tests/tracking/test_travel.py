@@ -15,7 +15,7 @@ LINES = (Line("first", (0.25, 0.0), (0.25, 1.0)), Line("last", (0.75, 0.0), (0.7
 GEOMETRY = Geometry(lines=LINES, zones=(Zone("all", ((0, 0), (1, 0), (1, 1), (0, 1))),))
 
 
-def travel(*stretches, fps=15, stature=1.0, seed=0):
+def travel(*stretches, fps=15, stature=1.0, motor=0.05, seed=0):
     """Each stretch is seconds, metres a second and the chance of riding. Returns each class's lines, and the rest."""
     tracker, counters, random = Tracker(SIZE), Counters((), SIZE), np.random.default_rng(seed)
     counters.redraw(GEOMETRY)
@@ -25,12 +25,8 @@ def travel(*stretches, fps=15, stature=1.0, seed=0):
             x, frame = x + speed_m_s * PX_PER_M / fps, frame + 1
             seen = as_detections([(x + random.normal(), 300, stature * HEIGHT_PX, 9)] * (x < SIZE.width))
             odds = np.log(rider / (1 - rider)) + random.normal()
-            seen["rider"], seen["stature"], seen["steepness"], seen["moving"] = (
-                1 / (1 + np.exp(-odds)),
-                stature,
-                0.1,
-                0.6,
-            )
+            seen["rider"], seen["motor"] = 1 / (1 + np.exp(-odds)), motor
+            seen["stature"], seen["steepness"], seen["moving"] = stature, 0.1, 0.6
             outcomes.append(counters.count(tracker.step(frame / fps, 1 / fps, seen, no_looks(len(seen))), frame / fps))
     outcomes.append(counters.count(tracker.finish(), frame / fps))
     counters.zones.finish()
@@ -58,6 +54,15 @@ BOTH = ["first", "last"]
 )
 def test_looks_and_speed_decide_together(km_h, rider, walked, rode, seed):
     assert travel((80 / km_h, km_h / 3.6, rider), fps=25, seed=seed)[:2] == (walked, rode)
+
+
+@pytest.mark.parametrize("km_h", [10, 20, 35])
+def test_a_moped_at_a_bicycles_speed_is_in_neither_class(km_h):
+    assert travel((80 / km_h, km_h / 3.6, 0.9), motor=0.9, fps=25)[:2] == ([], [])
+
+
+def test_the_motor_says_nothing_of_someone_on_foot():
+    assert travel((15, 1.4, 0.008), motor=0.98)[:2] == (BOTH, [])
 
 
 def test_a_small_child_who_runs_is_measured_in_metres_and_not_in_their_own_heights():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from footfall.base.errors import FootfallError
 
-PEDESTRIAN, RIDER, DISTRACTOR = 1, 2, 8
+PEDESTRIAN, RIDER, MOTORBIKE, DISTRACTOR = 1, 2, 5, 8
 MOT_NAMES = (
     *("pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle", "static person"),
     *("distractor", "occluder", "occluder on the ground", "occluder full", "reflection"),

@@ -28,6 +28,7 @@ class ClassOutcome(NamedTuple):
 class Counters:
     def __init__(self, lines: Sequence[Line], size: Size) -> None:
         self.zones = ZoneCounter(size)
+        self.ignored: Outlines | None = None
         self._size, self._scene, self._drawn = size, Scene(), tuple(lines)
         self._lines = LineCounter(lines, size)
         self._flows = FlowCounter()
@@ -39,22 +40,23 @@ class Counters:
             self._drawn, self._lines = geometry.lines, self._lines.redrawn(geometry.lines)
             self._flows = FlowCounter()
         self._scene, self._lines.ignored = geometry.scene, Outlines.of(geometry.ignore, self._size)
+        self.ignored = self._lines.ignored if geometry.ignore else None
         self.zones.redraw(geometry.zones)
 
     def count(self, paths: Paths, time_s: float) -> tuple[ClassOutcome, ClassOutcome]:
         """Returns the pedestrians and then the cyclists. Zones, flows and speed are of pedestrians alone."""
         crossings, cyclists = self._lines.count(paths), ClassOutcome(paths.points[:0], [])
-        if len(paths.cyclists):
-            riding = (paths.points["track"][:, None] == paths.cyclists).any(axis=1)
-            cyclists = ClassOutcome(paths.points[riding], [c for c in crossings if c.track in paths.cyclists])
-            crossings = [c for c in crossings if c.track not in paths.cyclists]
+        if len(paths.riding):
+            riding = (paths.points["track"][:, None] == paths.riding).any(axis=1)
+            cyclists = ClassOutcome(paths.points[riding], [c for c in crossings if c.track in paths.riding])
+            crossings = [c for c in crossings if c.track not in paths.riding]
             # A pedestrian who has mounted is a pedestrian no more.
-            paths = paths._replace(points=paths.points[~riding], ended=np.append(paths.ended, paths.cyclists))
+            paths = paths._replace(points=paths.points[~riding], ended=np.append(paths.ended, paths.riding))
         if crossings or len(paths.ended):
             self._flows.count(crossings, paths.ended.tolist())
         pedestrians = ClassOutcome(paths.points, crossings)
-        if len(self._lines.ignored.areas):
-            paths = paths._replace(points=paths.points[standing_outside(paths.points, self._lines.ignored, self._size)])
+        if self.ignored:
+            paths = paths._replace(points=paths.points[standing_outside(paths.points, self.ignored, self._size)])
         self._speed.count(paths.points)
         self.zones.count(paths, time_s)
         return pedestrians, cyclists

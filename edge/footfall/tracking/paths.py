@@ -27,7 +27,7 @@ Points = NDArray[np.void]
 class Paths(NamedTuple):
     points: Points  # of POINT
     ended: np.ndarray  # ids
-    cyclists: np.ndarray = np.empty(0, np.int64)  # the ids of those who are not on foot; a motor vehicle has no points
+    riding: np.ndarray = np.empty(0, np.int64)  # the ids of those who are not on foot; a motor vehicle has no points
     pending_s: float = np.inf  # the earliest time of which a confirmed person's points are still to come
 
 
@@ -124,14 +124,14 @@ def report(pool: Pool, frame: int, width_px: int) -> Paths:
             room += track.last_frame + 1 - track.next_frame
         elif track.state > OBJECT:
             pending_s = min(pending_s, times_s[track.first_frame % HISTORY])
-    points, ended, cyclists = np.empty(room, POINT), np.empty(len(tracks), np.int64), np.empty(len(tracks), np.int64)
-    count = endings = riding = 0
+    points, ended, riding = np.empty(room, POINT), np.empty(len(tracks), np.int64), np.empty(len(tracks), np.int64)
+    count = endings = riders = 0
     for slot in range(len(tracks)):
         track = tracks[slot]
         if track.state <= OBJECT or track.kind == UNDECIDED:
             continue
         if track.kind != PEDESTRIAN:
-            cyclists[riding], riding = track.id, riding + 1
+            riding[riders], riders = track.id, riders + 1
         for number in range(max(track.next_frame, oldest), track.last_frame + 1):
             time_s = times_s[number % HISTORY]
             may_change = time_s > track.seen_s - REACH * tuning.smoothing_s and frame - number < MOST_HELD_FRAMES
@@ -149,7 +149,7 @@ def report(pool: Pool, frame: int, width_px: int) -> Paths:
         if track.state == ENDING:
             ended[endings], track.state = track.id, FREE
             endings += 1
-    return Paths(points[:count], ended[:endings], cyclists[:riding], pending_s)
+    return Paths(points[:count], ended[:endings], riding[:riders], pending_s)
 
 
 @kernel

@@ -18,8 +18,9 @@ UNDECIDED, PEDESTRIAN, CYCLIST, MOTOR = range(4)
 
 TUNING = np.dtype([(field, np.float64) for field in Tuning._fields])
 PAST_BOX = np.dtype([(field, np.float32) for field in ("x", "y", "height", "shift_x", "shift_y")])
-# What a whole track shows of how it travels: weighted means, and the seconds that they rest on.
-TRAVEL = np.dtype([(field, np.float64) for field in ("seen_s", "look", "stature", "timed_s", "speed_m_s")])
+MEAN = np.dtype([("value", np.float64), ("weight_s", np.float64)])
+# What a whole track shows of how it travels. The look is the log-odds of riding, and the motor of a motorcycle.
+TRAVEL = np.dtype([(field, MEAN) for field in ("look", "motor", "stature", "speed_m_s")])
 
 TRACK = np.dtype(
     [

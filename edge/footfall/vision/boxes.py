@@ -25,6 +25,7 @@ DETECTION = np.dtype(
         ("shift_y", np.float64),
         ("spread", np.float64),  # the likely error of the box, in heights
         ("rider", np.float64),  # the chance that the person is riding
+        ("motor", np.float64),  # the chance that what they ride, if anything, is a motorcycle or a moped
         ("steepness", np.float64),  # the sine of the angle at which the camera looks down on them; 0 if it is not known
         ("moving", np.float64),  # the share of the box that is foreground
         ("clutter", np.float64),  # the share of their surroundings that moves and is nobody

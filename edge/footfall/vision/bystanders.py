@@ -1,7 +1,5 @@
 """Keeps people who stand out of the empty street, and puts into it whatever stands too long to be a person."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from footfall.base.arrays import Bools
@@ -9,6 +7,7 @@ from footfall.base.frame import Frame
 from footfall.vision.boxes import BOX, Boxes
 from footfall.vision.grid import Grid
 from footfall.vision.spots import Spots, at_any
+from footfall.vision.still_search import StillSearch
 from footfall.vision.street import Street
 
 # Seconds into a view at which all of it is searched. One search may meet a dark first frame, or someone hidden.
@@ -25,28 +24,26 @@ class Bystanders:
     def __init__(self) -> None:
         self.spots = Spots()
         self._searches_s = list(SEARCH_TIMES_S)
-        self._view_s = self._age_s = self._unsearched_s = self._waited_s = 0.0
+        self._view_s = self._searched_s = 0.0  # for how long this view has been watched, and when it was last searched
+        self._waited_s = self._street_age_s = 0.0  # since the last look at the spots, and at that look
         self._suspects = np.empty(0, BOX)
 
-    def search(self, street: Street, grid: Grid, frame: Frame, still_people: Callable[..., Boxes]) -> None:
+    def search(self, street: Street, grid: Grid, frame: Frame, still: StillSearch) -> None:
         """Search the frame, if that is due: at first for everyone, and later for those who never walked."""
 
         def in_street(people: Boxes) -> Bools:
-            shown = still_people(street.median_frame(), people, ABSORBED_CONFIDENCE) if len(people) else people
-            return at_any(people, shown)
+            return at_any(people, still.confirm(street.median_frame(), people, ABSORBED_CONFIDENCE))
 
         if self._searches_s and self._view_s >= self._searches_s[0]:
             del self._searches_s[0]
-            people, self._unsearched_s = still_people(frame), 0.0
+            people, self._searched_s = still.find(frame), self._view_s
             # Painting over someone who only passes behind a sign would take the sign out of the street.
             self.take_out_of(street, grid, people, people[in_street(people)])
-        elif self._unsearched_s >= SEARCH_PERIOD_S:
-            self._unsearched_s = 0.0
-            if len(unproved := self.spots.unproved()):
-                self.spots.prove(still_people(frame, unproved, PROVING_CONFIDENCE))
-            if len(self._suspects):
+        elif self._view_s - self._searched_s >= SEARCH_PERIOD_S:
+            self._searched_s = self._view_s
+            self.spots.prove(still.confirm(frame, self.spots.unproved(), PROVING_CONFIDENCE))
+            if len(people := still.confirm(frame, self._suspects)):
                 # What the street already has, and the first searches passed over, has not just come.
-                people = still_people(frame, self._suspects)
                 self.take_out_of(street, grid, people[~in_street(people)], people[:0])
 
     def take_out_of(self, street: Street, grid: Grid, people: Boxes, absorbed: Boxes) -> None:
@@ -63,10 +60,9 @@ class Bystanders:
     def advance(self, street: Street, grid: Grid, waiting: Boxes, appeared: Boxes) -> None:
         """Once a fixture is in the street, the grid learns it there, and lowers every detection of it."""
         elapsed_s, self._waited_s = self._waited_s, 0.0
-        if street.age_s < self._age_s:  # a strange view has started the learning afresh, and may do so again
-            self._searches_s, self._view_s = list(SEARCH_TIMES_S[1:]), 0.0
-        self._age_s, self._view_s = street.age_s, self._view_s + elapsed_s
-        self._unsearched_s += elapsed_s
+        if street.age_s < self._street_age_s:  # a strange view has started the learning afresh, and may do so again
+            self._searches_s, self._view_s, self._searched_s = list(SEARCH_TIMES_S[1:]), 0.0, 0.0
+        self._street_age_s, self._view_s = street.age_s, self._view_s + elapsed_s
         self._suspects = self.spots.unexplained(appeared) if len(appeared) else appeared
         if len(fixtures := self.spots.advance(elapsed_s, waiting, street.foreground)):
             street.take_in(fixtures)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from footfall.base.arrays import Bytes, Record
+from footfall.base.arrays import Bytes, Doubles, Record
 from footfall.kernels.jit import inlined, kernel
 from footfall.vision.background import MOVING
-from footfall.vision.boxes import EVEN_CONFIDENCE, Detections, breadth, cells_of
+from footfall.vision.boxes import EVEN_CONFIDENCE, Boxes, Detections, breadth, cells_of
 from footfall.vision.clipping import MASK_CELL_PX
 
 # Margins around a box, in heights.
@@ -25,6 +25,15 @@ def _around(plane: Bytes, box: Record, margin: float) -> Bytes:
 @inlined
 def _share(cells: Bytes) -> float:
     return np.count_nonzero(cells) / max(cells.size, 1)
+
+
+@kernel
+def moving_shares(boxes: Boxes, foreground: Bytes) -> Doubles:
+    shares, (rows, columns) = np.empty(len(boxes)), foreground.shape
+    for index, box in enumerate(boxes):
+        left, top, right, bottom = cells_of(box, MASK_CELL_PX, rows, columns)
+        shares[index] = _share(foreground[top:bottom, left:right])
+    return shares
 
 
 @kernel

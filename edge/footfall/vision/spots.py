@@ -6,9 +6,8 @@ Time is kept for the spot and not for the track, since a poster's track may be l
 import numpy as np
 
 from footfall.base.arrays import Bools, Bytes, Doubles
-from footfall.kernels.jit import kernel
-from footfall.vision.boxes import BOX, Boxes, Detections, cells_of, overlaps, plain_boxes
-from footfall.vision.clipping import MASK_CELL_PX
+from footfall.vision.boxes import BOX, Boxes, Detections, overlaps, plain_boxes
+from footfall.vision.movement import moving_shares
 
 LONGEST_STAY_S = 27 * 60.0  # longer keeps people who wait longer, and a poster too
 SAME_SPOT = 0.4  # the overlap of two boxes
@@ -59,7 +58,7 @@ class Spots:
         passed = at_any(spots, people)
         spots["proved_s"][passed], spots["untracked_s"][passed] = spots["stayed_s"][passed], 0
         spots["found"] &= spots["stayed_s"] - spots["proved_s"] < LONGEST_UNPROVED_S
-        self._add(people[:0], found=True)
+        self._hold()
 
     def at_fixtures(self, boxes: Boxes) -> Bools:
         return at_any(boxes, self.fixtures) if len(self.fixtures) else np.zeros(len(boxes), bool)
@@ -89,7 +88,7 @@ class Spots:
         spots["stayed_s"] += elapsed_s
         spots["untracked_s"] = np.where(at_any(spots, waiting), 0, spots["untracked_s"] + elapsed_s)
         left = (spots["untracked_s"] > GRACE_S * spots["found"]) & (
-            _foreground_shares(plain_boxes(spots), foreground) < EMPTY_SHARE
+            moving_shares(plain_boxes(spots), foreground) < EMPTY_SHARE
         )
         left |= spots["untracked_s"] > LONGEST_UNTRACKED_S
         expired = spots["stayed_s"] >= LONGEST_STAY_S
@@ -98,24 +97,19 @@ class Spots:
             others = self.fixtures[~at_any(self.fixtures, fixtures)]
             self.fixtures = np.concatenate([others, fixtures])[-MOST_FIXTURES:]
         self._add(waiting[~at_any(waiting, spots)], found=False)
+        self._hold()
         return fixtures
 
     def _add(self, boxes: Boxes, *, found: bool) -> None:
         new = np.zeros(len(boxes), SPOT)
         new[["x", "y", "height"]], new["found"] = boxes, found
-        spots = self._spots = np.concatenate([self._spots, new])[:MOST_SPOTS]
+        self._spots = np.concatenate([self._spots, new])[:MOST_SPOTS]
+
+    def _hold(self) -> None:
+        """`held` is read in every frame, and changes seldom."""
+        spots = self._spots
         self.held = plain_boxes(spots[spots["found"] & (spots["untracked_s"] < GRACE_S)])
 
 
 def at_any(boxes: Boxes, others: Boxes) -> Bools:
     return np.asarray((overlaps(boxes, others) > SAME_SPOT).any(axis=1))
-
-
-@kernel
-def _foreground_shares(boxes: Boxes, foreground: Bytes) -> np.ndarray:
-    shares = np.empty(len(boxes))
-    for index, box in enumerate(boxes):
-        left, top, right, bottom = cells_of(box, MASK_CELL_PX, foreground.shape[0], foreground.shape[1])
-        cells = foreground[top:bottom, left:right]
-        shares[index] = np.count_nonzero(cells) / max(cells.size, 1)
-    return shares

@@ -4,6 +4,8 @@ Someone who has stood since the picture began is part of the street, and differs
 picture stands in for the street, so that the cascade and the verifier have a difference to work on.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -22,31 +24,39 @@ LEAST_HEIGHT_PX = 32  # smaller things look too much like people
 LEAST_CONFIDENCE = 4.8  # the mean of three views; lower finds more people, and more posts and trees
 
 
-def propose_still_people(
-    frame: Frame, cascade: Cascade, model: VerifierModel, search: Search, channels: Channels
-) -> Boxes:
-    """`channels` is overwritten."""
-    (street, picture), verifier = _against_blur(frame, WIDE_BLUR_PX), Verifier(model)
-    candidates = search.every_candidate(street.foreground, channels.wanted)
-    candidates.slack[:] = SLACK
-    channels.compute(frame.luma, street.planes)
-    hits = cascade.scan(channels.integral, search.levels, candidates)
-    found = np.concatenate([verifier.verify(picture, np.empty(0, BOX), hits) for _ in range(ROUNDS)])
-    return plain_boxes(distinct(found, model.same_person))
+class StillSearch(NamedTuple):
+    cascade: Cascade
+    model: VerifierModel
+    search: Search
+    channels: Channels  # `find` overwrites them
 
+    def find(self, frame: Frame) -> Boxes:
+        """The people anywhere in the picture."""
+        (street, picture), verifier = _against_blur(frame, WIDE_BLUR_PX), Verifier(self.model)
+        candidates = self.search.every_candidate(street.foreground, self.channels.wanted)
+        candidates.slack[:] = SLACK
+        self.channels.compute(frame.luma, street.planes)
+        hits = self.cascade.scan(self.channels.integral, self.search.levels, candidates)
+        found = np.concatenate([verifier.verify(picture, np.empty(0, BOX), hits) for _ in range(ROUNDS)])
+        boxes = plain_boxes(distinct(found, self.model.same_person))
+        return self._in_every_view(frame, picture, boxes, verifier, LEAST_CONFIDENCE)
 
-def confirm_still_people(
-    frame: Frame, boxes: Boxes, model: VerifierModel, search: Search, least_confidence: float
-) -> Boxes:
-    """The boxes that hold a person in each of three views, taken together. The first view corrects them."""
-    verifier = Verifier(model)
-    found = verifier.detect(_against_blur(frame, WIDE_BLUR_PX)[1], boxes, np.empty(0, HIT))
-    found = found[(found["height"] >= LEAST_HEIGHT_PX) & (found["confidence"] > EVEN_CONFIDENCE)]
-    if len(found):
-        others = [verifier.judge(_against_blur(frame, px)[1], found)["confidence"] for px in (NARROW_BLUR_PX, 0)]
-        found["confidence"] = np.mean([found["confidence"], *others], axis=0)
-        search.weigh(found)
-    return plain_boxes(found[found["confidence"] >= least_confidence])
+    def confirm(self, frame: Frame, boxes: Boxes, least_confidence: float = LEAST_CONFIDENCE) -> Boxes:
+        """The people in these boxes."""
+        if not len(boxes):
+            return boxes
+        picture = _against_blur(frame, WIDE_BLUR_PX)[1]
+        return self._in_every_view(frame, picture, boxes, Verifier(self.model), least_confidence)
+
+    def _in_every_view(self, frame: Frame, first: Picture, boxes: Boxes, verifier: Verifier, least: float) -> Boxes:
+        """The boxes that hold a person in each of three views, taken together. The first view corrects them."""
+        found = verifier.detect(first, boxes, np.empty(0, HIT))
+        found = found[(found["height"] >= LEAST_HEIGHT_PX) & (found["confidence"] > EVEN_CONFIDENCE)]
+        if len(found):
+            others = [verifier.judge(_against_blur(frame, px)[1], found)["confidence"] for px in (NARROW_BLUR_PX, 0)]
+            found["confidence"] = np.mean([found["confidence"], *others], axis=0)
+            self.search.weigh(found)
+        return plain_boxes(found[found["confidence"] >= least])
 
 
 def _against_blur(frame: Frame, blur_px: int) -> tuple[Street, Picture]:

@@ -74,7 +74,7 @@ class Street:
         np.copyto(self.median.picture, self.planes[0][:DIFFERENCE], where=self._mask_of(things) > 0)
         self._follow_median()
 
-    def learn(self, elapsed_s: float, *people: Boxes) -> None:
+    def learn(self, elapsed_s: float, people: Boxes) -> None:
         """Learn the frame last looked at, except under these boxes. Nothing is done until a whole grey level is due."""
         self._strange_s = self._strange_s + elapsed_s if self._foreground_share > STRANGE_VIEW else 0.0
         if self._strange_s > STRANGE_FOR_S:
@@ -98,7 +98,7 @@ class Street:
 
     def _mask_of(self, boxes: Boxes) -> Bytes:
         mask = np.empty_like(self.luma)
-        _hold((boxes, boxes[:0]), mask)
+        _hold(boxes, mask)
         return np.asarray(cv2.dilate(mask, np.ones((3, 3), np.uint8)), np.uint8)
 
     def _follow_median(self) -> None:
@@ -132,9 +132,8 @@ def _fill_octaves(octaves: tuple[Bytes, ...]) -> float:
 
 
 @kernel
-def _hold(groups: tuple[Boxes, ...], held: Bytes) -> None:
+def _hold(boxes: Boxes, held: Bytes) -> None:
     held[:] = 0
-    for boxes in groups:
-        for box in boxes:
-            left, top, right, bottom = cells_of(box, 2, held.shape[0], held.shape[1])
-            held[top:bottom, left:right] = 255
+    for box in boxes:
+        left, top, right, bottom = cells_of(box, 2, held.shape[0], held.shape[1])
+        held[top:bottom, left:right] = 255

@@ -28,8 +28,9 @@ from footfall.vision.network import PATCH_SHAPE, Network, Plan, plan_network, ru
 from footfall.vision.network_input import cut_input
 from footfall.vision.planes import Octaves
 
-# The network's outputs. The score and the rider are log-odds, and the growth and the spread are logarithms.
-SCORE, ACROSS, DOWN, GROWTH, SHIFT_X, SHIFT_Y, RIDER, SPREAD = range(8)
+# The network's outputs. The score, the rider and the motor are log-odds, and the growth and the spread are logarithms.
+SCORE, ACROSS, DOWN, GROWTH, SHIFT_X, SHIFT_Y, RIDER, SPREAD, MOTOR = range(9)
+MOTOR_PRIOR = -3.0  # is added to that output, so that a network which never learned it sees no motors
 OFFSET_UNIT, SPREAD_UNIT = 0.25, 0.05  # in heights
 LARGEST_OUTPUT = 20.0  # keeps a box finite, whatever a model holds
 PAIR_FEATURES = 9
@@ -56,13 +57,13 @@ class Picture(NamedTuple):
 
 class Verifier:
     def __init__(self, model: VerifierModel) -> None:
-        self._plan, self._same_person = plan_network(model.network), model.same_person
+        self.model, self._plan = model, plan_network(model.network)
         self._tried = np.zeros(4 * MOST_PROPOSALS, TRIED)
         self._tried["time_s"] = -np.inf
         self._turn = 0
 
     def detect(self, picture: Picture, expected: Boxes, hits: Hits) -> Detections:
-        return distinct(self.verify(picture, expected, hits), self._same_person)
+        return distinct(self.verify(picture, expected, hits), self.model.same_person)
 
     def judge(self, picture: Picture, boxes: Boxes) -> Detections:
         """A detection for each box, however unlikely."""
@@ -87,14 +88,14 @@ def _judge(plan: Plan, picture: Picture, x: float, y: float, height: float, foun
     patch = np.empty(PATCH_SHAPE, np.uint8)
     cut_input(picture.luma, picture.octaves, x, y, height, patch)
     outputs = run_network(plan, patch)
-    for i in range(SPREAD + 1):
+    for i in range(MOTOR + 1):
         outputs[i] = min(outputs[i], LARGEST_OUTPUT) if outputs[i] > -LARGEST_OUTPUT else -LARGEST_OUTPUT
     found.height = height * math.exp(OFFSET_UNIT * outputs[GROWTH])
     found.x = x + OFFSET_UNIT * height * outputs[ACROSS]
     found.y = y + OFFSET_UNIT * height * outputs[DOWN] + (found.height - height) / 2
     found.shift_x, found.shift_y = OFFSET_UNIT * outputs[SHIFT_X], OFFSET_UNIT * outputs[SHIFT_Y]
-    found.spread, found.rider = SPREAD_UNIT * math.exp(outputs[SPREAD]), 1 / (1 + math.exp(-outputs[RIDER]))
-    found.confidence = EVEN_CONFIDENCE + outputs[SCORE]
+    found.confidence, found.spread = EVEN_CONFIDENCE + outputs[SCORE], SPREAD_UNIT * math.exp(outputs[SPREAD])
+    found.rider, found.motor = 1 / (1 + math.exp(-outputs[RIDER])), 1 / (1 + math.exp(-MOTOR_PRIOR - outputs[MOTOR]))
     return outputs[SCORE] > LEAST_ODDS and 0 < found.height < 4 * len(picture.luma)
 
 

@@ -10,7 +10,8 @@ from footfall_tools.rendering.parts import Parts
 class Kind(IntEnum):
     THING = 0
     PEDESTRIAN = 1
-    RIDER = 2
+    RIDER = 2  # of a bicycle or a scooter
+    MOTORCYCLIST = 3
 
 
 class Actor(ABC):

@@ -10,7 +10,8 @@ import numpy as np
 from footfall.base.errors import FootfallError
 from footfall.recording.render import open_writer
 from footfall.vision.boxes import rectangles
-from footfall_tools.class_names import DISTRACTOR, PEDESTRIAN, RIDER
+from footfall_tools.class_names import DISTRACTOR, MOTORBIKE, PEDESTRIAN, RIDER
+from footfall_tools.rendering.actors import Kind
 from footfall_tools.rendering.footage import Footage, Wishes, findable, true_crossings
 
 
@@ -29,7 +30,11 @@ def write_clip(folder: Path, seed: int, duration_s: float, wishes: Wishes) -> No
     writer.release()
 
     everyone = np.concatenate(labels)
-    classes = np.where(everyone["rider"], RIDER, np.where(findable(everyone, size), PEDESTRIAN, DISTRACTOR))
+    classes = np.select(
+        [everyone["kind"] == Kind.RIDER, everyone["kind"] == Kind.MOTORCYCLIST, findable(everyone, size)],
+        [RIDER, MOTORBIKE, PEDESTRIAN],
+        DISTRACTOR,
+    )
     frames = np.repeat(np.arange(len(labels)) + 1, [len(each) for each in labels])
     rows = frames, everyone["number"], rectangles(everyone), classes == PEDESTRIAN, classes, everyone["visible"]
     np.savetxt(folder / "gt.txt", np.column_stack(rows), "%d,%d,%.1f,%.1f,%.1f,%.1f,%d,%d,%.2f")

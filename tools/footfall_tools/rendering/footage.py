@@ -14,6 +14,7 @@ from footfall.site.geometry import Line
 from footfall.tracking.paths import POINT, Paths
 from footfall.vision.boxes import Boxes, coordinates
 from footfall.vision.perspective import Perspective
+from footfall_tools.rendering.actors import Kind
 from footfall_tools.rendering.conditions import any_conditions
 from footfall_tools.rendering.crowd import Crowd
 from footfall_tools.rendering.sensor import Sensor
@@ -96,7 +97,7 @@ def true_crossings(labels: list[np.ndarray], fps: float, lines: list[Line], size
     """Where people's feet cross, each as a `pedestrian`, a `cyclist`, or `unsure` if they could not be found there."""
     everyone, found = np.concatenate(labels), []
     frames = np.repeat(np.arange(len(labels)), [len(each) for each in labels])
-    for number in np.unique(everyone["number"]):
+    for number in np.unique(everyone["number"][everyone["kind"] != Kind.MOTORCYCLIST]):
         own = everyone["number"] == number
         path, points = everyone[own], np.zeros(own.sum(), POINT)
         points["track"], points["time_s"] = number, frames[own] / fps
@@ -104,5 +105,6 @@ def true_crossings(labels: list[np.ndarray], fps: float, lines: list[Line], size
         for crossing in LineCounter(lines, size).count(Paths(points, np.array([number]))):
             near = path[np.abs(points["time_s"] - crossing.time_s) < 0.5]
             clear = findable(near, size).all() and near["visible"].max(initial=0) > 0
-            found.append((crossing, ("cyclist" if path["rider"][0] else "pedestrian") if clear else "unsure"))
+            kind = "cyclist" if path["kind"][0] == Kind.RIDER else "pedestrian"
+            found.append((crossing, kind if clear else "unsure"))
     return sorted(found, key=lambda pair: pair[0].time_s)

@@ -1,15 +1,17 @@
-"""Motorcycles and mopeds. They are motor vehicles, so they and the people on them are things, and get no label."""
+"""Motorcycles and mopeds. One that is ridden has one label, on whoever drives it."""
 
+import math
 from random import Random
 
 from footfall_tools.rendering import paints
-from footfall_tools.rendering.actors import Actor
+from footfall_tools.rendering.actors import Actor, Kind
 from footfall_tools.rendering.bodies import Body
 from footfall_tools.rendering.gait import Gait
 from footfall_tools.rendering.paints import RUBBER
 from footfall_tools.rendering.parts import Paint, Parts, Point, between, circle, moved
 
 MOPED_SHARE, PILLION_SHARE, HELMET_SHARE = 0.55, 0.18, 0.8
+SEATED_M = 0.92  # from the seat to the top of an upright helmet
 LAMP, TAIL_LAMP = Paint((255, 255, 255)), Paint((30, 30, 190))
 
 
@@ -52,6 +54,7 @@ class Motorcycle(Actor):
         self._riders = []
         if dark_share is not None:
             self._riders = [Motorcyclist(random, dark_share) for _ in range(1 + (chance() < PILLION_SHARE))]
+            self.kind, self.stature_m = Kind.MOTORCYCLIST, self._seat_m + SEATED_M * math.cos(0.9 * self._stoop)
 
     def draw(self, parts: Parts, walked_m: float, speed_m_s: float, time_s: float) -> None:
         rear, front = (-self._axle_m, 0.0, self._wheel_m), (self._axle_m, 0.0, self._wheel_m)

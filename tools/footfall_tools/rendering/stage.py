@@ -38,7 +38,7 @@ STANDING_THINGS: dict[Callable[[Random], Actor], float] = {
 LABEL = np.dtype(
     [
         ("number", np.int64),
-        ("rider", np.bool_),
+        ("kind", np.int8),
         ("x", np.float64),  # the middle of the box's bottom edge
         ("y", np.float64),
         ("height", np.float64),
@@ -213,7 +213,7 @@ class Stage:
         ].copy()
         labels = np.zeros(len(people), LABEL)
         labels["number"] = [placed.number for placed in people]
-        labels["rider"] = [placed.actor.kind == Kind.RIDER for placed in people]
+        labels["kind"] = [placed.actor.kind for placed in people]
         statures_m = np.array([placed.actor.stature_m for placed in people], float)
         labels["x"], labels["y"], labels["height"] = figures(camera, feet, statures_m).T
         labels["feet_x"], labels["feet_y"], labels["visible"] = *feet.T, visible[chosen]

@@ -39,7 +39,7 @@ def _with_more_wheels(conditions: Conditions, random: Random) -> Conditions:
         rider_share=random.choice((0.05, 0.1, 0.2, 0.45)),
         runner_share=0.07,
         wheeling_share=random.choice((0.05, 0.1, 0.2)),
-        motorcycles=random.choice((0, 0, 1, 2)),
+        motorcycles=random.choice((0, 0, 1, 3)),
     )
 
 

@@ -9,12 +9,24 @@ from torch.nn import functional
 
 from footfall.base.arrays import Bytes, Ints
 from footfall.vision.network import DENSE, PATCH_UNIT, PATCH_ZERO, Network, each_layer
-from footfall.vision.verifier import ACROSS, GROWTH, OFFSET_UNIT, RIDER, SCORE, SHIFT_X, SHIFT_Y, SPREAD, SPREAD_UNIT
+from footfall.vision.verifier import (
+    ACROSS,
+    GROWTH,
+    MOTOR,
+    MOTOR_PRIOR,
+    OFFSET_UNIT,
+    RIDER,
+    SCORE,
+    SHIFT_X,
+    SHIFT_Y,
+    SPREAD,
+    SPREAD_UNIT,
+)
 
 BATCH = 384
 WARM_UP, COOL_DOWN = 0.01, 0.85  # shares of the steps, over which the rate rises from zero and falls to it
 MUON_RATE, ADAM_RATE, WEIGHT_DECAY = 0.005, 0.002, 0.03
-BOX_WORTH, SHIFT_WORTH, RIDER_WORTH = 0.35, 0.8, 0.4  # beside the score's loss
+BOX_WORTH, SHIFT_WORTH, RIDER_WORTH = 0.35, 0.8, 0.7  # beside the score's loss
 AXIS_SPREADS = (0.7, 1.0, 1.3)  # across, down and growth, as multiples of the one spread that the network gives
 EASY_SCORE, EASY_SHARE = -4.5, 0.2  # of the empty patches that last scored under this, only this share is shown again
 MIRRORED_CHANNELS = [1, 0, 3, 2, 4, 5, 6, 7]
@@ -99,8 +111,8 @@ def _half_mirrored(patches: Bytes, targets: np.ndarray) -> tuple[torch.Tensor, n
 
 
 def _loss(outputs: torch.Tensor, targets: np.ndarray, worth: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy for the two scores, and Laplace's likelihood for the box, which teaches the spread as well."""
-    person, box, shift, rider = (torch.from_numpy(targets[name].copy()) for name in ("person", "box", "shift", "rider"))
+    """Cross-entropy for the scores, and Laplace's likelihood for the box, which teaches the spread as well."""
+    person, box, shift, rider, motor = (torch.from_numpy(targets[name].copy()) for name in targets.dtype.names or ())
     loss = worth * functional.binary_cross_entropy_with_logits(outputs[:, SCORE], person, reduction="none")
     spread = outputs[:, SPREAD].clamp(-1.6, 3)
     errors = (outputs[:, ACROSS : GROWTH + 1] - box.nan_to_num()).abs() * (OFFSET_UNIT / SPREAD_UNIT)
@@ -108,5 +120,7 @@ def _loss(outputs: torch.Tensor, targets: np.ndarray, worth: torch.Tensor) -> to
     loss += BOX_WORTH * (0.3 + 0.7 * person) * ~box[:, 0].isnan() * misplaced
     shifted = (outputs[:, SHIFT_X : SHIFT_Y + 1] - shift.nan_to_num()).abs().sum(dim=1)
     loss += SHIFT_WORTH * person * ~shift[:, 0].isnan() * shifted
-    riding = functional.binary_cross_entropy_with_logits(outputs[:, RIDER], rider.nan_to_num(), reduction="none")
-    return (loss + RIDER_WORTH * person * ~rider.isnan() * riding).mean()
+    for odds, wanted in ((outputs[:, RIDER], rider), (outputs[:, MOTOR] + MOTOR_PRIOR, motor)):
+        wrong = functional.binary_cross_entropy_with_logits(odds, wanted.nan_to_num(), reduction="none")
+        loss += RIDER_WORTH * person * ~wanted.isnan() * wrong
+    return loss.mean()

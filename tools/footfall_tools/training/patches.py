@@ -21,12 +21,13 @@ from footfall.vision.boxes import (
 from footfall.vision.network import PATCH_SHAPE
 from footfall.vision.network_input import cut_input
 from footfall.vision.verifier import OFFSET_UNIT, SAME_PROPOSAL, Verifier
+from footfall_tools.rendering.actors import Kind
 from footfall_tools.rendering.footage import findable
 from footfall_tools.training.samples import View
 from footfall_tools.training.scenes import Scene
 
 # What the network should give. NaN is not known, or does not apply.
-TARGET = np.dtype([("person", np.float32), ("box", np.float32, 3), ("shift", np.float32, 2), ("rider", np.float32)])
+TARGET = np.dtype([("person", "f4"), ("box", "f4", 3), ("shift", "f4", 2), ("rider", "f4"), ("motor", "f4")])
 
 # Between these overlaps a box goes from showing nobody to showing a person, and from the first it learns their box.
 NOBODY_OVERLAP, PERSON_OVERLAP = 0.3, 0.5
@@ -62,9 +63,11 @@ def labelled_patches(view: View, hits: Hits, verifier: Verifier | None) -> tuple
         labels = scene.labels[owner[on_person]]
         shifts = np.column_stack([labels["feet_x"] - labels["x"], labels["feet_y"] - labels["y"]])
         targets["shift"][on_person] = shifts / labels["height"][:, None] / OFFSET_UNIT
-        targets["rider"][on_person] = labels["rider"]
+        targets["rider"][on_person] = labels["kind"] != Kind.PEDESTRIAN
+        targets["motor"][on_person] = labels["kind"] == Kind.MOTORCYCLIST
     else:
-        targets["rider"][on_person] = 0
+        targets["rider"][on_person], targets["motor"][on_person] = scene.riding, 0
+    targets["motor"][targets["rider"] == 0] = np.nan
     patches = np.empty((len(boxes), *PATCH_SHAPE), np.uint8)
     for patch, (x, y, height) in zip(patches, boxes.tolist(), strict=True):
         cut_input(view.picture.luma, view.picture.octaves, x, y, height, patch)

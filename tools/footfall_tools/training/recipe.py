@@ -34,6 +34,8 @@ class Data(Section, frozen=True):
     clips: list[str] = []  # a clip's folder, or a folder of such
     stills: list[str] = []  # COCO folders in which only the labelled people are used
     backdrops: list[str] = []  # COCO folders whose images without annotations have no people
+    # For a clip's folder, the frames whose rows of class 2 are true riders. For stills, the ids of riders' annotations.
+    riders: dict[str, list[int]] = {}
     frames_per_clip: Annotated[int, Meta(ge=2)] = 100  # at most, evenly spread; each is held in memory
     paste: bool = True  # cut people out, and paste them into other pictures as crowds
     hold_out: list[str] = []  # places to leave out, for validation

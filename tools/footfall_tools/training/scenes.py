@@ -14,6 +14,7 @@ from footfall_tools.training.pasting import add_traffic, crowd, pick
 
 LARGEST_SCENE = np.array([512, 384])  # a crop, since more scenes teach more than larger ones
 CLIP_SHARE, STILL_SHARE, BACKDROP_SHARE = 0.42, 0.38, 0.2
+RIDER_SHARE = 0.1  # beside those; higher learns the few real riders by heart
 EMPTY_CLIP_WORTH = 60  # in labelled people; clips of traffic have none, and have the hardest negatives
 
 
@@ -24,6 +25,8 @@ class Scene(NamedTuple):
     ignored: Doubles
     exhaustive: bool  # whether everyone in it is labelled, so that the rest are negatives
     labels: np.ndarray | None = None  # for each of the people, if they were rendered
+    riding: bool = False  # whether the people all ride, if they were not rendered
+    blurred: bool = False  # whether the empty street is only a blurred copy of the frame
 
 
 def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:
@@ -33,12 +36,15 @@ def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:
             CLIP_SHARE * bool(library.clips),
             BACKDROP_SHARE * bool(library.backdrops),
             STILL_SHARE * bool(library.stills and not exhaustive),
+            RIDER_SHARE * bool(library.riders and not exhaustive),
         ]
     )
-    make = (_from_clip, _from_backdrop, _from_still)[random.choice(3, p=shares / shares.sum())]
+    make = (_from_clip, _from_backdrop, _from_still, _from_riders)[random.choice(4, p=shares / shares.sum())]
     picture = make(library, random)
     frame, empty = filmed(picture, random)
-    return Scene(frame, empty, picture.people, picture.ignored, make is not _from_still)
+    return Scene(
+        frame, empty, picture.people, picture.ignored, make in (_from_clip, _from_backdrop), riding=make is _from_riders
+    )
 
 
 def _from_clip(library: Library, random: Generator) -> Picture:
@@ -72,17 +78,29 @@ def _from_backdrop(library: Library, random: Generator) -> Picture:
 
 
 def _from_still(library: Library, random: Generator) -> Picture:
+    return _around_people(pick(library.stills, random), library, random)
+
+
+def _from_riders(library: Library, random: Generator) -> Picture:
+    return _around_people(pick(library.riders, random), library, random)
+
+
+def _around_people(picture: Picture, library: Library, random: Generator) -> Picture:
     """A still has no empty street, so it is given one of three kinds.
 
     They are the still with its people painted over; an unrelated picture, which imitates a crowd; and the still itself,
     which imitates people who have never moved.
     """
-    picture = pick(library.stills, random)
     height_px = np.exp(random.uniform(np.log(42), np.log(170)))
     picture = reframed(picture, min(height_px / np.median(picture.people[:, 3]), 2.0), random)
+    if picture.street is not None:
+        return picture
     chance = random.random()
     if chance < 0.6:
-        return picture._replace(street=_erased(picture.image, np.vstack([picture.people, picture.ignored])))
+        # Some are painted over widely enough to hide a bicycle. Walkers are too, or the width would mean a rider.
+        everyone, extra = np.vstack([picture.people, picture.ignored]), max(random.uniform(-1, 1.5), 0)
+        widened = everyone + extra * everyone[:, 2:3] * (-0.5, 0, 1, 0)
+        return picture._replace(street=_erased(picture.image, widened))
     return picture._replace(street=_unrelated(picture.image, library, random) if chance < 0.9 else picture.image)
 
 

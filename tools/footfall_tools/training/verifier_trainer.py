@@ -20,6 +20,7 @@ from footfall_tools.training.patches import PERSON_OVERLAP, TARGET, closeness, e
 from footfall_tools.training.recipe import VerifierSettings
 from footfall_tools.training.samples import Sampler, View
 from footfall_tools.training.score_calibration import judged_detections, rescaled
+from footfall_tools.training.standing import UNCHANGED_SHARE, unchanged
 
 ROUNDS = ((0.25, 0.12), (0.6, 0.33), (1.0, 0.55))  # the share of the patches by each one's end, and its share of steps
 SCENES_FOR_PAIRS = 600
@@ -71,7 +72,10 @@ class VerifierTrainer:
         task, count = self._progress.add_task("Verifier: patches", total=len(patches)), 0
 
         def take(view: View) -> tuple[Bytes, np.ndarray]:
-            return labelled_patches(view, view.hits(cascade), _verifier_of(network) if network else None)
+            hits = view.hits(cascade)
+            if view.scene.blurred and view.random.random() < UNCHANGED_SHARE:
+                view = View(unchanged(view.scene, view.random), view.random)
+            return labelled_patches(view, hits, _verifier_of(network) if network else None)
 
         for more, labels in self._sampler.each(take, len(patches) // FEWEST_PATCHES_PER_SCENE + 1):
             room = min(len(more), len(patches) - count)
