@@ -73,14 +73,16 @@ def render(
     cover: Annotated[float | None, typer.Option(min=0.01, max=1, help="The share of the picture for people.")] = None,
     fps: Annotated[float | None, typer.Option(min=1, max=60, help="Frames a second.")] = None,
     riders: Annotated[float | None, typer.Option(min=0, max=1, help="The share of groups that are riders.")] = None,
+    motorcycles: Annotated[float, typer.Option(min=0, max=10, help="How many are in view, beside any traffic.")] = 0,
 ) -> None:
     """Draw clips of streets, with exact tracks and crossings. What is not given is random."""
     from footfall_tools.rendering.command import write_clip
     from footfall_tools.rendering.footage import Wishes
 
+    wishes = Wishes(tilt, person_px, cover, fps, riders, motorcycles)
     with progress_bars() as progress:
         for number in progress.track(range(seed, seed + clips), description="Rendering"):
-            write_clip(folder / f"seed-{number}", number, seconds, Wishes(tilt, person_px, cover, fps, riders))
+            write_clip(folder / f"seed-{number}", number, seconds, wishes)
     print(f"Wrote {clips} {'clip' if clips == 1 else 'clips'} to {folder}.")
 
 

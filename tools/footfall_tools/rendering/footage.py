@@ -35,6 +35,7 @@ class Wishes(NamedTuple):
     cover: float | None = None
     fps: float | None = None
     riders: float | None = None
+    motorcycles: float = 0.0
 
 
 class Footage:
@@ -42,7 +43,9 @@ class Footage:
         random = Random(f"footage {seed}")
         conditions = any_conditions(random.choice(SIZES), random, wishes.tilt_deg, wishes.person_px)
         riders = conditions.rider_share if wishes.riders is None else wishes.riders
-        self.conditions = conditions._replace(cover=wishes.cover or conditions.cover / 2, rider_share=riders)
+        self.conditions = conditions._replace(
+            cover=wishes.cover or conditions.cover / 2, rider_share=riders, motorcycles=wishes.motorcycles
+        )
         self.fps = wishes.fps or random.choice(RATES)
         self.frame_count = max(round(duration_s * self.fps), 1)
         self._stage = Stage(self.conditions, random)
