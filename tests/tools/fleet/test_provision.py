@@ -119,7 +119,7 @@ def test_home_assistant_reads_only_what_it_shows(provision, tmp_path, monkeypatc
     provision()
     settings = load_site(Path("fleet/homeassistant/broker.toml")).mqtt
     with provisioned_broker(tmp_path, provision.port):
-        for name in (*access.PUBLISHED, "totals"):
+        for name in access.PUBLISHED:
             publish_as("pole-1", f"footfall/pole-1/{name}", b"{}", monkeypatch)
         with Connection(settings, "", Session("homeassistant")) as connection:
             connection.subscribe("#")

@@ -14,6 +14,7 @@ PUBLISHED = (
     "counts",
     "crossings",
     "tracks",
+    "totals",
     "check",
     "geometry",
     "occupancy",
@@ -23,7 +24,7 @@ PUBLISHED = (
 DEVICE_RULES = (
     *(f"write footfall/%u/{name}" for name in PUBLISHED),
     "read footfall/%u/counts/resend",
-    "readwrite footfall/%u/totals",
+    "read footfall/%u/totals",
     "readwrite footfall/%u/update/+/set",
     "write homeassistant/device/%u/config",
 )
