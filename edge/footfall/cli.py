@@ -25,11 +25,17 @@ def file_option(meaning: str) -> Any:
 
 INSTALLED_SITE = Path("/etc/footfall/site.toml")
 InstalledSite = Annotated[Path, file_option(f"The site file, if not {INSTALLED_SITE}.")]
+Fps = Annotated[float | None, typer.Option(help="The rate at which the frames were taken.", metavar="N")]
+Rotate = Annotated[int | None, typer.Option(help="Turn the picture clockwise: 90, 180 or 270.", metavar="DEGREES")]
+Aspect = Annotated[str | None, typer.Option(help="The true shape of the upright picture, such as 4:3.", metavar="W:H")]
 
 
 @app.command()
 def count(
-    video: Annotated[Path, typer.Argument(help="A recording from a fixed camera.", readable=False)],
+    videos: Annotated[
+        list[Path],
+        typer.Argument(help="A fixed camera's recording: files, or a folder.", metavar="VIDEO...", readable=False),
+    ],
     config: Annotated[Path | None, file_option("The site file. Without one, a line runs down the middle.")] = None,
     model: Annotated[Path | None, file_option("A model to use in place of the site's or the bundled one.")] = None,
     survey: Annotated[bool, typer.Option(help="First learn the empty street and the perspective.")] = True,
@@ -39,18 +45,36 @@ def count(
     stats: Annotated[Path | None, file_option("Write CPU time and memory, as JSON.")] = None,
     render: Annotated[Path | None, file_option("Write the video with boxes and counts: .webm, .mp4 or .avi.")] = None,
     report: Annotated[Path | None, file_option("Write a page with flows, zones and heat maps: .html.")] = None,
+    totals: Annotated[Path | None, file_option("Write each line's totals by clock time, as CSV.")] = None,
+    every: Annotated[str, typer.Option(help="The totals' period: 5min, hour, day...", metavar="PERIOD")] = "15min",
+    start: Annotated[
+        str | None, typer.Option(help='The first frame\'s clock time, such as "2027-03-02 08:14".', metavar="TIME")
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(help="Such as Europe/London or +01:00, if not this computer's.", metavar="ZONE")
+    ] = None,
+    fps: Fps = None,
+    rotate: Rotate = None,
+    aspect: Aspect = None,
 ) -> None:
     """Count a recording as fast as possible and print the totals."""
+    from footfall.camera.correction import correction_for
+    from footfall.recording.card import open_recording
+    from footfall.recording.clock import read_clock_options
     from footfall.recording.command import count_and_report
     from footfall.recording.outputs import Outputs
+    from footfall.recording.periods import read_every
 
     site = footfall.load_site(config)
     for notice in site.notices():
         print(notice, file=sys.stderr)
-    model = model or site.model.path
-    outputs = Outputs(tracks, crossings, cyclists, stats, render, report)
-    outputs.check(inputs=[video, config, model])
-    count_and_report(video, site, config, model, outputs, survey=survey)
+    model, every_s = model or site.model.path, read_every(every)
+    outputs = Outputs(tracks, crossings, cyclists, stats, render, report, totals)
+    outputs.check(inputs=[*videos, config, model])
+    correction, clock = correction_for(site.camera, rotate, aspect, fps), read_clock_options(start, timezone)
+    recording = open_recording(videos, correction, clock)
+    outputs.check(inputs=recording.paths)
+    count_and_report(recording, site, config, model, outputs, every_s, survey=survey)
 
 
 @app.command()
@@ -68,12 +92,15 @@ def setup(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 for any that is free.")] = 8360,
     idle_minutes: Annotated[float, typer.Option(min=0.01, max=1440, help="Stop after this long unused.")] = 15,
+    fps: Fps = None,
+    rotate: Rotate = None,
+    aspect: Aspect = None,
 ) -> None:
     """Open a page on which to draw lines and zones, and to check the count."""
-    from footfall.setup.command import set_up
+    from footfall.setup.command import VideoOptions, set_up
 
     site_file = config or (video.parent / f"{video.stem}.toml" if video else INSTALLED_SITE)
-    set_up(video, site_file, host, port, 60 * idle_minutes)
+    set_up(video, site_file, host, port, 60 * idle_minutes, VideoOptions(rotate, aspect, fps))
 
 
 @app.command()

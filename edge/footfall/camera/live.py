@@ -9,7 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from footfall.base.errors import FootfallError
-from footfall.base.frame import Frame, Size
+from footfall.base.frame import Frame, Size, working_size
+from footfall.camera.correction import NO_CORRECTION, Correction
 from footfall.camera.scaling import Scaler, blank_frame
 from footfall.camera.source import READ_TIMEOUT_S, Source
 
@@ -42,8 +43,8 @@ class LiveSource(Source):
 
     live = True
 
-    def __init__(self, connect: Callable[[], Camera], fps: float) -> None:
-        self._connect = connect
+    def __init__(self, connect: Callable[[], Camera], fps: float, correction: Correction = NO_CORRECTION) -> None:
+        self._connect, self._correction = connect, correction
         self._period_s = 1 / fps
         self._scaler: Scaler | None = None  # outlives a connection, so that frames keep one size
         self._changed = threading.Condition()  # guards the three below
@@ -87,7 +88,8 @@ class LiveSource(Source):
             self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
 
     def _capture(self, camera: Camera) -> None:
-        self._scaler = self._scaler or Scaler(camera.working_size)
+        size = working_size(self._correction.shown_size(camera.working_size))
+        self._scaler = self._scaler or Scaler(size, self._correction.rotate)
         due_s = 0.0
         while not self._closing.is_set():
             time_s = camera.grab()

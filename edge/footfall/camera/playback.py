@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from footfall.base.frame import Frame
+from footfall.camera.correction import Correction
 from footfall.camera.source import READ_TIMEOUT_S, EndOfVideo, Source
 from footfall.camera.video import Video
 
@@ -13,8 +14,8 @@ class Playback(Source):
 
     live = False
 
-    def __init__(self, path: Path, speed: float) -> None:
-        self._video = Video(path)
+    def __init__(self, path: Path, speed: float, correction: Correction) -> None:
+        self._video = Video(path, correction)
         self._frames = self._video.frames()
         self._speed = speed
         self._waiting: Frame | None = None

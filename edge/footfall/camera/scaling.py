@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from footfall.base.arrays import Bytes
 from footfall.base.frame import Frame, Size
+from footfall.camera.correction import turned, turned_size
 from footfall.kernels.jit import inlined, kernel
 
 WHOLE_WEIGHT = 256
@@ -34,9 +35,12 @@ def yuv420_planes(picture: Bytes, size: Size) -> tuple[Bytes, Bytes, Bytes]:
 class Scaler:
     """Owns the frame that it returns. The pictures that it is given may change size."""
 
-    def __init__(self, size: Size) -> None:
-        self._frame = blank_frame(size)
-        self._planes = [_PlaneScaler(plane) for plane in (self._frame.luma, *self._frame.chroma)]
+    def __init__(self, size: Size, rotate: int = 0) -> None:
+        """Each picture is scaled, and then turned clockwise by `rotate` degrees to be of this size."""
+        self._frame, self._rotate = blank_frame(size), rotate
+        scaled = blank_frame(turned_size(size, rotate)) if rotate else self._frame
+        self._planes = [_PlaneScaler(plane) for plane in (scaled.luma, *scaled.chroma)]
+        self._results = (self._frame.luma, *self._frame.chroma)
         self._yuv: Bytes | None = None
 
     def from_bgr(self, picture: Bytes, time_s: float) -> Frame:
@@ -47,8 +51,8 @@ class Scaler:
         return self.from_planes(yuv420_planes(self._yuv, size), time_s)
 
     def from_planes(self, planes: tuple[Bytes, Bytes, Bytes], time_s: float) -> Frame:
-        for scaler, plane in zip(self._planes, planes, strict=True):
-            scaler.fill_from(plane)
+        for scaler, plane, result in zip(self._planes, planes, self._results, strict=True):
+            turned(scaler.scaled(plane), self._rotate, result)
         return Frame(self._frame.luma, self._frame.chroma, time_s)
 
 
@@ -59,7 +63,7 @@ class _PlaneScaler:
         self._result = result
         self._source_shape: tuple[int, ...] = ()
 
-    def fill_from(self, plane: Bytes) -> None:
+    def scaled(self, plane: Bytes) -> Bytes:
         if plane.shape != self._source_shape:
             self._plan(*plane.shape)
         for half, (down, across) in self._halves:
@@ -70,6 +74,7 @@ class _PlaneScaler:
             np.copyto(self._result, plane)
         else:
             _interpolate(np.ascontiguousarray(plane), self._result, self._rows, self._columns)
+        return self._result
 
     def _plan(self, height: int, width: int) -> None:
         self._source_shape = (height, width)

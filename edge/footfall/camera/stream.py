@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import cv2
 
 from footfall.base.frame import Frame, working_size
-from footfall.camera.decoder import SIDE_LIMITS, Decoder
+from footfall.camera.decoder import SIDE_LIMITS, Decoder, is_usable
 from footfall.camera.live import CameraFault
 from footfall.camera.scaling import Scaler
 from footfall.camera.tunnel import Tunnel
@@ -24,7 +24,7 @@ class Stream:
         self._name = name
         if not decoder.capture.isOpened():
             raise CameraFault(f"cannot open {name}: {advice}")
-        if not decoder.size_is_usable:
+        if not is_usable(decoder.size):
             raise CameraFault(f"{name} is {decoder.size.width}x{decoder.size.height}: {SIDE_LIMITS}")
         self.working_size = working_size(decoder.shown_size)
 

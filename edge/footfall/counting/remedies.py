@@ -3,9 +3,9 @@
 from footfall.counting.doubt import EXPLANATIONS, Cause
 
 REMEDIES: dict[Cause, str] = {
-    "rotation": "turn the camera or the video so that people stand upright",
-    "shape": "give the camera or the video the picture's true shape",
-    "frame_rate": "use at least 5 frames a second, at the speed at which they were taken",
+    "rotation": "stand people upright with --rotate, or with rotate under [camera]",
+    "shape": "give the picture's true shape with --aspect, or with aspect under [camera]",
+    "frame_rate": "use at least 5 frames a second, and for a recording give the rate at which they were taken with --fps",
     "small": "move the camera or the lines nearer to people, or use a narrower lens",
     "dark": "light the street, or use an infrared camera",
     "dense": "look down more steeply, or count where the crowd is thinner",

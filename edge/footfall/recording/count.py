@@ -1,15 +1,15 @@
-"""Runs the pipeline over a video file, and times it."""
+"""Runs the pipeline over a recording, and times it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from footfall.base.frame import Frame, Size
-from footfall.camera import scaling
-from footfall.camera.video import Video, read_video
+from footfall.camera.correction import correction_for
 from footfall.counting.activity import Activity
 from footfall.counting.crossings import Crossing
 from footfall.device.board import peak_memory_mb
@@ -17,11 +17,14 @@ from footfall.frame_loop import FrameLoop, build_pipeline, load_kernels
 from footfall.model.structure import Model
 from footfall.pipeline import Outcome, Pipeline
 from footfall.recording import survey as surveying
+from footfall.recording.card import Recording, open_recording
+from footfall.recording.player import Player, Span
 from footfall.recording.progress import waiting, with_progress
 from footfall.recording.results import Box, ResultStore, open_results
 from footfall.site import Site
 
 ACTIVITY_PERIOD_S = 5.0  # of video, between two collections of the zones, flows and speed
+MOST_DAMAGE_NAMED = 5  # files
 
 FrameCallback = Callable[[Frame, Pipeline], None]  # called after each frame's step
 
@@ -36,11 +39,17 @@ class Stats(msgspec.Struct, frozen=True):
 
 class Summary(NamedTuple):
     size: Size  # the video's own
-    duration_s: float
+    duration_s: float  # with the gaps
     stats: Stats
     damage: str | None  # why part of the video was not counted
     activity: Activity
     cyclists: list[Crossing]  # in order of time
+    gaps: Sequence[Span] = ()  # the times of which there is no picture
+    start: datetime | None = None  # the first frame's clock time
+
+    @property
+    def observed_s(self) -> float:
+        return self.duration_s - sum(end_s - start_s for start_s, end_s in self.gaps)
 
 
 class Counted(NamedTuple):
@@ -52,9 +61,9 @@ class Counted(NamedTuple):
 
 
 def count_video(
-    path: Path, site: Site, model: Model, *, survey: bool = True, watch: FrameCallback | None = None
+    path: Path | Recording, site: Site, model: Model, *, survey: bool = True, watch: FrameCallback | None = None
 ) -> Counted:
-    """Count a video that is short enough for its boxes to fit in memory."""
+    """Count a video, or a folder of them, that is short enough for its boxes to fit in memory."""
     with open_results() as results:
         summary = count_into(results, path, site, model, survey=survey, keep_points=True, watch=watch)
         return Counted(list(results.boxes(summary.size)), list(results.crossings()), summary)
@@ -62,7 +71,7 @@ def count_video(
 
 def count_into(
     results: ResultStore,
-    path: Path,
+    source: Path | Recording,
     site: Site,
     model: Model,
     *,
@@ -70,15 +79,18 @@ def count_into(
     keep_points: bool,
     watch: FrameCallback | None = None,
 ) -> Summary:
-    with Video(path) as video:
-        with waiting("Loading the detector. The first run on a machine compiles it, which takes longer."):
-            load_kernels(model)
-        pipeline = build_pipeline(model, site.geometry, site.detector, video.working_size)
-        survey_s = _survey(pipeline, path, site, model) if survey else 0.0
-        sink = _TimedSink(results, keep_points, watch)
-        FrameLoop(lambda _size: pipeline, model, site.geometry, sink).run(sink.timed_frames(video))
+    recording = source if isinstance(source, Recording) else open_recording([source], correction_for(site.camera))
+    with waiting("Loading the detector. The first run on a machine compiles it, which takes longer."):
+        load_kernels(model)
+    player = Player(recording)
+    pipeline = build_pipeline(model, site.geometry, site.detector, player.size)
+    survey_s = _survey(pipeline, recording, site, model) if survey else 0.0
+    sink = _TimedSink(results, keep_points, watch)
+    FrameLoop(lambda _size: pipeline, model, site.geometry, sink).run(
+        sink.timed_frames(player, recording.stated_frames)
+    )
 
-    frames, last_s, stages_s = sink.frames, sink.last_frame_s, {"scaling": sink.scaling_s, **pipeline.stage_s}
+    frames, stages_s = sink.frames, {"scaling": sink.scaling_s, **pipeline.stage_s}
     stats = Stats(
         frames=frames,
         cpu_ms_per_frame=round(1000 * sink.total_s / frames, 4),
@@ -86,8 +98,15 @@ def count_into(
         survey_s=round(survey_s, 3),
         peak_rss_mb=peak_memory_mb(),
     )
-    duration_s = last_s + (last_s / (frames - 1) if frames > 1 else 1 / video.fps)
-    return Summary(video.size, duration_s, stats, video.damage, sink.activity, list(results.crossings(cyclists=True)))
+    cyclists, damage = list(results.crossings(cyclists=True)), _in_one_message(player.damage)
+    return Summary(
+        recording.first.size, player.end_s, stats, damage, sink.activity, cyclists, player.gaps, recording.start
+    )
+
+
+def _in_one_message(damage: Sequence[str]) -> str | None:
+    more = len(damage) - MOST_DAMAGE_NAMED
+    return "; ".join(damage[:MOST_DAMAGE_NAMED]) + f"; and so on, for {more} more" * (more > 0) or None
 
 
 class _TimedSink:
@@ -99,11 +118,10 @@ class _TimedSink:
         self._results, self._keep_points, self._callback = results, keep_points, callback
         self._activity_due_s = ACTIVITY_PERIOD_S
 
-    def timed_frames(self, video: Video) -> Iterator[Frame]:
-        scaler = scaling.Scaler(video.working_size)
-        for picture in with_progress(video.pictures(), "Counting", video.stated_frames):
+    def timed_frames(self, player: Player, expected: int) -> Iterator[Frame]:
+        for picture in with_progress(player.stored_pictures(), "Counting", expected):
             self._started_s = time.process_time()
-            frame = scaler.from_bgr(*picture)
+            frame = player.scaler.from_bgr(*picture)
             self.scaling_s += time.process_time() - self._started_s
             self.frames, self.last_frame_s = self.frames + 1, frame.time_s
             yield frame
@@ -113,6 +131,7 @@ class _TimedSink:
         return time_s >= self._activity_due_s
 
     def add_activity(self, activity: Activity) -> None:
+        self._results.add_doubts(self._activity_due_s - ACTIVITY_PERIOD_S, activity.doubted_ms)
         self.activity, self._activity_due_s = self.activity.plus(activity), self.last_frame_s + ACTIVITY_PERIOD_S
 
     def add_outcome(self, pipeline: Pipeline, outcome: Outcome, frame: Frame | None) -> None:
@@ -125,8 +144,12 @@ class _TimedSink:
         pass
 
 
-def _survey(pipeline: Pipeline, path: Path, site: Site, model: Model) -> float:
+def _survey(pipeline: Pipeline, recording: Recording, site: Site, model: Model) -> float:
     """Returns the seconds that it took."""
     started_s = time.perf_counter()
-    pipeline.adopt(surveying.survey(model, lambda: with_progress(read_video(path), "Surveying", 0), site.scene.people))
+
+    def frames() -> Iterator[Frame]:
+        return with_progress(Player(recording).frames_without_gaps(), "Surveying", 0)
+
+    pipeline.adopt(surveying.survey(model, frames, site.scene.people))
     return time.perf_counter() - started_s

@@ -1,10 +1,10 @@
 """What the terminal and the report say when a recording's counts are in doubt."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 
 from footfall.counting.doubt import Cause, main_cause
 from footfall.counting.remedies import doubt_warning, explain
+from footfall.recording.gaps import length
 
 LONG_S = 300.0  # a doubt takes time to rise, so its share of a shorter recording would understate it
 
@@ -19,10 +19,6 @@ def doubt_warnings(doubted_ms: Mapping[Cause, int], duration_s: float) -> list[s
     share = f"{doubted_s / duration_s:.0%}" if doubted_s >= duration_s / 100 else "under 1%"
     by_length = sorted(doubted_ms.items(), key=lambda doubt: -doubt[1])
     return [
-        f"The counts are in doubt for {share} of the recording: {_clock(doubted_s)} of {_clock(duration_s)}.",
-        *(f"For {_clock(ms / 1000)}, {explain(cause)}" for cause, ms in by_length),
+        f"The counts are in doubt for {share} of the recording: {length(doubted_s)} of {length(duration_s)}.",
+        *(f"For {length(ms / 1000)}, {explain(cause)}" for cause, ms in by_length),
     ]
-
-
-def _clock(seconds: float) -> timedelta:
-    return timedelta(seconds=round(seconds))

@@ -3,14 +3,15 @@
 import shutil
 import signal
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from footfall.base.durable import replacing
 from footfall.base.errors import FootfallError
 from footfall.camera import EndOfVideo, Source, open_source
 from footfall.camera.scaling import to_bgr
-from footfall.recording.render import CODECS, open_writer
+from footfall.camera.video import TURNED_COMMENT
+from footfall.camera.writer import CODECS, VideoWriter
 from footfall.site import Site
 from footfall.storage.folder_lock import service_is_running
 
@@ -27,34 +28,36 @@ def record_site(site: Site, target: Path, length_s: float) -> str:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     with open_source(site.camera) as source:
-        recorded_s, cause = record(source, target, length_s, site.camera.fps, stop)
+        recorded_s, cause = record(source, target, length_s, site.camera.fps, stop, site.camera.rotate)
     return f"Recorded {recorded_s:.0f} s in {target}" + (f", and no more, since {cause}." if cause else ".")
 
 
-def record(source: Source, target: Path, length_s: float, fps: float, stop: threading.Event) -> tuple[float, str]:
+def record(
+    source: Source, target: Path, length_s: float, fps: float, stop: threading.Event, rotate: int = 0
+) -> tuple[float, str]:
     """Returns the seconds recorded, and why they are fewer than was asked, if they are.
 
-    Frames are dropped or repeated to keep `fps`, so that time in the file is time in the street.
+    Frames are dropped or repeated to keep `fps`, so that time in the file is time in the street. The file says that
+    the source has turned them by `rotate` degrees, so that counting it with the same site file does not turn them again.
     """
     if target.suffix.lower() not in CODECS:
         raise FootfallError(f"{target} must end in {' or '.join(CODECS)}")
     if target.exists():
         raise FootfallError(f"{target} already exists")
     writer, written, missed, start_s, cause = None, 0, 0, None, ""
+    comment = TURNED_COMMENT.format(rotate) if rotate else ""
     with replacing(target, 0o600) as draft:
-        with suppress(EndOfVideo):
+        with ExitStack() as closing, suppress(EndOfVideo):
             while written < length_s * fps and not (cause := _reason_to_stop(source, missed, draft, stop)):
                 frame = source.read()
                 missed = 0 if frame else missed + 1
                 if frame is None:
                     continue
                 start_s = frame.time_s + SETTLING_S * source.live if start_s is None else start_s
-                writer = writer or open_writer(draft, fps, frame.size)
+                writer = writer or closing.enter_context(VideoWriter(draft, fps, frame.size, comment))
                 while written < min(round((frame.time_s - start_s) * fps) + 1, length_s * fps):
                     writer.write(to_bgr(frame))
                     written += 1
-        if writer:
-            writer.release()
         if not written:
             raise FootfallError(f"nothing was recorded: {cause}")
     return written / fps, cause or ("the video ended" if written < length_s * fps else "")

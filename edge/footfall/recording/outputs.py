@@ -1,17 +1,21 @@
 """The files that `footfall count` writes."""
 
 import csv
-import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from footfall.base.errors import FootfallError
+from footfall.camera.writer import CODECS
 from footfall.counting.crossings import Crossing
-from footfall.recording.render import CODECS
+from footfall.recording.clock import clock_at
+from footfall.recording.periods import Periods
 from footfall.recording.results import Box
 from footfall.report.spreadsheet import as_text
+from footfall.report.totals_csv import write_totals
 
 
 class Outputs(NamedTuple):
@@ -21,6 +25,7 @@ class Outputs(NamedTuple):
     stats: Path | None = None
     render: Path | None = None
     report: Path | None = None
+    totals: Path | None = None
 
     def check(self, inputs: Iterable[Path | None]) -> None:
         """Refuse bad paths now, because counting may take hours. No file is touched."""
@@ -43,18 +48,31 @@ def write_tracks(path: Path, boxes: Iterable[Box]) -> None:
     write_text(path, ("{},{},{:.2f},{:.2f},{:.2f},{:.2f},1,-1,-1,-1\n".format(*box) for box in boxes))
 
 
-def write_crossings(path: Path, crossings: Iterable[Crossing]) -> None:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(("time_s", "line", "direction", "track"))
-    table.writerows((f"{one.time_s:.3f}", as_text(one.line), one.direction, one.track) for one in crossings)
-    write_text(path, [text.getvalue()])
+def write_crossings(path: Path, crossings: Iterable[Crossing], start: datetime | None = None) -> None:
+    """`start` is the first frame's clock time. With it, there is a column of clock times."""
+    with _writing(path) as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(("time_s", "line", "direction", "track", *(["time"] if start else [])))
+        for line, direction, time_s, track in crossings:
+            clock = [clock_at(start, round(time_s, 3)).isoformat(timespec="milliseconds")] if start else []
+            table.writerow((f"{time_s:.3f}", as_text(line), direction, track, *clock))
+
+
+def write_periods(path: Path, site: str, periods: Periods) -> None:
+    with _writing(path) as file:
+        write_totals(file, (row for line in periods.lines for row in periods.rows(site, line)))
 
 
 def write_text(path: Path, parts: Iterable[str]) -> None:
+    with _writing(path) as file:
+        file.writelines(parts)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[TextIO]:
     try:
         with path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(parts)
+            yield file
     except OSError as error:
         raise FootfallError(f"cannot write {path}: {error.strerror}") from None
 

@@ -18,13 +18,13 @@ def waiting(task: str) -> Status:
     return Console(stderr=True).status(task)
 
 
-def with_progress(items: Iterable[Item], task: str, expected: int) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], task: str, expected: int, unit: str = "frames") -> Iterator[Item]:
     """`expected` is 0 if unknown. The bar is drawn between items, as a thread's work would be timed with theirs."""
     console = Console(stderr=True)
     if not console.is_terminal:
         yield from items
         return
-    columns = (task, BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn())
+    columns = (task, BarColumn(), MofNCompleteColumn(), unit, TimeRemainingColumn())
     with Progress(*columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False) as progress:
         bar, due_s = progress.add_task(task, total=expected or None), 0.0
         for done, item in enumerate(items):

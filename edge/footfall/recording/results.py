@@ -1,7 +1,7 @@
 """Everything that the pipeline reported about one video."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from footfall.base.arrays import Doubles
 from footfall.base.errors import FootfallError
 from footfall.base.frame import Size
 from footfall.counting.crossings import Crossing, LineTotals
+from footfall.counting.doubt import Cause
 from footfall.pipeline import Outcome
 
 
@@ -50,6 +51,7 @@ class ResultStore:
                 PRIMARY KEY (frame, track, cyclist)
             ) WITHOUT ROWID;
             CREATE TABLE crossings (line, direction, time_s, track, cyclist);
+            CREATE TABLE doubts (time_s, cause, doubted_ms);
             """
         )
 
@@ -63,6 +65,15 @@ class ResultStore:
             insert(f"INSERT INTO crossings VALUES (?, ?, ?, ?, {cyclist:d})", crossings)
             if keep_points:
                 insert(f"INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, {cyclist:d})", points.tolist())
+
+    def add_doubts(self, time_s: float, doubted_ms: Mapping[Cause, int]) -> None:
+        self._database.executemany(
+            "INSERT INTO doubts VALUES (?, ?, ?)", [(time_s, *one) for one in doubted_ms.items()]
+        )
+
+    def doubts(self) -> Iterator[tuple[float, Cause, int]]:
+        """Return rows of a time, a cause, and the milliseconds for which it stood at about that time."""
+        return self._database.execute("SELECT * FROM doubts")
 
     def boxes(self, size: Size) -> Iterator[Box]:
         """Return the pedestrians' boxes in order of frame, scaled to a picture of this size."""

@@ -9,6 +9,7 @@ from rich.text import Text
 from footfall.counting.exactness import EXACTNESS
 from footfall.recording.count import Summary
 from footfall.recording.doubts import doubt_warnings
+from footfall.recording.gaps import gap_notes
 from footfall.recording.results import ResultStore
 from footfall.site.geometry import Geometry, Line
 
@@ -34,9 +35,11 @@ def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> 
         speed = f"Walking speed {activity.speed_m_s:.2f} m/s, {EXACTNESS[geometry.scene.basis]}"
         console.print(speed, soft_wrap=True)
     console.print(
-        f"{stats.frames} frames, {summary.duration_s:.1f} s of video, {stats.cpu_ms_per_frame:.2f} ms a frame"
+        f"{stats.frames} frames, {summary.observed_s:.1f} s of video, {stats.cpu_ms_per_frame:.2f} ms a frame"
     )
-    for warning in doubt_warnings(activity.doubted_ms, summary.duration_s):
+    for note in gap_notes(summary):
+        console.print(note, soft_wrap=True)
+    for warning in doubt_warnings(activity.doubted_ms, summary.observed_s):
         console.print(warning, style="bold yellow", soft_wrap=True)
 
 

@@ -9,12 +9,14 @@ import time
 from contextlib import closing, suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
+from typing import NamedTuple
 
 import segno
 from msgspec.structs import replace
 from waitress.server import create_server
 
 from footfall.base.errors import FootfallError
+from footfall.camera.correction import correction_for
 from footfall.camera.video import Video
 from footfall.frame_loop import load_kernels
 from footfall.model.bundle import load_model
@@ -33,14 +35,24 @@ MOST_CONNECTIONS = 40
 Address = IPv4Address | IPv6Address
 
 
-def set_up(video: Path | None, site_file: Path, host: str, port: int, idle_s: float) -> None:
+class VideoOptions(NamedTuple):
+    rotate: int | None = None
+    aspect: str | None = None
+    fps: float | None = None
+
+
+def set_up(video: Path | None, site_file: Path, host: str, port: int, idle_s: float, options: VideoOptions) -> None:
     """Serve the page until it has been idle that long, or a signal comes."""
     try:
         address = ip_address(host)
     except ValueError:
         raise FootfallError("--host must be one of this computer's IP addresses, or 0.0.0.0 for all") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), _listen(address, port) as listener, closing(_open(video, site_file)) as feed:
+    with (
+        suppress(KeyboardInterrupt),
+        _listen(address, port) as listener,
+        closing(_open(video, site_file, options)) as feed,
+    ):
         preview, token, used_s = PreviewState(feed), secrets.token_urlsafe(16), time.monotonic()
 
         def keep_awake() -> None:
@@ -71,19 +83,24 @@ def _listen(address: Address, port: int) -> socket.socket:
         raise FootfallError(f"cannot listen: {error.strerror}. Try another --port or --host.") from None
 
 
-def _open(video: Path | None, site_file: Path) -> Feed:
+def _open(video: Path | None, site_file: Path, options: VideoOptions) -> Feed:
     if video:
         Video(video).close()
+    elif options != VideoOptions():
+        raise FootfallError("--fps, --rotate and --aspect are for a recording: for a camera, set them under [camera]")
     site = load_site(site_file if site_file.exists() or not video else None)
     if video:
         site = replace(site, camera=replace(site.camera, source=str(video.absolute())))
     elif service_is_running(site.device.state_dir):
         return ServiceFeed(site.device.state_dir, site_file)
     model = load_model(site.model.path)
-    store = SiteFileStore(site_file, model) if site.camera.file else StateFolderStore(site, model)
+    correction = correction_for(site.camera, *options)
+    # The geometry is in the corrected picture, so the correction is saved with it.
+    camera = {key: value for key in ("rotate", "aspect") if (value := getattr(options, key)) is not None}
+    store = SiteFileStore(site_file, model, camera) if site.camera.file else StateFolderStore(site, model)
     with waiting("Loading the detector, and looking at the street."):
         load_kernels(model)
-        return LocalFeed(site, store)
+        return LocalFeed(site, store, correction)
 
 
 def _print_address(address: Address, port: int, token: str, idle_s: float) -> None:

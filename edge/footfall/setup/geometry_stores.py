@@ -1,7 +1,7 @@
 """Where geometry and check counts are kept when no service is running."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,15 +20,16 @@ from footfall.storage.revisions import Revisions
 class SiteFileStore:
     """The store for a recording."""
 
-    def __init__(self, path: Path, model: Model) -> None:
-        self.model, self._path = model, path
+    def __init__(self, path: Path, model: Model, camera: Mapping[str, object]) -> None:
+        """`camera` holds keys of `[camera]` that are to be saved with the geometry."""
+        self.model, self._path, self._camera = model, path, camera
 
     def read(self) -> InForce:
         geometry = load_site(self._path if self._path.exists() else None).geometry
         return InForce(geometry, self.model.name, None, "site file", self._path.name)
 
     def write(self, geometry: Geometry) -> None:
-        write_geometry(self._path, geometry)
+        write_geometry(self._path, geometry, self._camera)
 
     def add_check_count(self, check: CheckCount) -> None:
         add_check(checks_beside(self._path), check)

@@ -7,6 +7,7 @@ from functools import partial
 from footfall.base.frame import Frame, Size
 from footfall.base.worker import Worker
 from footfall.camera import Source, open_source
+from footfall.camera.correction import Correction
 from footfall.camera.video import read_video
 from footfall.counting.checks import CheckCount
 from footfall.counting.doubt import Cause
@@ -30,10 +31,10 @@ TICK_S = 1.0
 class LocalFeed:
     """Runs a frame loop on its own thread. A recording is played again whenever it ends."""
 
-    def __init__(self, site: Site, store: SiteFileStore | StateFolderStore) -> None:
-        self._site, self._store, self._model = site, store, store.model
+    def __init__(self, site: Site, store: SiteFileStore | StateFolderStore, correction: Correction) -> None:
+        self._site, self._store, self._model, self._correction = site, store, store.model, correction
         video = site.camera.file
-        self._survey = survey(store.model, partial(read_video, video), site.scene.people) if video else None
+        self._survey = survey(store.model, partial(read_video, video, correction), site.scene.people) if video else None
         self._preview = _PreviewSink(store.read(), store.model)
         self._saving = threading.Lock()
         self._closing = False
@@ -68,7 +69,7 @@ class LocalFeed:
 
     def _run(self) -> None:
         while not self._closing:
-            with open_source(self._site.camera) as source:
+            with open_source(self._site.camera, self._correction) as source:
                 geometry = self._preview.in_force.geometry
                 loop = FrameLoop(partial(self._make_pipeline, geometry), self._model, geometry, self._preview)
                 loop.run(self._preview.continuing(source, read_frames(source, lambda: self._closing)))

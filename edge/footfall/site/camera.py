@@ -10,6 +10,8 @@ STREAM = re.compile(r"rtsps?://[^/\s]\S*")
 # Also matches a mistyped address, which may hold a password and so must not be repeated as a file's name.
 ADDRESS = re.compile(r"://|^\s*(rtsp|rtmp|http)s?[:/]|:.*@|password=", re.IGNORECASE)
 SHA256_DIGITS = re.compile(r"[0-9A-Fa-f]{64}")
+ASPECT = re.compile(r"\s*(\d{1,5}(?:\.\d+)?)\s*[:/xX\N{MULTIPLICATION SIGN}]\s*(\d{1,5}(?:\.\d+)?)\s*")
+WIDEST_ASPECT = 8
 
 
 class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -18,10 +20,15 @@ class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     speed: Annotated[float, msgspec.Meta(ge=0.01)] = 1.0  # files only
     ca_file: Path | None = None  # the system's authorities, if absent
     fingerprint: str | None = None  # SHA-256 of the one certificate to trust, whoever signed it
+    rotate: int = 0  # degrees clockwise that put the picture upright
+    aspect: str | None = None  # the true shape of the upright picture, such as "4:3"
 
     def __post_init__(self) -> None:
         if "\0" in self.source or (self.kind == "file" and ADDRESS.search(self.source)):
             raise ValueError('source must be "picamera", a device such as "/dev/video0", "rtsp://..." or a video file')
+        msgspec.structs.force_setattr(self, "rotate", parse_rotate(self.rotate))
+        if self.aspect is not None:
+            parse_aspect(self.aspect)
         if (self.ca_file or self.fingerprint is not None) and not self.tls:
             raise ValueError("ca_file and fingerprint need a source that starts with rtsps://")
         if self.fingerprint is not None:
@@ -47,6 +54,22 @@ class CameraSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def file(self) -> Path | None:
         return Path(self.source) if self.kind == "file" else None
+
+
+def parse_rotate(degrees: int) -> int:
+    if degrees % 90:
+        raise ValueError("rotate must be 0, 90, 180 or 270 degrees clockwise")
+    return degrees % 360
+
+
+def parse_aspect(text: str) -> float:
+    """The width over the height."""
+    width, height = map(float, found.groups()) if (found := ASPECT.fullmatch(text)) else (0, 0)
+    if not 0 < max(width, height) <= WIDEST_ASPECT * min(width, height):
+        raise ValueError(
+            f'aspect must be a width and a height such as "4:3", from 1:{WIDEST_ASPECT} to {WIDEST_ASPECT}:1'
+        )
+    return width / height
 
 
 def _as_openssl_prints(fingerprint: str) -> str:

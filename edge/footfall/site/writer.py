@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import stat
-from collections.abc import Callable, MutableMapping, MutableSequence
+from collections.abc import Callable, Mapping, MutableMapping, MutableSequence
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +19,17 @@ from footfall.site.comments import Comments
 from footfall.site.geometry import Geometry, Labels
 
 
-def write_geometry(path: Path, geometry: Geometry) -> None:
-    """The file is made if need be, and is replaced only by one that reads back right."""
+def write_geometry(path: Path, geometry: Geometry, camera: Mapping[str, object] | None = None) -> None:
+    """The file is made if need be, and is replaced only by one that reads back right. `camera` holds keys to set."""
     path = path.resolve()
     with replacing(path, 0o600 if path.exists() else 0o666) as draft:
         before, text = (
             (load_site(path), path.read_bytes().decode("utf-8-sig")) if path.exists() else (load_site(None), "")
         )
         written = with_geometry(re.sub("\r\n?", "\n", text), geometry)
+        if camera:
+            written = _with_camera(written, camera)
+            before = msgspec.structs.replace(before, camera=msgspec.structs.replace(before.camera, **camera))
         draft.write_text(written, "utf-8", newline="\r\n" if "\r\n" in text else "\n")
         if load_site(draft) != msgspec.structs.replace(before, **msgspec.structs.asdict(geometry)):
             raise FootfallError(f"cannot rewrite {path} as it is laid out: remove its lines and zones, and save again")
@@ -59,6 +62,12 @@ def with_geometry(text: str, geometry: Geometry) -> str:
             document[name] = tomlkit.aot()
             _update(document[name], section)
     return comments.put_into(document.as_string())
+
+
+def _with_camera(text: str, camera: Mapping[str, object]) -> str:
+    document = tomlkit.parse(text)
+    document.setdefault("camera", tomlkit.table()).update(camera)
+    return document.as_string()
 
 
 def _is_one_table(table: Any) -> bool:

@@ -16,7 +16,7 @@ Note = TypeVar("Note")
 
 
 class LearnedScene:
-    """Everything learned is forgotten when the camera's source changes."""
+    """Everything learned is forgotten when the camera's source or its correction changes."""
 
     def __init__(self, outbox: Outbox, site: Site) -> None:
         self._outbox = outbox
@@ -25,7 +25,8 @@ class LearnedScene:
         self.view = self._read("view", Remembered, Remembered())
         self.people: Sequence[Person] = self._read("people", list[Person], [])
         self.fixtures: Sequence[Person] = self._read("fixtures", list[Person], [])
-        camera = hashlib.sha256(site.camera.source.encode()).hexdigest()[:8]  # its address may hold a password
+        view = f"{site.camera.source}{site.camera.rotate or ''}{site.camera.aspect or ''}"
+        camera = hashlib.sha256(view.encode()).hexdigest()[:8]  # its address may hold a password
         if camera != self._read("camera", str, ""):
             self._write("camera", camera)
             self.forget()

@@ -3,12 +3,12 @@
 import math
 from pathlib import Path
 
-import cv2
 import msgspec
 import numpy as np
 
 from footfall.base.errors import FootfallError
-from footfall.recording.render import open_writer
+from footfall.camera.scaling import to_bgr
+from footfall.camera.writer import VideoWriter
 from footfall.vision.boxes import rectangles
 from footfall_tools.class_names import DISTRACTOR, PEDESTRIAN, RIDER
 from footfall_tools.rendering.footage import Footage, Wishes, findable, true_crossings
@@ -21,12 +21,10 @@ def write_clip(folder: Path, seed: int, duration_s: float, wishes: Wishes) -> No
         raise FootfallError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     footage = Footage(seed, duration_s, wishes)
     size, labels = footage.conditions.size, []
-    writer = open_writer(folder / "video.mp4", footage.fps, size)
-    for frame, people in footage.frames():
-        planes = np.vstack([frame.luma, frame.chroma.reshape(-1, size.width)])
-        writer.write(cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420))
-        labels.append(people)
-    writer.release()
+    with VideoWriter(folder / "video.mp4", footage.fps, size) as writer:
+        for frame, people in footage.frames():
+            writer.write(to_bgr(frame))
+            labels.append(people)
 
     everyone = np.concatenate(labels)
     classes = np.where(everyone["rider"], RIDER, np.where(findable(everyone, size), PEDESTRIAN, DISTRACTOR))
