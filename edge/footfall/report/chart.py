@@ -8,6 +8,8 @@ import numpy as np
 
 HALF_HEIGHT = 100
 MOST_SPACED_BARS = 100
+MARKS_APART = 16  # per cent of the width; on a phone, labels that are nearer cover each other
+LAST_TICK = 90  # per cent of the width; a later tick has no room for its text
 
 
 class Chart(NamedTuple):
@@ -23,10 +25,24 @@ class Chart(NamedTuple):
     marks: Sequence[float] = ()
     tips: Sequence[tuple[int, int, str]] = ()  # left, width, text
 
+    @property
+    def shown_ticks(self) -> list[tuple[float, str]]:
+        return [(place, text) for place, text in self.ticks if place <= LAST_TICK]
 
-def bar_chart(edges: np.ndarray, inward: np.ndarray, outward: np.ndarray) -> Chart:
-    """`edges` start at 0, and are one more than the bars."""
-    top = _round_up(max(inward.max(), outward.max()))
+    @property
+    def mark_labels(self) -> list[tuple[float, str]]:
+        """The marks' numbers, from 1. Marks that are close together share a label, such as 2-4, at the first."""
+        groups: list[tuple[float, list[int]]] = []
+        for number, place in enumerate(self.marks, 1):
+            if not groups or place - groups[-1][0] >= MARKS_APART:
+                groups.append((place, []))
+            groups[-1][1].append(number)
+        return [(place, f"{own[0]}\N{EN DASH}{own[-1]}" if own[1:] else str(own[0])) for place, own in groups]
+
+
+def bar_chart(edges: np.ndarray, inward: np.ndarray, outward: np.ndarray, least_top: float = 0) -> Chart:
+    """`edges` start at 0, and are one more than the bars. `least_top` lets several charts share a scale."""
+    top = _round_up(max(inward.max(), outward.max(), least_top))
     return Chart(
         int(edges[-1]), top, _bars(edges, -HALF_HEIGHT * inward / top), _bars(edges, HALF_HEIGHT * outward / top)
     )
