@@ -14,6 +14,11 @@ def test_the_package_exports_the_three_functions_that_count_a_video():
     assert not hasattr(footfall, "count_nothing")
 
 
+def test_the_service_does_not_load_pyav():
+    program = "import sys, footfall.service.run; print('av' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
 def test_reading_a_site_file_loads_neither_numba_nor_opencv(tmp_path):
     (tmp_path / "site.toml").write_text('detector.grid = false\nmqtt.url = "mqtt://127.0.0.1"')
     program = """

@@ -7,6 +7,7 @@ import pytest
 from footfall.base.errors import FootfallError
 from footfall.base.frame import Size
 from footfall.camera import CameraSettings, live, open_source
+from footfall.camera.correction import correction_for
 from footfall.camera.live import CameraFault, LiveSource
 from support.cameras import await_fault, next_frame
 
@@ -50,6 +51,16 @@ def source(camera, monkeypatch):
     monkeypatch.setattr(live, "CLOSE_TIMEOUT_S", 0)
     with LiveSource(lambda: camera, fps=15) as source:
         yield source
+
+
+def test_a_camera_on_its_side_is_turned_and_given_its_true_shape(camera, monkeypatch):
+    monkeypatch.setattr(live, "CLOSE_TIMEOUT_S", 0)
+    bright_on_the_left = np.repeat(np.uint8([[200, 0]] * 8), 4, axis=1)
+    camera.retrieve = lambda scaler, time_s: scaler.from_planes([bright_on_the_left] * 3, time_s)
+    with LiveSource(lambda: camera, 15, correction_for(CameraSettings(rotate=90, aspect="9:16"))) as source:
+        camera.send(1)
+        frame = source.read()
+    assert (frame.size, frame.luma[0].min(), frame.chroma[:, -1].max()) == ((360, 640), 200, 0)
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_keeps_it_intact(camera, source):

@@ -9,6 +9,7 @@ import pytest
 
 from footfall.base.errors import FootfallError
 from footfall.camera import CameraSettings, EndOfVideo, open_source, playback
+from footfall.camera.correction import correction_for
 from footfall.camera.video import Video
 from support.videos import cut, ffmpeg, make_video
 
@@ -21,7 +22,9 @@ def read(path):
         return [frame.time_s for frame in video.frames()], video
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv", "a.webm", "a.avi", "a.ts", "a.h264", "é %d:x.MP4"])
+@pytest.mark.parametrize(
+    "name", ["a.mp4", "a.mov", "a.mkv", "a.webm", "a.avi", "a.ts", "a.h264", "é %d:x.MP4", "caf\udce9.mp4"]
+)
 def test_a_whole_video_gives_every_frame_at_its_time(tmp_path, name):
     times, video = read(make_video(tmp_path / name, fps=25, seconds=0.8))
     assert times == pytest.approx([frame / 25 for frame in range(20)])
@@ -41,18 +44,14 @@ def test_a_whole_video_gives_every_frame_at_its_time(tmp_path, name):
 )
 def test_any_shape_comes_to_working_size(tmp_path, size, options, working):
     with Video(make_video(tmp_path / "a.mp4", *options, size=size, seconds=0.2, picture="color=white:")) as video:
-        # The median, because OpenCV 4.11 leaves the last three rows of 10-bit video unset.
-        seen = [(frame.size, np.median(frame.luma)) for frame in video.frames()]
+        seen = [(frame.size, frame.luma.min()) for frame in video.frames()]
     assert seen == [(working, pytest.approx(235, abs=2))] * 2
 
 
-def test_grey_h264_of_odd_height_is_read_or_refused_but_never_garbled(tmp_path):
+def test_grey_h264_of_odd_height_is_not_garbled(tmp_path):
     path = make_video(tmp_path / "a.mkv", "-vf", "scale=160:121", "-pix_fmt", "gray", picture="color=white:")
-    try:
-        with Video(path) as video:
-            assert next(video.frames()).luma.min() > 230
-    except FootfallError as error:
-        assert "needs OpenCV 5" in str(error)
+    with Video(path) as video:
+        assert next(video.frames()).luma.min() > 230
 
 
 def test_a_phone_video_is_turned_upright(tmp_path):
@@ -60,6 +59,28 @@ def test_a_phone_video_is_turned_upright(tmp_path):
     with Video(tmp_path / "b.mp4") as video:
         assert (video.size, video.working_size) == ((120, 160), (480, 640))
         assert next(video.pictures()).bgr.shape == (160, 120, 3)
+
+
+@pytest.mark.parametrize(("tagged", "given"), [(90, 0), (180, 0), (270, 0), (0, 90), (0, -90), (90, 180)])
+def test_a_turn_is_clockwise_and_adds_to_the_files_own(tmp_path, tagged, given):
+    ffmpeg("-i", make_video(tmp_path / "a.mp4"), "-c", "copy", "-metadata:s:v", f"rotate={tagged}", tmp_path / "b.mp4")
+    ffmpeg(
+        "-i", tmp_path / "b.mp4", "-vf", "null" + ",transpose=clock" * (given % 360 // 90), "-qp", 0, tmp_path / "c.mp4"
+    )
+    with (
+        Video(tmp_path / "b.mp4", correction_for(CameraSettings(), given)) as ours,
+        Video(tmp_path / "c.mp4") as theirs,
+    ):
+        assert np.abs(next(ours.frames()).luma.astype(int) - next(theirs.frames()).luma).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"rotate": 45}, "--rotate must"), ({"fps": float("nan")}, "--fps must"), ({"aspect": "4:0"}, "--aspect must")],
+)
+def test_a_bad_correction_is_named(options, message):
+    with pytest.raises(FootfallError, match=message):
+        correction_for(CameraSettings(), **options)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
@@ -123,7 +144,6 @@ def test_random_damage_never_crashes_or_turns_time_back(tmp_path):
         ("a.mp4", lambda path: path.write_text("<html>Not found</html>"), "is not a video"),
         ("a.txt", lambda path: path.write_text("Dear reader,\n" * 500), "is not a video"),
         ("a.wav", lambda path: ffmpeg("-f", "lavfi", "-i", "sine=d=1", path), "is not a video"),
-        ("caf\udce9.mp4", make_video, "is not UTF-8: rename it"),
         ("a.png", lambda path: make_video(path, "-frames:v", 1), "is a still picture"),
         ("a.mp4", lambda path: cut(make_video(path), 0.5), "is truncated"),
         ("a.mp4", lambda path: make_video(path, size="8200x16", picture="color="), "from 16 to 8192 pixels"),
@@ -140,6 +160,7 @@ def test_opencv_is_configured_when_a_video_opens_and_not_on_import(tmp_path):
     program = """
 import os, pathlib, sys, cv2
 cv2.setNumThreads(3)
+from footfall.camera.correction import correction_for
 from footfall.camera.video import Video
 print(cv2.getNumThreads(), os.environ.get("OPENCV_FFMPEG_LOGLEVEL"))
 Video(pathlib.Path(sys.argv[1]))

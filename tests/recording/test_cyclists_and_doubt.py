@@ -15,7 +15,7 @@ from support.videos import make_video
 LINE = "<b>gate"
 SIDEWAYS = (
     "The counts are in doubt: the picture seems to be on its side or upside down. "
-    "Turn the camera or the video so that people stand upright."
+    "Stand people upright with --rotate, or with rotate under [camera]."
 )
 
 
@@ -83,17 +83,17 @@ def test_the_report_has_cyclists_and_any_doubt_comes_first_in_it_and_last_in_the
         page = context.new_page()
         page.goto((tmp_path / "r.html").as_uri())
         assert page.locator(".warning:not(h3 ~ *)").all_inner_texts() == warnings
-        assert page.locator("h3").all_inner_texts()[-2:] == [f"Line: {LINE}", "Line: quiet"]
+        assert page.locator("h3").all_inner_texts()[:3] == ["Totals", f"Line: {LINE}", "Line: quiet"]
         assert page.locator(".key, h4").all_inner_texts() == [
-            "Pedestrians: 1 in 0 out",
+            "Pedestrians: 1 in 0 out partly observed",
             "Pedestrians each 5 seconds",
-            "Cyclists: 1 in 1 out",
+            "Cyclists: 1 in 1 out partly observed",
             "Cyclists each 5 seconds",
-            "Pedestrians: 0 in 0 out",
+            "Pedestrians: 0 in 0 out partly observed",
             "Pedestrians each 5 seconds",
-            "Cyclists: 0 in 0 out",
         ]
-        assert page.locator("rect title").all_text_contents()[:3:2] == ["0:00:00: 1 in, 0 out", "0:00:00: 1 in, 1 out"]
+        tips = page.locator("rect title").all_text_contents()[:3:2]
+        assert tips == ["0:00:00: 1 in, 0 out, 100% observed", "0:00:00: 1 in, 1 out, 100% observed"]
 
 
 def test_a_short_recording_is_given_the_cause_that_stood_longest():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from footfall.base.errors import FootfallError
+from footfall.camera.correction import Correction
 from footfall.camera.video import Video
 from footfall.recording import footage
 from footfall.recording.footage import record
@@ -30,6 +31,13 @@ def test_a_lost_camera_leaves_what_was_recorded(tmp_path):
     assert record(day, tmp_path / "street.avi", 60, 4, threading.Event()) == (1.25, "no picture came (unplugged)")
     with Video(tmp_path / "street.avi") as video:
         assert len(list(video.pictures())) == 5
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.avi"])
+def test_footage_that_was_turned_as_it_was_recorded_is_not_turned_again(tmp_path, name):
+    record(Day(lambda day: iter(day.showing(4))), tmp_path / name, 1, 2, threading.Event(), rotate=90)
+    with Video(tmp_path / name, Correction(rotate=90)) as video:
+        assert video.rotate == 0
 
 
 def test_it_leaves_room_for_the_counts(tmp_path, monkeypatch):

@@ -46,9 +46,9 @@ def test_names_stay_text_in_the_report_and_the_spreadsheet(counted, browser):
     with browser.new_context() as context:
         page = context.new_page()
         page.goto((folder / "r.html").as_uri())
-        rows = [row.split() for row in page.locator("tr").all_inner_texts()]
+        rows = [row.split() for row in page.locator("table:not(.totals) tr").all_inner_texts()]
         assert page.locator("script").count() == 0
-        assert page.locator("h3").all_inner_texts()[-2:] == ["Line: <script>", "Line: =1+1"]
+        assert page.locator("h3").all_inner_texts()[1:3] == ["Line: <script>", "Line: =1+1"]
         assert page.evaluate("[...document.images].map((image) => image.naturalWidth)") == [640, 640]
     assert (rows[1][:2], rows[3]) == (["<b>stop", "1"], ["from", "<script>", "1"])
     assert " ".join(rows[5]).startswith("<script> 2027-03-01 08:00 600 s 30 / 28 20 / 21 6% street-3")

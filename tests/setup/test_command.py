@@ -1,5 +1,6 @@
 """`footfall setup` as a program and as a server."""
 
+import base64
 import shutil
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from footfall.setup.web import make_app
 from footfall.site import load_site
 from support.appliance import FOOTFALL
+from support.brokers import eventually
 from support.installer import setting_up
 from support.walkers import Walker, film_street
 
@@ -36,6 +38,16 @@ def test_it_listens_on_loopback_and_its_qr_code_holds_the_address(server):
     light = [[cell in lit for cell in row] for row in rows for lit in ("▀█", "▄█")][: len(rows[0])]
     picture = np.pad(np.kron(light, np.full((8, 8), 255)), 32, constant_values=255).astype(np.uint8)
     assert cv2.QRCodeDetector().detectAndDecode(picture)[0] == server.url
+
+
+def test_a_correction_is_shown_and_is_saved_with_the_lines(video, tmp_path):
+    (tmp_path / "site.toml").write_text("camera.fps = 10  # enough\n")
+    with setting_up(video, "--config", tmp_path / "site.toml", "--rotate", "90", "--aspect", "9:16") as server:
+        server.call("PUT", "geometry", {"geometry": {"lines": [LINE]}, "tag": server.call("GET", "geometry")["tag"]})
+        jpeg = base64.b64decode(eventually(lambda: server.call("GET", "live")["picture"]).partition(",")[2])
+    assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE).shape == (640, 360)
+    camera = load_site(tmp_path / "site.toml").camera
+    assert (camera.rotate, camera.aspect, camera.fps) == (90, "9:16", 10)
 
 
 def test_nothing_but_the_static_files_answers_without_the_token(server, video):

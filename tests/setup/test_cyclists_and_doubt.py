@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from footfall import load_model, load_site
+from footfall.camera.correction import NO_CORRECTION
 from footfall.service import control
 from footfall.service.preview import PreviewUpdate
 from footfall.setup import local
@@ -75,6 +76,7 @@ def test_a_check_count_is_compared_with_pedestrians_only(tmp_path):
 def test_with_no_service_the_doubt_is_among_the_findings(tmp_path, monkeypatch):
     monkeypatch.setattr(local, "build_pipeline", lambda *_: RidersPipeline("shape"))
     site_file = write_site(tmp_path, source=make_video(tmp_path / "street.mp4"))
-    with closing(local.LocalFeed(load_site(site_file), SiteFileStore(site_file, load_model()))) as feed:
+    store = SiteFileStore(site_file, load_model(), {})
+    with closing(local.LocalFeed(load_site(site_file), store, NO_CORRECTION)) as feed:
         (finding,) = eventually(lambda: [finding for finding in feed.findings() if finding.part == "doubt"])
     assert not finding.ok and "squashed or stretched" in finding.text

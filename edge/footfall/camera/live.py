@@ -88,8 +88,8 @@ class LiveSource(Source):
             self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
 
     def _capture(self, camera: Camera) -> None:
-        size = working_size(self._correction.shown_size(camera.working_size))
-        self._scaler = self._scaler or Scaler(size, self._correction.rotate)
+        correction, size = self._correction, self._correction.shown_size(camera.working_size)
+        self._scaler = self._scaler or Scaler(working_size(size) if correction.aspect else size, correction.rotate)
         due_s = 0.0
         while not self._closing.is_set():
             time_s = camera.grab()

@@ -21,15 +21,16 @@ from footfall.camera.scaling import Scaler
 from footfall.camera.timeline import LEAST_GAP_S, Timeline
 from footfall.site.camera import ADDRESS
 
-VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .asf .avi .dav .dv .flv .h264 .h265 .hevc .m2t .m2ts .m4v .mjpeg .mjpg .mkv .mod .mov .mp4 "
-    ".mpeg .mpg .mts .mxf .ogv .ps .tod .ts .vob .webm .wmv".split()
-)
+VIDEO_SUFFIXES = {
+    *(".3g2", ".3gp", ".asf", ".avi", ".dav", ".dv", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mxf", ".ogv", ".webm"),
+    *(".wmv", ".m2t", ".m2ts", ".mod", ".mpeg", ".mpg", ".mts", ".ps", ".tod", ".ts", ".vob"),
+    *(".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"),
+}
 ASSUMED_FPS = 25.0  # for a file that states no believable rate
 # A whole file can fall this far short of its stated length, through trimming or a longer sound track.
 EXCUSED_SHORTFALL_S = 10.0
 EXCUSED_SHORTFALL_SHARE = 0.1
-ROW_STEP_PX = 64  # FFmpeg converts several pixels at a time, and so writes past the end of a row
+REUSABLE_STEP_PX = 16  # PyAV converts into a used picture, which is quicker, only if its width is a multiple of this
 TURNED_COMMENT = "Footfall turned this picture clockwise by {} degrees."
 
 
@@ -60,12 +61,14 @@ class Video(AbstractContextManager["Video"]):
 
     def stored_pictures(self) -> Iterator[Picture]:
         """The pictures before they are turned, which costs less once they are small."""
-        width, height = turned_size(self.size, self.rotate)
-        bgr = np.empty((height, width + -width % ROW_STEP_PX, 3), np.uint8)[:, :width]
-        converted, converter = av.VideoFrame.from_numpy_buffer(bgr, "bgr24"), VideoReformatter()
+        stored, converter = turned_size(self.size, self.rotate), VideoReformatter()
+        converted = av.VideoFrame(*stored, "bgr24")
         for frame in self.timeline.timed((frame, self._stamp_s(frame)) for frame in self._frames):
-            converter.reformat_to(frame, converted, threads=1)
-            yield Picture(bgr, self.timeline.time_s)
+            if stored.width % REUSABLE_STEP_PX:
+                converted = converter.reformat(frame, *stored, "bgr24", threads=1)
+            else:
+                converter.reformat_to(frame, converted, threads=1)
+            yield Picture(np.asarray(converted.to_ndarray(), np.uint8), self.timeline.time_s)
         self._judge_end()
 
     def pictures(self) -> Iterator[Picture]:
@@ -121,9 +124,10 @@ class Video(AbstractContextManager["Video"]):
             whole_s = (container.duration or 0) / av.time_base
             self._stated_s = float(stream.duration * stream.time_base) if stream.duration else whole_s
         self.stated_frames = stream.frames or round(self._stated_s * self._stated_fps)  # may be a guess, or 0
-        self.first_stamp_s = float((stream.start_time or 0) * stream.time_base)
+        start_s, pace = float((stream.start_time or 0) * stream.time_base), self._stated_fps / self.fps
+        self.first_stamp_s = pace * start_s
         # The time that passes before the first picture, if the file's start cannot be decoded.
-        self.late_s = max(0.0, (self._stamp_s(first) or 0) - self.first_stamp_s) * self._stated_fps / self.fps
+        self.late_s = pace * max(0.0, (self._stamp_s(first) or 0) - start_s)
         if self.late_s < LEAST_GAP_S:
             self._lost_frames = 0  # recorders often cut a stream between two key frames
 

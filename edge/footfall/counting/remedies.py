@@ -5,7 +5,7 @@ from footfall.counting.doubt import EXPLANATIONS, Cause
 REMEDIES: dict[Cause, str] = {
     "rotation": "stand people upright with --rotate, or with rotate under [camera]",
     "shape": "give the picture's true shape with --aspect, or with aspect under [camera]",
-    "frame_rate": "use at least 5 frames a second, and for a recording give the rate at which they were taken with --fps",
+    "frame_rate": "use at least 5 frames a second, and give a recording's true rate with --fps",
     "small": "move the camera or the lines nearer to people, or use a narrower lens",
     "dark": "light the street, or use an infrared camera",
     "dense": "look down more steeply, or count where the crowd is thinner",

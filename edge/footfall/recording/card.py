@@ -17,6 +17,8 @@ from footfall.recording.names import name_pattern
 from footfall.recording.progress import with_progress
 
 MOST_DAYS = 366
+# A file's time is in whole seconds, so one that seems to begin nearer than this to the last one's end begins there.
+JOINED_S = 0.99
 SAME_PICTURE, SAME_VIEW = 0.9, 0.3  # likenesses of two first pictures
 SAME_SHAPE = 0.05  # the share by which two files' widths may differ, at one height
 ONE_CAMERA = "count one camera's files at a time"
@@ -147,7 +149,7 @@ def _assumptions(parts: Sequence[Placed], times: Schedule, start: datetime | Non
     if len(parts) + broken > 1 and not times.spaced_by:
         guess = ", and each that cannot be read to be as long as most of the others" * bool(broken)
         yield f"The files give no times, so each is taken to begin as the one before it ends{guess}."
-    if (repeated_s := sum(max(0, _overlap_s(*pair)) for pair in pairwise(parts))) >= 1 and times.spaced_by:
+    if repeated_s := sum(overlap_s for pair in pairwise(parts) if (overlap_s := _overlap_s(*pair)) >= JOINED_S):
         yield f"By {times.spaced_by}, the files overlap by {repeated_s:,.0f} s in all, which is counted once."
 
 

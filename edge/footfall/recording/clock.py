@@ -10,7 +10,7 @@ from typing import NamedTuple
 from footfall.base.errors import FootfallError
 from footfall.base.time_zone import find_zone
 from footfall.recording.files import BrokenFile, VideoFile
-from footfall.recording.local_times import SEAMLESS_S, Starts, instants, most_seamless, possible_starts, seamless_joins
+from footfall.recording.local_times import Starts, instants, most_seamless, possible_starts, seamless_joins
 from footfall.recording.names import name_pattern, times_in_name
 
 AGREEING_S = 10.0  # between a file's name and its metadata
@@ -109,12 +109,19 @@ def _by_names(files: Files, lengths_s: Sequence[float], zone: tzinfo) -> list[St
     if not timed or any(isinstance(file, VideoFile) and not found for file, found in zip(files, times, strict=True)):
         return []
     choices: list[Starts] = []
+    are_alike = len({name_pattern(file.path) for file in files}) == 1
     for form in sorted(set.intersection(*map(set, timed))):
         in_form = [(found or timed[0])[form] for found in times]
-        are_serial = {later - time for time, later in pairwise(in_form)} == {timedelta(seconds=1)}
-        if not (are_serial and median(lengths_s) > 1 + SEAMLESS_S):
-            choices += possible_starts(in_form, lengths_s, zone)
+        choices += possible_starts(in_form, lengths_s, zone)
+    # Serial numbers after a date look like times a second apart.
+    choices = [
+        starts for starts in choices if not (are_alike and _are_crowded(starts, lengths_s) and _are_serial(starts))
+    ]
     return most_seamless(choices, lengths_s)
+
+
+def _are_serial(starts: Starts) -> bool:
+    return all(later_s - start_s == 1 for start_s, later_s in pairwise(starts))
 
 
 def _agrees(files: Files, starts: Starts, zone: tzinfo) -> bool:
@@ -177,7 +184,14 @@ def _by_metadata(files: Files, lengths_s: Sequence[float], zone: tzinfo) -> list
     if created[0].may_be_local:
         choices += possible_starts([time.replace(tzinfo=None) for time in times], spans_s, zone)
     choices = most_seamless((_at_start(said, spans_s, created[0].at_end) for said in choices), spans_s)
+    if len({pattern for _, pattern, _ in keys}) == 1 and _are_crowded(choices[0], spans_s):
+        return []  # these are the times at which the files were exported
     return [_spread(starts, groups, lengths_s) for starts in choices]
+
+
+def _are_crowded(starts: Starts, lengths_s: Sequence[float]) -> bool:
+    """Whether the files begin at a pace at which one camera could not have recorded them."""
+    return len(starts) > 1 and max(starts) - min(starts) < (sum(lengths_s) - max(lengths_s)) / 2
 
 
 def _at_start(said: Starts, lengths_s: Sequence[float], at_end: bool) -> Starts:

@@ -59,7 +59,7 @@ class BrokenFile(NamedTuple):
 
 
 def find_videos(given: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """The videos, in the order of their names, and the other files. Unlike names stay in the order given."""
+    """The videos, in the order of their names, and the other files. Unlike names keep an order that was chosen."""
     if len(given) == 1 and not os.path.isdir(given[0]):  # noqa: PTH112 - pathlib's raises if the name is too long
         return list(given), []
     files: dict[str, Path] = {}
@@ -70,7 +70,7 @@ def find_videos(given: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     videos = [file for file in visible if file.suffix.lower() in VIDEO_SUFFIXES]
     if not (videos := videos or sorted(set(visible) & set(given), key=given.index)):
         raise FootfallError(f"there is no video in {given[0]}: name the files, if their endings are unusual")
-    if len(set(map(name_pattern, videos))) == 1:
+    if len(set(map(name_pattern, videos))) == 1 or list(given) == sorted(given):  # as a shell sorts them
         videos.sort(key=name_order)
     return videos, sorted(set(visible) - set(videos))
 

@@ -37,8 +37,8 @@ def record(
 ) -> tuple[float, str]:
     """Returns the seconds recorded, and why they are fewer than was asked, if they are.
 
-    Frames are dropped or repeated to keep `fps`, so that time in the file is time in the street. The file says that
-    the source has turned them by `rotate` degrees, so that counting it with the same site file does not turn them again.
+    Frames are dropped or repeated to keep `fps`, so that time in the file is time in the street. The file says
+    that the source turned them by `rotate` degrees, so that a count with the same site file does not turn them again.
     """
     if target.suffix.lower() not in CODECS:
         raise FootfallError(f"{target} must end in {' or '.join(CODECS)}")

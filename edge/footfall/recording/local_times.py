@@ -48,16 +48,15 @@ def possible_starts(times: Sequence[datetime], lengths_s: Sequence[float], zone:
 def _runs_up_to_the_change(
     repeated: Sequence[int], each: Sequence[list[float]], lengths_s: Sequence[float], zone: tzinfo
 ) -> Iterable[set[int]]:
-    """For each file that may have been recording as the clocks went back, that file and those that lead up to it."""
+    """Each run of files that may have led up to the clocks going back. Of two with one time, the first came first."""
     ends_s = {index: each[index][0] + lengths_s[index] for index in repeated}
-    for last in repeated:
+    for last in {each[index][0]: index for index in reversed(repeated)}.values():
         before, after = (datetime.fromtimestamp(at_s, zone) for at_s in (each[last][0], ends_s[last] + SEAMLESS_S))
         if before.utcoffset() == after.utcoffset():
             continue
-        run = set()
+        run: set[int] = set()
         while last not in run:
-            run.add(last)
+            yield (run := run | {last})
             misses = [(abs(end_s - each[last][0]), index) for index, end_s in ends_s.items() if index not in run]
             miss_s, nearest = min(misses, default=(0.0, last))
             last = nearest if miss_s <= SEAMLESS_S else last
-        yield run

@@ -4,37 +4,36 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 # GOPR0007 or GX010007 is the first chapter of recording 7, and GP010007 or GX020007 is the second.
 GOPRO = re.compile(r"G(?:OPR|[PHXL](\d\d))(\d{4})", re.IGNORECASE)
+NUMBER = re.compile(r"(?P<channel>(?<![a-z])(?:ch|channel|cam|camera)[-_ ]?\d\d?(?!\d))|\d+")
 
 YEAR, SHORT_YEAR, MONTH, DAY = r"(?P<year>20\d\d)", r"(?P<year>\d\d)", r"(?P<month>\d\d)", r"(?P<day>\d\d)"
 TIME = (
     r"(?P<before>[-_. T/]| - |[ _]at[ _])?(?P<hour>\d\d|\d(?=[.:]\d\d[.:]))[-_.:h]?(?P<minute>\d\d)[-_.:m]?"
     r"(?P<second>\d\d)(?:\.?\d{3})?(?!\d)s?(?:\s?(?P<half>[AP]M))?(?P<offset>Z(?![A-Za-z])|[+-][01]\d:?(?:00|30|45))?"
 )
-DATE_ORDERS = (
-    (YEAR, MONTH, DAY),
-    (DAY, MONTH, YEAR),
-    (MONTH, DAY, YEAR),
-    (SHORT_YEAR, MONTH, DAY),
-    (DAY, MONTH, SHORT_YEAR),
-    (MONTH, DAY, SHORT_YEAR),
-)
-FORMS = [re.compile(r"(?<!\d)(?=" + "[-_.]?".join(order) + TIME + ")") for order in DATE_ORDERS]
-FORMS_WITH_A_WHOLE_YEAR = 3
+# A form with a whole year is tried before any with a short one, which could be a time of day if it had dots.
+FORMS = [
+    [
+        re.compile(r"(?<!\d)(?=" + between.join(order) + TIME + ")")
+        for order in ((year, MONTH, DAY), (DAY, MONTH, year), (MONTH, DAY, year))
+    ]
+    for year, between in ((YEAR, "[-_.]?"), (SHORT_YEAR, "[-_]?"))
+]
 UNIX_TIME = re.compile(r"(?<![0-9A-Za-z])(1[5-9]\d{8})(?:\d{3})?(?![0-9A-Za-z])")
 
 
 def times_in_name(path: Path) -> dict[int, datetime]:
-    """The first time in the name, for each form that fits it. The date may be the folder's name."""
-    for text in (path.stem, f"{path.parent.name}/{path.stem}"):
-        times = {number: time for number, form in enumerate(FORMS) if (time := next(_times(form, text, path), None))}
-        if times:
-            return {number: time for number, time in times.items() if number < FORMS_WITH_A_WHOLE_YEAR} or times
+    """The first time in the name, for each order of year, month and day that fits. The date may be the folder's."""
+    for forms, text in product(FORMS, (path.stem, f"{path.parent.name}/{path.stem}")):
+        if times := {order: time for order, form in enumerate(forms) if (time := next(_times(form, text, path), None))}:
+            return times
     unix = UNIX_TIME.search(path.stem)
-    return {len(FORMS): datetime.fromtimestamp(int(unix[1]), UTC)} if unix else {}
+    return {0: datetime.fromtimestamp(int(unix[1]), UTC)} if unix else {}
 
 
 def _times(form: re.Pattern[str], text: str, path: Path) -> Iterator[datetime]:
@@ -55,8 +54,8 @@ def name_order(path: Path) -> list[list[str | int]]:
 
 
 def name_pattern(path: Path) -> tuple[str, ...]:
-    """What the names of one camera's files have in common."""
-    return tuple(re.sub(r"\d+", "0", part) for part in _parts(path))
+    """What the names of one camera's files have in common: all but their numbers, save that of a channel."""
+    return tuple(NUMBER.sub(lambda found: found["channel"] or "0", part) for part in _parts(path))
 
 
 def _parts(path: Path) -> Iterator[str]:

@@ -7,10 +7,7 @@ from footfall.base.errors import FootfallError
 from footfall.base.frame import Frame, working_size
 from footfall.camera.scaling import Scaler
 from footfall.camera.video import Picture, Video
-from footfall.recording.card import Recording
-
-# A file's time is in whole seconds, so one that seems to begin nearer than this to the last one's end begins there.
-JOINED_S = 0.99
+from footfall.recording.card import JOINED_S, Recording
 
 
 class Span(NamedTuple):
@@ -27,7 +24,7 @@ class Player:
         self.damage = list(recording.damage)
         self.gaps: list[Span] = []
         self.end_s = 0.0  # at which the latest picture stops being shown
-        self._recording, self._missing_s = recording, 0.0
+        self._recording, self._time_s, self._missing_s = recording, 0.0, 0.0
 
     def stored_pictures(self) -> Iterator[Picture]:
         """The pictures are not yet turned. Those that an earlier file has already shown are left out."""
@@ -41,7 +38,7 @@ class Player:
                 damage = video.damage
             except FootfallError as error:
                 damage = str(error)
-                if len(self._recording.parts) == 1:
+                if len(self._recording.parts) == 1 or not self.end_s:
                     raise
             last_was_whole = not damage
             self.damage += [damage] if damage else []
@@ -51,16 +48,14 @@ class Player:
         return (self.scaler.from_bgr(bgr, time_s - self._missing_s) for bgr, time_s in self.stored_pictures())
 
     def _play(self, video: Video, start_s: float) -> Iterator[Picture]:
-        timeline, shown_s = video.timeline, self.end_s
-        if abs(start_s - shown_s) < JOINED_S * max(1, timeline.period_s):
-            start_s = shown_s
-        after_gap = start_s > shown_s
+        timeline, shown_s = video.timeline, (self._time_s + self.end_s) / 2
+        if abs(start_s - self.end_s) < JOINED_S * max(1, timeline.period_s):
+            start_s = self.end_s
         for bgr, own_s in video.stored_pictures():
-            time_s = start_s + own_s
-            if time_s < shown_s - timeline.period_s / 2:
+            if (time_s := start_s + own_s) < shown_s:
                 continue
-            if after_gap or timeline.missing_s:
+            if (timeline.missing_s or own_s == 0) and time_s > self.end_s:
                 self.gaps.append(Span(self.end_s, time_s))
                 self._missing_s += time_s - self.end_s
-            self.end_s, after_gap = time_s + timeline.period_s, False
+            self._time_s, self.end_s = time_s, time_s + timeline.period_s
             yield Picture(bgr, time_s)

@@ -17,7 +17,7 @@ WORDS = ("line", "", "zone", "from", "to")  # the other columns hold numbers
 
 
 def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> None:
-    console, activity, stats = Console(highlight=False), summary.activity, summary.stats
+    console, activity, stats = Console(highlight=False, markup=False), summary.activity, summary.stats
     lines = (
         (line.name, *results.totals[line.name], *results.cyclist_totals[line.name], _meanings(line))
         for line in geometry.lines

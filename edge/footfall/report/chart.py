@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+from footfall.base.arrays import Bools
 
 HALF_HEIGHT = 100
+FULL_COVERAGE = 0.9  # a bin with less is drawn as partly observed
 MOST_SPACED_BARS = 100
 MARKS_APART = 16  # per cent of the width; on a phone, labels that are nearer cover each other
 LAST_TICK = 90  # per cent of the width; a later tick has no room for its text
@@ -46,6 +50,16 @@ def bar_chart(edges: np.ndarray, inward: np.ndarray, outward: np.ndarray, least_
     return Chart(
         int(edges[-1]), top, _bars(edges, -HALF_HEIGHT * inward / top), _bars(edges, HALF_HEIGHT * outward / top)
     )
+
+
+def bands(edges: np.ndarray, where: Bools) -> str:
+    """A path that covers the whole height of these bars."""
+    return "".join(f"M{left} {-HALF_HEIGHT}H{right}V{HALF_HEIGHT}H{left}Z" for left, right in edges[runs_of(where)])
+
+
+def runs_of(where: Bools) -> NDArray[np.intp]:
+    """For each run of true values, its first index and the index after its last."""
+    return np.flatnonzero(np.diff(where, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _round_up(value: float) -> int:
