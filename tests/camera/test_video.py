@@ -90,6 +90,14 @@ def test_a_variable_rate_keeps_its_times(tmp_path, name):
     assert video.damage is None
 
 
+@pytest.mark.parametrize("name", ["a.h264", "a.mjpeg", "a.mp4"])
+def test_a_given_rate_replaces_one_that_is_stated_or_assumed(tmp_path, name):
+    with Video(make_video(tmp_path / name, seconds=0.4)) as video:
+        assert video.fps_is_assumed == (name != "a.mp4")
+    with Video(tmp_path / name, correction_for(CameraSettings(), fps=2)) as video:
+        assert ([time_s for _, time_s in video.pictures()], video.fps_is_assumed) == ([0, 0.5, 1, 1.5], False)
+
+
 def test_time_runs_on_where_two_recordings_were_joined(tmp_path):
     (tmp_path / "both.ts").write_bytes(2 * make_video(tmp_path / "a.ts").read_bytes())
     assert read(tmp_path / "both.ts")[0] == pytest.approx([frame / 10 for frame in range(40)])

@@ -2,7 +2,7 @@
 
 import random
 from datetime import UTC, datetime, timedelta
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -75,7 +75,7 @@ def test_other_numbers_are_not_times(name):
     ],
 )
 def test_names_are_put_in_the_order_of_recording(names):
-    assert sorted(names[::-1], key=lambda name: name_order(Path(name))) == names
+    assert all(name_order(Path(name)) < name_order(Path(later)) for name, later in pairwise(names))
 
 
 def test_serial_numbers_after_a_date_are_not_times():

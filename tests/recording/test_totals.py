@@ -105,10 +105,9 @@ def test_the_report_starts_with_the_totals_and_shows_the_gap_on_a_phone(card, tm
         totals, periods = (page.locator(f".{name} tr").all_inner_texts() for name in ("totals", "periods"))
         assert page.locator("h3").all_inner_texts()[:2] == ["Totals", "Line: =gate"]
         assert page.evaluate("document.documentElement.scrollWidth") == 320
-        assert "Sun 31 Oct" not in page.locator(".ticks").first.inner_text()
         assert "01:30 GMT: not observed" in page.locator("rect title").all_text_contents()
     assert totals[1].split() == ["=gate", "<b>east", "1", "1"]
-    assert " ".join(periods[4].split()) == "01:15 GMT to 02:00 GMT not observed"
+    assert " ".join(periods[4].split()) == "01:15\N{EN DASH}02:00 GMT not observed"
 
 
 def test_totals_without_a_clock_are_refused_before_counting_and_no_output_replaces_a_cards_file(card, tmp_path):

@@ -89,6 +89,7 @@ class Video(AbstractContextManager["Video"]):
         return (self._packets_read + sum(packet is not None for packet in self._packets())) / self.fps
 
     def close(self) -> None:
+        self._frames = iter(())  # it refers to this object, which would keep its decoder until a garbage collection
         self._container.close()
 
     def __exit__(self, *_: object) -> None:
@@ -113,7 +114,8 @@ class Video(AbstractContextManager["Video"]):
 
     def _read_rate(self, first: av.VideoFrame, true_fps: float | None) -> None:
         container, stream = self._container, self._stream
-        self._untimed = av.format.Flags.no_timestamps in av.format.Flags(container.format.flags)
+        flags, are_stills = av.format.Flags(container.format.flags), container.format.name.endswith("_pipe")
+        self._untimed = are_stills or av.format.Flags.no_timestamps in flags
         rate = float((stream.codec_rate if self._untimed else stream.guessed_rate) or 0)
         self._stated_fps = rate if BELIEVABLE_FPS[0] <= rate <= BELIEVABLE_FPS[1] else ASSUMED_FPS
         self.fps = true_fps or self._stated_fps

@@ -29,7 +29,7 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
             stream = self._container.add_stream(codec, Fraction(max(1, round(100 * fps)), 100), ENCODER_OPTIONS)
         assert isinstance(stream, av.VideoStream)
         self._stream, encoder = stream, stream.cctx
-        encoder.width, encoder.height, encoder.pix_fmt = *size, pixel_format
+        encoder.width, encoder.height, encoder.pix_fmt = size.width, size.height, pixel_format
         encoder.bit_rate = round(bits * fps * size.width * size.height)
 
     def write(self, bgr: Bytes) -> None:

@@ -149,7 +149,7 @@ def _error_s(file: VideoFile, start_s: float, zone: tzinfo) -> float:
 
 
 def _disagreement(files: Files, starts: Starts, zone: tzinfo) -> str:
-    file, start_s = max(_first_to_say(files, starts), key=lambda pair: _error_s(*pair, zone))
+    file, start_s = max(_first_to_say(files, starts), key=lambda pair: _error_s(pair[0], pair[1], zone))
     assert file.created
     named, said = _local(start_s, zone), file.created.time.astimezone(zone).replace(microsecond=0)
     advice = "give the first frame's time with --start"

@@ -21,6 +21,7 @@ from footfall.recording.survey import empty_street
 from footfall.report.chart import FULL_COVERAGE, Chart, bands, bar_chart
 from footfall.report.heat import heat_maps
 from footfall.report.templates import generate
+from footfall.report.totals_csv import TotalsRow
 from footfall.site.geometry import Geometry, Line
 
 STEPS = {
@@ -80,7 +81,8 @@ def _names(bars: Periods, step_s: int, *, by_clock: bool) -> list[str]:
     starts = bars.edges[:-1]
     if not by_clock:
         return [length(start.timestamp()) for start in starts]
-    day = "%a %d %b " * (starts[0].date() != starts[-1].date() or step_s == DAY_S)
+    days = (starts[-1].date() - starts[0].date()).days
+    day = "%a %d %b " if days >= 7 else "%a " if days else ""
     time = "" if step_s == DAY_S else "%H:%M" if step_s >= 60 else "%H:%M:%S"
     zone = " %Z" * (starts[0].utcoffset() != starts[-1].utcoffset() and step_s < DAY_S)
     return [start.strftime(day + time + zone).strip() for start in starts]
@@ -100,7 +102,7 @@ def _chart(bars: Periods, counts: np.ndarray, names: Sequence[str]) -> Chart:
     )
 
 
-def _table(periods: Periods, line: Line) -> list[tuple[datetime, datetime, object]]:
+def _table(periods: Periods, line: Line) -> list[tuple[datetime, datetime, TotalsRow]]:
     """Rows of a start, an end and the totals. Periods in a row that were not observed share one."""
     rows = []
     for _, run in groupby(enumerate(periods.rows("", line)), lambda pair: pair[1].pedestrians and pair[0] + 1):
