@@ -13,9 +13,10 @@ from footfall_tools.fleet import cli as fleet
 from footfall_tools.labelling import cli as labelling
 from footfall_tools.options import progress_bars
 from footfall_tools.report import cli as report
+from footfall_tools.surveys import cli as surveys
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (labelling, fleet, report):
+for commands in (labelling, fleet, surveys, report):
     app.add_typer(commands.app)
 
 

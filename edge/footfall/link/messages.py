@@ -8,7 +8,9 @@ from msgspec import Meta
 
 from footfall.counting.checks import CheckCount
 from footfall.counting.doubt import Cause
-from footfall.site.geometry import Basis, Geometry, GeometrySource, Line
+from footfall.site.bearings import with_bearings
+from footfall.site.device import Position
+from footfall.site.geometry import Basis, Bearing, Geometry, GeometrySource, Line
 
 Count = Annotated[int, Meta(ge=0)]
 Amount = Annotated[float, Meta(ge=0, le=1e10)]
@@ -223,6 +225,13 @@ class GeometryInForce(Message, frozen=True, kw_only=True):
     geometry: Geometry
     views_confirmed: Count = 0  # how often the operator has confirmed that the camera points somewhere new
     earlier: tuple[EarlierLines, ...] = ()
+    position: Position | None = None
+    # By line. A device that sends this, even empty, takes bearings in a push.
+    bearings: dict[str, Bearing] | msgspec.UnsetType = msgspec.UNSET
+
+    @property
+    def whole_geometry(self) -> Geometry:
+        return with_bearings(self.geometry, self.bearings or {})
 
 
 class Comparison(msgspec.Struct, frozen=True):

@@ -20,11 +20,28 @@ def default_state_dir() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "footfall")
 
 
+class Position(msgspec.Struct, frozen=True):
+    """A site's place on Earth, in degrees of WGS 84."""
+
+    latitude: float
+    longitude: float
+
+    def __post_init__(self) -> None:
+        if not (-90 <= self.latitude <= 90 and -180 <= self.longitude <= 180):
+            raise ValueError("latitude must be from -90 to 90 degrees, and longitude from -180 to 180")
+
+
 class DeviceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str = msgspec.field(default_factory=board_id)
     site: str = ""  # the place, which outlives the hardware; the id if empty
     state_dir: Path = msgspec.field(default_factory=default_state_dir)
     memory_limit_mb: int = 350  # the service restarts above this
+    latitude: float | None = None
+    longitude: float | None = None
+
+    @property
+    def position(self) -> Position | None:
+        return None if self.latitude is None or self.longitude is None else Position(self.latitude, self.longitude)
 
     def __post_init__(self) -> None:
         if not DEVICE_ID.fullmatch(self.id):
@@ -36,6 +53,8 @@ class DeviceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"site must be at most {LONGEST_SITE_NAME} printable characters")
         if self.memory_limit_mb < 100:
             raise ValueError("memory_limit_mb must be at least 100")
+        if (self.latitude, self.longitude) != (None, None) and not self.position:
+            raise ValueError("give both latitude and longitude, or neither")
         msgspec.structs.force_setattr(self, "site", self.site or self.id)
 
 

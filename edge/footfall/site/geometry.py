@@ -22,6 +22,7 @@ SHORTEST_LINE = 0.01  # about six pixels
 SMALLEST_ZONE = SHORTEST_LINE**2
 
 Point = tuple[float, float]
+Bearing = Annotated[float, msgspec.Meta(ge=0, le=360)]  # in which those who go `in` travel, clockwise from north
 GeometrySource = Literal["site file", "push", "page"]
 Basis = Literal["height", "lens", "distance"]  # the best thing that is known of a scene's scale
 
@@ -83,6 +84,7 @@ class Line(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"sta
     start: Point
     end: Point
     labels: Labels = msgspec.field(default_factory=Labels)
+    bearing: Bearing | msgspec.UnsetType = msgspec.UNSET  # unset, it is not written, and 0.1.0 can read the line
 
     def __post_init__(self) -> None:
         _check_name(self.name, "name")

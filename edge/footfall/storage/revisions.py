@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from footfall.counting.in_force import InForce
 from footfall.link.messages import Answer, EarlierLines
+from footfall.site.bearings import keeping_bearings
 from footfall.site.geometry import Geometry, GeometrySource, Labels, expect_tag
 from footfall.storage.two_copy_file import TwoCopyFile
 
@@ -107,6 +108,7 @@ class Revisions:
     def push(self, geometry: Geometry, replaces: int | None, answer: Answer) -> None:
         with self._lock:
             before = self.current
+            geometry = keeping_bearings(geometry, before.geometry)
             redrawn = before.number - before.views_confirmed > 1
             made_here = before.source != "push" and (redrawn or before.source != "site file")
             if made_here and before.number != replaces and geometry != before.geometry:
@@ -137,4 +139,6 @@ class Revisions:
 
 
 def _unlabelled(geometry: Geometry) -> Geometry:
-    return replace(geometry, lines=tuple(replace(line, labels=Labels()) for line in geometry.lines))
+    return replace(
+        geometry, lines=tuple(replace(line, labels=Labels(), bearing=msgspec.UNSET) for line in geometry.lines)
+    )

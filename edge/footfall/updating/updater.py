@@ -16,6 +16,7 @@ from footfall.link.messages import Answer, GeometryInForce, Refusal, UpdateState
 from footfall.model.bundle import load_model
 from footfall.model.structure import Model
 from footfall.site import Site
+from footfall.site.bearings import bearings_of, with_bearings
 from footfall.site.geometry import Geometry
 from footfall.storage.models import ModelStore, NamedModel
 from footfall.storage.revisions import Revisions
@@ -148,9 +149,11 @@ class Updater:
             site=device.site,
             revision=revision.number,
             source=revision.source,
-            geometry=revision.geometry,
+            geometry=with_bearings(revision.geometry, {}),
             views_confirmed=revision.views_confirmed,
             earlier=self.revisions.earlier_lines,
+            position=device.position,
+            bearings=bearings_of(revision.geometry),
         )
         messages = {"geometry": geometry, "update/state": state}
         self.retained = {topic(device.id, name): msgspec.json.encode(one) for name, one in messages.items()}

@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from footfall_tools.report.command import write_report
+from footfall_tools.report.selection import Selection
 from support.databases import NOON_S, query, record, store, track
 
 
@@ -37,7 +38,7 @@ def test_the_report_weighs_each_record_once_and_by_its_size(database, tmp_path, 
         database,
         [first, *later, *((f"footfall/pole-7/{name}", json.dumps(origin | body).encode()) for name, body in retained)],
     )
-    write_report(database, [tmp_path / "r.html"], [], (None, None), ZoneInfo("UTC"), "hour")
+    write_report(database, [tmp_path / "r.html"], Selection(ZoneInfo("UTC")), "hour")
     with browser.new_context() as context:
         page = context.new_page()
         page.goto((tmp_path / "r.html").as_uri())

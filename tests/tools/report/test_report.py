@@ -12,6 +12,7 @@ from footfall_tools.report.chart import flow_chart
 from footfall_tools.report.command import write_report
 from footfall_tools.report.period import Period
 from footfall_tools.report.reading import read_site
+from footfall_tools.report.selection import Selection
 from footfall_tools.store.database import Database
 from support.databases import NOON_S, mixed_records, query, record, store
 from support.pages import words
@@ -214,7 +215,7 @@ def test_a_longer_row_has_cyclists_only_if_all_of_its_observed_quarters_do(datab
 def test_a_page_with_doubt_and_cyclists_fits_a_phone_and_its_tables_fit_a4(tmp_path, browser):
     with Database(str(tmp_path / "db"), create=True) as database:
         store(database, [record(**options) for options in mixed_records(random.Random(1), 150)])
-        write_report(database, [tmp_path / "r.html"], [], (None, None), ZoneInfo("UTC"), "hour")
+        write_report(database, [tmp_path / "r.html"], Selection(ZoneInfo("UTC")), "hour")
     with browser.new_context(viewport={"width": 375, "height": 800}) as context:
         page = context.new_page()
         page.goto((tmp_path / "r.html").as_uri())

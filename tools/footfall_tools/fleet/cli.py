@@ -39,7 +39,7 @@ def keygen(folder: Annotated[Path, typer.Argument(help="Where to put them.")] = 
 
 @app.command()
 def provision(
-    devices: Annotated[Path, typer.Argument(help="A CSV file: id, and any of site, source, geometry and replaces.")],
+    devices: Annotated[Path, typer.Argument(help="A CSV file with a row for each device, and at least the column id.")],
     url: Annotated[str, typer.Option(help="The broker as the devices reach it, such as mqtts://broker.example.org.")],
     ca_file: Annotated[Path | None, typer.Option(help="The broker's authority, if it is not a public one.")] = None,
     keys: Annotated[Path, typer.Option(help="The public keys, from keygen.")] = Path("keys/public.toml"),

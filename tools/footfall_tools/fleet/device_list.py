@@ -1,33 +1,40 @@
 """Reads the list of a fleet's devices from a CSV file."""
 
 import csv
-import difflib
 import io
-import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from footfall.base.errors import FootfallError
 from footfall.site.camera import CameraSettings
-from footfall.site.device import DeviceSettings
+from footfall.site.device import DeviceSettings, Position
+from footfall_tools.csv_files import read_number, read_rows
 
 LARGEST_FILE_MB = 5
 COLLECTORS_LIST = "device-sites.csv"  # beside the collector's login
-COLUMNS = ("id", "site", "source", "geometry", "replaces")
+COLUMNS = ("id", "site", "source", "geometry", "replaces", "latitude", "longitude", "bearing")
 
 
 class ListedDevice(NamedTuple):
-    """One row of the list. A blank cell is an empty string, or None for `geometry`."""
+    """One row of the list. A blank cell is an empty string, or None for `geometry` and `position`."""
 
     id: str
     site: str
     source: str
     geometry: Path | None
     replaces: str
+    position: Position | None
+    bearings: dict[str, float]  # by line, or under "" if the list does not name the line
     retired: bool = False
+
+    def bearings_for(self, lines: Collection[str]) -> dict[str, float]:
+        """Those of its bearings that belong to these lines. One without a name belongs to a site's only line."""
+        if "" in self.bearings and len(lines) == 1:
+            return dict.fromkeys(lines, self.bearings[""])
+        return {line: bearing for line, bearing in self.bearings.items() if line in lines}
 
 
 def read_device_list(path: Path) -> list[ListedDevice]:
@@ -49,6 +56,13 @@ def in_service(path: Path) -> list[str]:
 def read_sites(path: Path) -> dict[str, set[str]]:
     """Return the sites that each device may name. Here a device may have several rows, one for each site."""
     sites: dict[str, set[str]] = defaultdict(set)
+    for entry in read_placed(path):
+        sites[entry.id].add(entry.site)
+    return dict(sites)
+
+
+def read_placed(path: Path) -> Iterator[ListedDevice]:
+    """Each row, with the site that it names, inherits, or has by default."""
     entries = [entry for _, entry in _entries(path)]
     by_id = {entry.id: entry for entry in entries}
     for entry in entries:
@@ -56,8 +70,7 @@ def read_sites(path: Path) -> dict[str, set[str]]:
         while not first.site and first.replaces in by_id and first.id not in seen:
             seen.add(first.id)
             first = by_id[first.replaces]
-        sites[entry.id].add(first.site or first.id)
-    return dict(sites)
+        yield entry._replace(site=first.site or first.id)
 
 
 def sites_file(sites: Mapping[str, Set[str]]) -> str:
@@ -90,7 +103,7 @@ class ListedSites:
 
 
 def _entries(path: Path) -> Iterator[tuple[int, ListedDevice]]:
-    for number, row in _rows(path):
+    for number, row in read_rows(path, COLUMNS, ["id"], LARGEST_FILE_MB):
         try:
             yield number, _read_entry(row, path.parent)
         except ValueError as error:
@@ -98,11 +111,23 @@ def _entries(path: Path) -> Iterator[tuple[int, ListedDevice]]:
 
 
 def _read_entry(row: dict[str, str], folder: Path) -> ListedDevice:
-    device, site, source, geometry, replaces = (row.get(column, "") for column in COLUMNS)
-    DeviceSettings(id=device, site=site)
+    device, site, source, geometry, replaces = (row[column] for column in COLUMNS[:5])
+    degrees: dict[str, Any] = {name: read_number(row[name], name) for name in ("latitude", "longitude") if row[name]}
+    position = DeviceSettings(id=device, site=site, **degrees).position
     DeviceSettings(id=replaces or device)
     CameraSettings(source or "picamera")
-    return ListedDevice(device, site, source, folder / geometry if geometry else None, replaces)
+    path = folder / geometry if geometry else None
+    return ListedDevice(device, site, source, path, replaces, position, _read_bearings(row["bearing"]))
+
+
+def _read_bearings(cell: str) -> dict[str, float]:
+    parts = [part.rpartition("=") for part in cell.split(";") if part.strip()]
+    bearings = {line.strip(): read_number(degrees.strip(), "a bearing") for line, _, degrees in parts}
+    if len(bearings) < len(parts) or ("" in bearings and len(bearings) > 1):
+        raise ValueError("bearing must be one number, or name each line once, as in gate=90; door=180")
+    if not all(0 <= bearing <= 360 for bearing in bearings.values()):
+        raise ValueError("a bearing must be from 0 to 360 degrees")
+    return bearings
 
 
 def _in_order_of_replacement(entries: dict[str, ListedDevice], path: Path) -> list[ListedDevice]:
@@ -119,46 +144,3 @@ def _in_order_of_replacement(entries: dict[str, ListedDevice], path: Path) -> li
     if circle := [name for name in entries if name not in ordered]:
         raise FootfallError(f"{path}: {circle[0]} replaces itself, or a device that replaces it")
     return list(ordered.values())
-
-
-def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            text = file.read(LARGEST_FILE_MB * 10**6 + 1)
-    except OSError as error:
-        raise FootfallError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise FootfallError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from None
-    if len(text) > LARGEST_FILE_MB * 10**6:
-        raise FootfallError(f"{path} is larger than the limit of {LARGEST_FILE_MB} MB")
-    for delimiter in ",;\t":
-        rows = _split(text, delimiter, path, strict=False)
-        for index, (_, cells) in enumerate(rows):
-            if "id" in (header := [cell.lower() for cell in cells]):
-                return _by_column(header, _split(text, delimiter, path, strict=True)[index + 1 :], path)
-    raise FootfallError(f"{path} has no header row with the column id")
-
-
-def _split(text: str, delimiter: str, path: Path, strict: bool) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
-    try:
-        return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except csv.Error as error:
-        raise FootfallError(f"{path}, line {reader.line_num}: {error}; check its quotation marks") from None
-
-
-def _by_column(header: list[str], rows: list[tuple[int, list[str]]], path: Path) -> list[tuple[int, dict[str, str]]]:
-    for name in filter(None, header):
-        if name in COLUMNS and header.count(name) > 1:
-            raise FootfallError(f"{path} has two columns named {name}")
-        if name not in COLUMNS:
-            if close := difflib.get_close_matches(name, COLUMNS, n=1, cutoff=0.75):
-                raise FootfallError(f"{path} has a column {name!r}: did you mean {close[0]}?")
-            print(f"{path}: the column {name[:40]!r} is not read.", file=sys.stderr)
-    named = []
-    for number, cells in rows:
-        if any(cell and (index >= len(header) or not header[index]) for index, cell in enumerate(cells)):
-            raise FootfallError(f"{path}, line {number}: a value has no column; put quotes round text with a comma")
-        if any(cells) and [cell.lower() for cell in cells] != header:
-            named.append((number, dict(zip(header, cells, strict=False))))
-    return named

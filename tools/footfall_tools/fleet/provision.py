@@ -9,11 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from msgspec.structs import asdict
 
 from footfall.base.durable import write_durably
 from footfall.base.errors import FootfallError
+from footfall.base.toml import parse_toml
 from footfall.link.messages import GeometryInForce
 from footfall.site import load_site
+from footfall.site import read_geometry as check_geometry
+from footfall.site.bearings import bearings_of, keeping_bearings, with_bearings
+from footfall.site.device import Position
 from footfall.site.geometry import Geometry
 from footfall.site.mqtt import MqttSettings
 from footfall.site.writer import with_geometry
@@ -69,21 +74,37 @@ class Provisioner:
             if site and site != inherited_site:
                 raise FootfallError(f"{entry.id} replaces a device at {inherited_site!r}, so it cannot be at {site!r}")
             site = inherited_site
-        document: Any = tomlkit.parse(with_geometry(text, geometry) if geometry else text)
+        document: Any = tomlkit.parse(self._with_lines(text, geometry, entry))
+        if site and document.get("device", {}).get("site", entry.id) != site:  # it has moved
+            for key in Position.__struct_fields__:
+                document.get("device", {}).pop(key, None)
         sections: dict[str, dict[str, Any]] = {
-            "device": {"id": entry.id, "site": site},
+            "device": {"id": entry.id, "site": site} | (asdict(entry.position) if entry.position else {}),
             "camera": {"source": entry.source},
             "mqtt": self._credentials(entry.id, path.parent) | {"password_credential": CREDENTIAL},
             "updates": {"public_keys": list(self._public_keys)},
         }
         for section, values in sections.items():
             for key, value in values.items():
-                if value and document.setdefault(section, {}).get(key) != value:
+                if value != "" and document.setdefault(section, {}).get(key) != value:
                     document[section][key] = value
         for key in ("username", "password_file", *([] if self._broker.address.tls else ["ca_file"])):
             document["mqtt"].pop(key, None)
         self._files[path] = document.as_string().encode()
         self._sites[entry.id] = document["device"].get("site") or entry.id
+
+    def _with_lines(self, text: str, geometry: Geometry | None, entry: ListedDevice) -> str:
+        """The site file's text with any new geometry, and with the list's bearings."""
+        sections = parse_toml(text)
+        old = check_geometry({name: sections[name] for name in Geometry.__struct_fields__ if name in sections})
+        new = keeping_bearings(geometry, old) if geometry else old
+        bearings = entry.bearings_for([line.name for line in new.lines] if geometry or sections.get("lines") else [])
+        if len(bearings) < len(entry.bearings):
+            self.notices.append(
+                f"A bearing of {entry.id} is not in its site file, since it fits no one line there. "
+                "Name the line, enter it on the set-up page, or give this list to `export --devices`."
+            )
+        return with_geometry(text, with_bearings(new, bearings_of(new) | bearings)) if geometry or bearings else text
 
     def _add_collectors_list(self, entries: list[ListedDevice]) -> None:
         """A device keeps its earlier sites, because it may still hold records that it made there."""
@@ -110,7 +131,7 @@ class Provisioner:
         site, last = load_site(path).device.site, None if given else self._last_geometry(earlier)
         origin = f"revision {last.revision}, as the broker has it" if last else f"that of {entry.geometry or path}"
         self.notices.append(f"{entry.id} takes over {site!r} from {earlier}. Its geometry is {origin}.")
-        return _read_site_file(path), last.site if last else site, last.geometry if last else given
+        return _read_site_file(path), last.site if last else site, last.whole_geometry if last else given
 
     def _credentials(self, user: str, folder: Path) -> dict[str, str]:
         path = folder / CREDENTIAL

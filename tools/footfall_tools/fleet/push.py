@@ -14,6 +14,7 @@ from footfall.link.envelope import LARGEST_UPDATE_BYTES, Kind, Order, fingerprin
 from footfall.link.messages import topic
 from footfall.link.uplink import explain_refusal
 from footfall.site import load_site
+from footfall.site.bearings import bearings_of, with_bearings
 from footfall.site.geometry import DEFAULT_LINES, Geometry
 from footfall_tools.fleet.monitor import Device, FleetMonitor, printable
 
@@ -31,6 +32,7 @@ class Update(NamedTuple):
     body: bytes
     action: Literal["offer", "force", "roll back"] = "offer"
     replace: bool = False
+    without_bearings: bytes | None = None  # the body for a device of 0.1.0, if that would reject this one
 
 
 def read_geometry(path: Path) -> Geometry:
@@ -45,7 +47,9 @@ def read_update(path: Path, force: bool, replace: bool) -> Update:
     if path.suffix.lower() == ".toml":
         if force:
             raise FootfallError("--force is for a model; for geometry, see --replace")
-        return Update("site", msgspec.json.encode(read_geometry(path)), replace=replace)
+        geometry = read_geometry(path)
+        plain = msgspec.json.encode(with_bearings(geometry, {})) if bearings_of(geometry) else None
+        return Update("site", msgspec.json.encode(geometry), replace=replace, without_bearings=plain)
     from footfall.model.bundle import load_model
 
     if replace:
@@ -101,7 +105,7 @@ class Push:
     def _send_and_follow(self, devices: Sequence[str], wait_s: float, until_failure: bool = False) -> None:
         monitor = self._monitor
         for name, order in [(name, self._order(name)) for name in devices]:
-            payload, address = sign(order, self._update.body, self._key), topic(name, set_topic(order.kind))
+            payload, address = sign(order, self._body(name), self._key), topic(name, set_topic(order.kind))
             self._fingerprints[name] = fingerprint(payload)
             monitor.connection.publish(address, payload, partial(_raise_refusal, address), retain=True)
             while monitor.connection.in_flight >= MOST_IN_FLIGHT:
@@ -116,6 +120,13 @@ class Push:
                 return
             while time.monotonic() < sent_s + waited_s + POLL_S:
                 monitor.poll(POLL_S)
+
+    def _body(self, name: str) -> bytes:
+        in_force, update = self._monitor.devices[name].geometry, self._update
+        if update.without_bearings and not (in_force and in_force.bearings is not msgspec.UNSET):
+            self._report(f"{name}: the bearings are left out, since it has not shown that its version reads them")
+            return update.without_bearings
+        return update.body
 
     def _order(self, name: str) -> Order:
         """The counter is the time, so it rises whichever workstation pushes. It is at least one above the device's."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from footfall_tools.report.period import Period
 from footfall_tools.store.directions import is_in_place, is_reversed
 from footfall_tools.store.drawings import Drawing
+from footfall_tools.store.site_tables import SURVEY
 
 VIEW_CONFIRMED = "the camera's new view was confirmed"
 
@@ -18,6 +19,10 @@ class Setup(NamedTuple):
     model: str
     revision: int
     from_s: int | None  # as in its drawing; None if the collector has none
+
+    @property
+    def is_survey(self) -> bool:
+        return self.device == SURVEY
 
     def drawing(self, drawings: Mapping[tuple, Drawing]) -> Drawing | None:
         return drawings.get((self.device, self.revision, self.from_s))
@@ -52,12 +57,15 @@ def find_changes(setups: Iterable[tuple[float, Setup]], drawn: Iterable[Drawing]
         if before:
             texts = list(_differences(before, setup, drawings)) if before != setup else []
         else:
-            texts = [f"device {setup.device} starts counting, with model {setup.model}"] * bool(in_force)
+            start = f"device {setup.device} starts counting, with model {setup.model}"
+            texts = ["a survey's counts start" if setup.is_survey else start] * bool(in_force)
         if texts:
             changes.append(Change(period.local(at_s), "; ".join(texts)))
         since_s = at_s if VIEW_CONFIRMED in texts else since_s
         in_force[setup.device] = (setup, since_s)
-        first_setup, last_view = first_setup or setup, View(setup.device, since_s, setup.drawing(drawings))
+        first_setup = first_setup or setup
+        if not setup.is_survey:  # it has no tracks
+            last_view = View(setup.device, since_s, setup.drawing(drawings))
     return SiteChanges(first_setup, changes, last_view)
 
 

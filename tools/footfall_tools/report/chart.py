@@ -1,18 +1,23 @@
 """A chart of flows over a period, with its gaps and changes. One unit across is a quarter of an hour."""
 
 import math
+from collections.abc import Mapping
+
+import numpy as np
 
 from footfall.base.arrays import Bools, Doubles
 from footfall.report.chart import HALF_HEIGHT, Chart, bar_chart
 from footfall_tools.report.changes import Change
 from footfall_tools.report.flows import Totals
+from footfall_tools.report.mean_day import MeanDay
 from footfall_tools.report.period import Bins, Period, runs_of
-from footfall_tools.report.wording import duration
+from footfall_tools.report.wording import duration, mean, slots
 from footfall_tools.store.schema import QUARTER_S
 
 FULL_COVERAGE = 0.9  # a bin with less is drawn as partly observed
 MOST_TICKS = 7
 MOST_TIPS = 400  # more bins than this are too narrow to point at
+HOURS_OF_DAY = Bins(4 * np.arange(25), [])
 
 
 def flow_chart(
@@ -25,6 +30,23 @@ def flow_chart(
         marks=[100 * (change.time.timestamp() - period.start_s) / (period.quarters * QUARTER_S) for change in changes],
         tips=_tips(totals, doubted_s, bins, time_format) if len(totals.seen) <= MOST_TIPS else [],
     )
+
+
+def profile_charts(days: Mapping[str, MeanDay]) -> dict[str, Chart]:
+    """Each hour of the mean days that have a whole one, all on one scale."""
+    hourly = {name: day.hourly for name, day in days.items() if not np.isnan(day.hourly).all()}
+    top = max(map(np.nanmax, hourly.values()), default=0)
+    return {
+        name: bar_chart(HOURS_OF_DAY.edges, np.nan_to_num(inward), np.nan_to_num(outward), top)._replace(
+            gaps=bands(HOURS_OF_DAY, np.isnan(inward)),
+            ticks=[(100 * hour / 24, f"{hour:02}:00") for hour in range(0, 24, 6)],
+            tips=[
+                (4 * hour, 4, f"{slots(4 * hour, 4 * hour + 4)}: {mean(inward[hour])} in, {mean(outward[hour])} out")
+                for hour in np.flatnonzero(~np.isnan(inward)).tolist()
+            ],
+        )
+        for name, (inward, outward) in hourly.items()
+    }
 
 
 def bands(bins: Bins, where: Bools) -> str:

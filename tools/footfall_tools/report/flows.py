@@ -1,7 +1,7 @@
 """What was counted at one site in a period."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from footfall_tools.report.period import Bins
 from footfall_tools.store.schema import QUARTER_S
 
 LEAST_OBSERVED_S = 900.0  # for a cell of the typical week; less would base a rate on a few passers-by
-LEAST_SLOT_S = QUARTER_S / 2  # the same, for a quarter of an hour of the mean day
+
+ClassName = Literal["pedestrians", "cyclists"]
+CLASS_NAMES: tuple[ClassName, ...] = ("pedestrians", "cyclists")
 
 
 class Total(NamedTuple):
@@ -69,12 +71,15 @@ class ClassFlows(NamedTuple):
         people, observed_s = (by_hour_of_week(n, hours) for n in (totals.both, totals.coverage * hours.lengths_s))
         return 3600 * people / np.where(observed_s >= LEAST_OBSERVED_S, observed_s, np.nan)
 
-    def mean_day(self, bins: Bins) -> tuple[Doubles, Bools]:
-        """The mean of each quarter of an hour of the day, or NaN; and the period's quarters that they come from."""
-        totals, slots = self.totals(bins), np.array([4 * start.hour + start.minute // 15 for start in bins.starts[:-1]])
-        people, observed_s = (np.bincount(slots, n, 96) for n in (totals.both, totals.coverage * QUARTER_S))
-        enough = observed_s >= LEAST_SLOT_S
-        return QUARTER_S * people / np.where(enough, observed_s, np.nan), totals.seen & enough[slots]
+    def on(self, where: Bools) -> "ClassFlows":
+        """As if the other quarters had not been observed."""
+        inward, outward, observed_s = np.where(where, self[:3], 0)
+        return ClassFlows(inward, outward, observed_s, {})
+
+    def known(self, where: Bools | bool = True) -> "ClassFlows":
+        """For working out rates: it has no NaN, and no quarter is observed for more than its length."""
+        capped = self._replace(observed_s=np.minimum(self.observed_s, QUARTER_S))
+        return capped.on(where & ~np.isnan(self.inward))
 
 
 class LineFlows(NamedTuple):
@@ -85,6 +90,15 @@ class LineFlows(NamedTuple):
     cyclists: ClassFlows
     doubt: LineDoubt
     flags: dict[str, Bools]  # for each quarter
+    setups: frozenset[Setup]
+
+    @property
+    def classes(self) -> dict[ClassName, ClassFlows]:
+        return {"pedestrians": self.pedestrians, "cyclists": self.cyclists}
+
+    @property
+    def newest_labels(self) -> Labels:
+        return max(reversed(self.labels), key=lambda labels: np.flatnonzero(self.labels[labels])[-1])
 
     def notes(self, bins: Bins) -> dict[str, Bools]:
         return {note: bins.sums(where.astype(int)) > 0 for note, where in self.flags.items()}

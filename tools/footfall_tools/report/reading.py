@@ -14,13 +14,11 @@ from footfall_tools.report.changes import Setup, find_changes
 from footfall_tools.report.doubt import LineDoubt
 from footfall_tools.report.flows import ClassFlows, LineFlows, SiteFlows
 from footfall_tools.report.period import Period
-from footfall_tools.report.queries import means, within
+from footfall_tools.report.queries import within
 from footfall_tools.store.drawings import read_drawings
 from footfall_tools.store.inserts import Row
-from footfall_tools.store.schema import QUARTER_S, doubt_quarters, quarters
-from footfall_tools.store.site_tables import directions
-
-OVERLAP_S = 1.02 * QUARTER_S  # a quarter with more observed time than this was observed twice
+from footfall_tools.store.schema import OVERLAP_S, QUARTER_S, doubt_quarters
+from footfall_tools.store.site_tables import SURVEY, line_quarters, survey_quarters
 
 CLASSES = (("inward", "outward"), ("cyclists_inward", "cyclists_outward"))
 NUMBERS = ("start_s", "first_s", "observed_s", "spread", "unsynced", "doubted_s", *CLASSES[0], *CLASSES[1])
@@ -41,6 +39,9 @@ def read_site(connection: Connection, site: str, period: Period) -> SiteFlows:
     causes: dict[Row, dict[str, float]] = defaultdict(dict)
     for _, start_s, device, cause, doubted_s in connection.execute(within(doubt_quarters, site, period)).all():
         causes[start_s, device][cause] = doubted_s
+    surveyed = within(survey_quarters, site, period, *survey_quarters.c["start_s", "doubt", "doubted_s"])
+    for start_s, cause, doubted_s in connection.execute(surveyed.where(survey_quarters.c.doubted_s > 0)).all():
+        causes[start_s, SURVEY][cause] = doubted_s
     lines = [
         _line_flows(name, sources, rows[_of_rows([one.line == name for one in sources], rows)], causes, period)
         for name in sorted({source.line for source in sources})
@@ -70,11 +71,8 @@ def _read_quarters(connection: Connection, site: str, period: Period) -> tuple[l
 
 
 def _quarters(site: str, period: Period) -> Select:
-    counted, meant = quarters.columns, directions.columns
-    source = (counted.line, *meant["flipped", "in_label", "out_label"], *counted["device", "model", "revision"])
-    same_line = (meant.line == counted.line) & (meant.revision == counted.revision)
-    joined = quarters.outerjoin(directions, same_line & means(site, counted.device, counted.start_s))
-    return within(quarters, site, period, *counted[NUMBERS], *source, meant.from_s).select_from(joined)
+    source = ("line", "flipped", "in_label", "out_label", *Setup._fields)
+    return within(line_quarters, site, period, *line_quarters.c[*NUMBERS, *source])
 
 
 def _of_rows(by_source: list[Any], rows: NDArray[np.void]) -> np.ndarray:
@@ -116,4 +114,5 @@ def _line_flows(
         class_flows(rows["cyclists_inward"], rows["cyclists_outward"]),
         LineDoubt(period, with_causes),
         flags | {"overlap": observed_s > OVERLAP_S},
+        frozenset(source.setup for source in own),
     )

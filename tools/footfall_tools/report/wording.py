@@ -6,7 +6,8 @@ from typing import cast
 
 from footfall.base.arrays import Bools
 from footfall.counting.doubt import EXPLANATIONS
-from footfall_tools.report.period import runs_of
+from footfall_tools.report.days import WEEKDAYS
+from footfall_tools.report.period import Period, runs_of
 
 DAY, MINUTE = "%a %d %b %Y", "%a %d %b %Y, %H:%M %Z"
 MOST_RUNS = 3  # of times of day, that are listed
@@ -31,9 +32,35 @@ def span(start: datetime, end: datetime) -> str:
     return f"{start.strftime(MINUTE)} to {end.strftime('%H:%M %Z' if start.date() == end.date() else MINUTE)}"
 
 
+def days(period: Period) -> str:
+    return f"{period.first.strftime(DAY)} to {period.last.strftime(DAY)}"
+
+
+def count_of_days(number: int) -> str:
+    return f"{number:,} {'day' if number == 1 else 'days'}"
+
+
+def weekend(period: Period) -> str:
+    return " and ".join(WEEKDAYS[day] for day in period.calendar.weekend)
+
+
+def mean(people: float | None) -> str:
+    """A small mean keeps a decimal, so that it does not pass for nobody."""
+    return "\N{EN DASH}" if people is None else f"{people:.1f}" if 0 < people < 9.95 else f"{people:,.0f}"
+
+
+def change(part: float) -> str:
+    return f"{part:+z,.1%}".replace("-", "\N{MINUS SIGN}")
+
+
+def slots(first: int, after_last: int) -> str:
+    """Of the day's quarters of an hour."""
+    return " to ".join(f"{edge // 4:02}:{edge % 4 * 15:02}" for edge in (first, after_last))
+
+
 def times_of_day(quarters: Bools) -> str:
     """`quarters` has a value for each quarter of an hour of the day."""
-    runs = [" to ".join(f"{edge // 4:02}:{edge % 4 * 15:02}" for edge in run) for run in runs_of(quarters)]
+    runs = [slots(*run) for run in runs_of(quarters)]
     return " and ".join(runs) if len(runs) <= MOST_RUNS else f"in {len(runs)} parts of the day"
 
 

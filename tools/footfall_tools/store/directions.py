@@ -3,11 +3,11 @@
 A line's `in` is the way that its newest arrow points. Each older revision of the line is compared with the next.
 """
 
-import cmath
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from footfall.site.bearings import turn_between
 from footfall.site.geometry import Labels, Line
 from footfall_tools.store.drawings import Drawing
 from footfall_tools.store.inserts import Row
@@ -41,7 +41,7 @@ def is_in_place(one: Line, other: Line) -> bool:
 
 
 def is_reversed(one: Line, other: Line) -> bool:
-    return _turn(one, other) > math.pi - MOST_TURN
+    return turn_between(one, other) > math.pi - MOST_TURN
 
 
 def _meaning(drawing: Drawing, line: Line, following: tuple[Drawing, Line, Meaning] | None) -> Meaning:
@@ -54,15 +54,10 @@ def _meaning(drawing: Drawing, line: Line, following: tuple[Drawing, Line, Meani
         return Meaning(by_arrows, labels)  # where the labels disagree, the newer ones correct the older
     if named and labels in (line.labels, _swapped(line.labels)):
         return Meaning(labels != line.labels, labels)
-    if same_device and not MOST_TURN <= _turn(line, next_line) <= math.pi - MOST_TURN:
+    if same_device and not MOST_TURN <= turn_between(line, next_line) <= math.pi - MOST_TURN:
         own = _swapped(line.labels) if by_arrows else line.labels
         return Meaning(by_arrows, own if named else labels)
     return Meaning(False, line.labels)
-
-
-def _turn(one: Line, other: Line) -> float:
-    first, second = (complex(*line.end) - complex(*line.start) for line in (one, other))
-    return abs(cmath.phase(second / first))
 
 
 def _swapped(labels: Labels) -> Labels:

@@ -46,7 +46,7 @@ def drawing_rows(site: str, drawings: Sequence[Drawing]) -> list[Row]:
 
 def with_message(drawings: Sequence[Drawing], message: GeometryInForce, now_s: float) -> list[Drawing]:
     """A message that comes again changes nothing."""
-    geometry, device = message.geometry, message.device
+    geometry, device = message.whole_geometry, message.device
     current = Drawing(device, message.revision, 0, message.views_confirmed, geometry.lines, geometry.zones)
     merged = _with_current(list(drawings), current, int(now_s // QUARTER_S) * QUARTER_S)
     for earlier in message.earlier[-MOST_DRAWINGS:]:
@@ -62,7 +62,7 @@ def _with_current(drawings: list[Drawing], current: Drawing, quarter_s: int) -> 
     if known := next((one for one in reversed(own) if one.revision == current.revision), None):
         redrawn = _ends(known) != _ends(current)
         current = current._replace(from_s=max(quarter_s, known.from_s) if redrawn else known.from_s)
-    if own and own[-1].key == current.key:  # at most its labels are new
+    if own and own[-1].key == current.key:  # at most its labels and bearings are new
         return [current if one is own[-1] else one for one in drawings]
     return [*(one for one in drawings if one.key != current.key), current]
 

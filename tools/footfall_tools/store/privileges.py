@@ -15,10 +15,15 @@ GRANTS = text("""SELECT format('GRANT %s ON %I TO %s', privilege_type, CAST(:nam
 
 @contextmanager
 def keeping_privileges(connection: Connection) -> Iterator[None]:
-    """Tables that are made within get the owner and the grants of `quarters`, even if an administrator makes them."""
+    """Tables and views that are made within get the owner and the grants of `quarters`, whoever makes them."""
     connection.execute(BECOME_OWNER)
-    before = set(inspect(connection).get_table_names())
+    before = _names(connection)
     yield
-    for name in set(inspect(connection).get_table_names()) - before:
+    for name in _names(connection) - before:
         for grant in connection.scalars(GRANTS, {"name": name}).all():
             connection.exec_driver_sql(grant, execution_options={"no_parameters": True})
+
+
+def _names(connection: Connection) -> set[str]:
+    found = inspect(connection)
+    return {*found.get_table_names(), *found.get_view_names()}

@@ -45,12 +45,13 @@ def add_to_quarters(connection: Connection, records: Iterable[Record]) -> None:
     """A record that is passed twice is counted twice."""
     sums: dict[Row, Sums] = {}
     for record in records:
-        for key, part in _spread(record):
+        for key, part in spread_lines(record):
             sums[key] = sums[key].joined(part) if key in sums else part
     insert(connection, schema.quarters, [key + values for key, values in sums.items()], _join)
 
 
-def _spread(record: Record) -> Iterator[tuple[Row, Sums]]:
+def spread_lines(record: Record) -> Iterator[tuple[Row, Sums]]:
+    """Each of the record's rows of `quarters`, as its key and its sums."""
     counts, parts = record.counts, parts_of(record)
     flags, doubted_s = (int(len(parts) > 1), int(not counts.clock_synced)), sum(record.doubted_s.values())
     for part in parts:

@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 from footfall_tools.store.columns import FLOAT, NAME, key, required
 
 QUARTER_S = 900
+OVERLAP_S = 1.02 * QUARTER_S  # a quarter with more observed time than this was observed twice
 
 metadata = MetaData()
 

@@ -15,6 +15,8 @@ from footfall_tools.store import site_tables, validation
 from footfall_tools.store.directions import direction_rows
 from footfall_tools.store.drawings import drawing_rows, read_drawings, with_message
 from footfall_tools.store.inserts import Row, insert
+from footfall_tools.store.positions import store_position
+from footfall_tools.store.surveys import follow_labels
 
 
 class SiteHistory:
@@ -40,6 +42,9 @@ class SiteHistory:
         insert(connection, site_tables.check_counts, self._checks.values())
         for site, messages in self._geometries.items():
             _add_drawings(connection, site, messages, self._now_s)
+            for message in messages:
+                if message.position:
+                    store_position(connection, site, message.device, message.position, self._now_s)
 
 
 def _add_drawings(connection: Connection, site: str, messages: Iterable[GeometryInForce], now_s: float) -> None:
@@ -50,6 +55,7 @@ def _add_drawings(connection: Connection, site: str, messages: Iterable[Geometry
         for table, rows in ((site_tables.drawings, drawing_rows), (site_tables.directions, direction_rows)):
             connection.execute(delete(table).where(table.c.site == site))
             insert(connection, table, rows(site, drawings))
+        follow_labels(connection, site)
 
 
 def _check_rows(message: Checks, now_s: float) -> Iterator[Row]:

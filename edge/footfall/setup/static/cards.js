@@ -14,8 +14,23 @@ function field(owner, key, title) {
   return input;
 }
 
+function bearingField(line) {
+  const title = "Compass bearing of those who go in";
+  const input = html("input", { "aria-label": title, title, type: "number", min: 0, max: 360, step: "any", value: line.bearing ?? "" });
+  input.oninput = () => {
+    if (input.value === "") delete line.bearing;
+    else line.bearing = input.valueAsNumber;
+    tell("edit");
+  };
+  return input;
+}
+
 function flip(line) {
   [line.from, line.to] = [line.to, line.from];
+  if ("bearing" in line) {
+    line.bearing = Number(((line.bearing + 180) % 360).toFixed(6));
+    cards.get(line).card.querySelector("[type=number]").value = line.bearing;
+  }
   tell("edit");
 }
 
@@ -26,7 +41,8 @@ function makeCard(kind, shape) {
   const card = html("div", { class: `card ${kind}` }, head, html("output", { "aria-live": "off" }));
   if (kind === "lines") {
     const labels = ["in", "out"].map((way) => html("label", {}, `${way}:`, field(shape.labels, way, `Label for ${way}`)));
-    card.append(html("div", { class: "row more" }, ...labels));
+    const bearing = html("label", {}, "Bearing of in, degrees:", bearingField(shape));
+    card.append(html("div", { class: "row more" }, ...labels), html("div", { class: "row more" }, bearing));
   }
   // On a click, since the cards move when one opens, and a press must end on the button where it began.
   card.onclick = () => {

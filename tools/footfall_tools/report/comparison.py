@@ -1,0 +1,78 @@
+"""Compares each line of a site with the same line in a baseline period, and says what could mislead."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from footfall.base.errors import FootfallError
+from footfall_tools.report.flows import CLASS_NAMES, ClassName, LineFlows, SiteFlows
+from footfall_tools.report.like_hours import Estimate, Pair, estimate_change
+from footfall_tools.report.period import Period
+from footfall_tools.report.reading import read_site
+from footfall_tools.report.site_total import lines_counted_together, summed_lines
+
+
+class Control(NamedTuple):
+    site: str
+    lines: list[str]  # those that are summed
+    flows: dict[ClassName, Pair]
+    cautions: list[str]
+
+
+class LineComparison(NamedTuple):
+    estimates: dict[ClassName, Estimate]
+    control: str  # the control site's name, or empty
+    cautions: list[str]
+
+
+class Comparer:
+    def __init__(self, connection: Connection, baseline: Period, period: Period, control: str | None) -> None:
+        if baseline.first <= period.last and period.first <= baseline.last:
+            raise FootfallError(
+                f"--baseline shares days with the report's period, {period.first} to {period.last}: set --from and --to"
+            )
+        self._connection, self._periods = connection, (baseline, period)
+        self.baseline = baseline
+        self.control = None if control is None else self._read_control(control)
+
+    def compare(self, site: SiteFlows) -> dict[str, LineComparison]:
+        """By line. The control site itself is compared with no control."""
+        control = self.control if self.control and self.control.site != site.name else None
+        earlier = {line.name: line for line in read_site(self._connection, site.name, self.baseline).lines}
+        return {line.name: self._compare_line(earlier.get(line.name), line, control) for line in site.lines}
+
+    def _compare_line(self, before: LineFlows | None, after: LineFlows, control: Control | None) -> LineComparison:
+        if before is None:
+            absent = Estimate("no line of this name was counted in the baseline")
+            return LineComparison(dict.fromkeys(CLASS_NAMES, absent), "", [])
+        estimates = {}
+        for kind in CLASS_NAMES:
+            pair = (before.classes[kind], after.classes[kind])
+            if all(flows.known().observed_s.any() for flows in pair):
+                estimates[kind] = estimate_change(self._periods, pair, control.flows[kind] if control else None)
+            else:
+                estimates[kind] = Estimate(f"{kind} are unknown for the whole of a period")
+        cautions = [*_cautions([before, after], self._periods), *(control.cautions if control else ())]
+        return LineComparison(estimates, control.site if control else "", cautions)
+
+    def _read_control(self, name: str) -> Control:
+        before, after = sites = [read_site(self._connection, name, period) for period in self._periods]
+        if not (names := lines_counted_together(sites)):
+            raise FootfallError(f"the control site {name!r} has no line that was counted in both periods")
+        flows = {kind: (summed_lines(before, names, kind), summed_lines(after, names, kind)) for kind in CLASS_NAMES}
+        pairs = [[line for site in sites for line in site.lines if line.name == one] for one in names]
+        cautions = dict.fromkeys(caution for pair in pairs for caution in _cautions(pair, self._periods))
+        return Control(name, names, flows, [f"at the control site, {caution}" for caution in cautions])
+
+
+def _cautions(lines: Sequence[LineFlows], periods: Sequence[Period]) -> Iterator[str]:
+    """`lines` are one line in each period."""
+    if len(lines[0].setups | lines[1].setups) > 1:
+        yield "the device, its model or its geometry changed, which can itself change the count"
+    pairs = list(zip(lines, periods, strict=True))
+    if any(line.doubt.seconds(period.bins["15min"])[period.kept].any() for line, period in pairs):
+        yield "some of the counts were in doubt"
+    for flag, caution in (("overlap", "some time was counted twice"), ("unsynced", "a clock was not synchronised")):
+        if any(line.flags[flag][period.kept].any() for line, period in pairs):
+            yield caution

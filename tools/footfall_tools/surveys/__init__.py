@@ -1,0 +1,1 @@
+"""Puts the totals of a surveyed recording into the database."""
