@@ -44,6 +44,7 @@ def test_what_is_drawn_is_saved_and_counted(browser, site_file, screen):
         installer.press("+ Line")
         installer.drag((0.4, 0.3), (0.4, 0.7))
         installer.name(SCRIPT)
+        page.get_by_label("Compass bearing").fill("100")
         installer.press("Flip")
         installer.press("+ Zone")
         installer.tap(*CORNERS)
@@ -55,7 +56,7 @@ def test_what_is_drawn_is_saved_and_counted(browser, site_file, screen):
 
         site = load_site(site_file)
         (line,), (zone,) = site.lines, site.zones
-        assert (line.name, zone.name) == (SCRIPT, "=1+1")
+        assert (line.name, line.bearing, zone.name) == (SCRIPT, 280, "=1+1")
         assert np.array([line.start, line.end]) == near([(0.5, 0.7), (0.5, 0.3)])
         assert np.array(zone.points) == near([*CORNERS[:3], (0.55, 0.65)])
         assert re.findall("#.*", site_file.read_text()) == re.findall("#.*", SITE)

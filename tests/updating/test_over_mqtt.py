@@ -17,6 +17,7 @@ from support.appliance import DEVICE, open_service
 from support.brokers import eventually, seqs, summed
 from support.bundles import as_bytes, blind, good
 from support.pushing import KEY, LEFT, MIDDLE, SPARE, STRANGER, device_running, signed, trusting
+from support.stored import STORED
 from support.strict_broker import strict_broker
 from support.workstation import tools
 
@@ -148,3 +149,16 @@ def test_a_named_device_is_followed_where_wildcards_bring_no_retained_message(tm
         eventually(lambda: listener.heard("update/state"))
         said = tools("push", "left.toml", "--broker", front.url, "--key", "key", "--device", DEVICE)
     assert "applied" in said.splitlines()[-1]
+
+
+def test_only_a_device_that_reads_bearings_is_pushed_them(tmp_path, broker, listener, push):
+    for name in ("geometry", "update/state"):
+        payload = (STORED / f"messages/{name.replace('/', '-')}.json").read_bytes()
+        listener.client.publish(f"footfall/pole-1/{name}", payload, qos=1, retain=True).wait_for_publish()
+    Path("lines.toml").write_text('lines = [{ name = "gate", from = [0.5, 0], to = [0.5, 1], bearing = 45 }]')
+    with device_running(tmp_path / "new", broker.url):
+        assert "pole-1: the bearings are left out" in push("lines.toml", devices=2)
+        eventually(lambda: listener.last("geometry").get("bearings") == {"gate": 45})
+    (to_released,) = [payload for topic, payload in listener.messages if topic == "footfall/pole-1/update/site/set"]
+    assert b'"gate"' in to_released
+    assert b"bearing" not in to_released

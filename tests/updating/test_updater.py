@@ -277,3 +277,18 @@ def test_a_swap_at_any_frame_counts_a_crossing_once():
             crossings += pipeline.step(frame).crossings
         crossings += pipeline.finish().crossings
         assert [(one.direction, one.track) for one in crossings if one.line == "middle"] == [("in", 1)]
+
+
+def test_bearings_travel_beside_the_geometry_and_outlast_a_push_that_has_none(tmp_path):
+    lines = [msgspec.structs.replace(line, bearing=90) for line in (MIDDLE, LEFT, RIGHT)]
+    updater = start(tmp_path, tuple(lines))
+
+    def published():
+        return msgspec.json.decode(updater.retained["footfall/pole-7/geometry"])
+
+    give(updater, layout(msgspec.structs.replace(MIDDLE, bearing=80), LEFT, RIGHT), 1, "site")
+    assert (published()["revision"], published()["bearings"]) == (1, {"middle": 80, "left": 90, "right": 90})
+    moved, flipped = Line("middle", (0.4, 0), (0.45, 1)), Line("left", LEFT.end, LEFT.start)
+    give(updater, layout(moved, flipped, Line("right", (0, 0.5), (1, 0.5))), 2, "site")
+    assert published()["bearings"] == {"middle": 80, "left": 270}
+    assert {key for line in published()["geometry"]["lines"] for key in line} == {"name", "from", "to", "labels"}

@@ -49,9 +49,7 @@ def main() -> None:
         print(f"That took {used.ru_utime + used.ru_stime:.1f} s of CPU time, and {used.ru_maxrss / 1024:.0f} MB.")
     for path in sorted(options.folder.iterdir()):
         sizes = [one.stat().st_size for one in (path.iterdir() if path.is_dir() else [path])]
-        print(
-            f"{path.name}: {sum(sizes) / 1e6:.2f} MB" + f", of which the largest {max(sizes) / 1e6:.2f}" * path.is_dir()
-        )
+        print(f"{path.name}: {sum(sizes) / 1e6:.2f} MB, and the largest file {max(sizes) / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":

@@ -166,6 +166,11 @@ def test_a_list_from_a_spreadsheet_is_read(tmp_path):
         ("id,replaces\na,b\nb,a\n", "replaces itself"),
         ("id,replaces\na,c\nb,c\n", "both replace c"),
         ("id,source\na,http://user:secret@127.0.0.1\n", "source must be"),
+        ("id,latitude\na,51\n", "both latitude and longitude"),
+        ("id,latitude,longitude\na,151,3\n", "from -90 to 90"),
+        ("id,latitude,longitude\na,51 N,3\n", "line 2: latitude is '51 N'"),
+        ("id,bearing\na,90;180\n", "name each line once"),
+        ("id,bearing\na,gate=400\n", "from 0 to 360"),
         ("name\na\n", "no header row"),
         ("id\n", "lists no device"),
     ],
@@ -175,3 +180,15 @@ def test_a_mistake_in_the_list_is_named(tmp_path, text, message):
     with pytest.raises(FootfallError, match=message) as error:
         read_device_list(tmp_path / "devices.csv")
     assert "secret" not in str(error.value)
+
+
+def test_positions_and_bearings_go_into_the_site_file_and_stay_until_the_device_moves(provision):
+    head, path = "id,site,geometry,latitude,longitude,bearing\n", Path("fleet/devices/pole-1/site.toml")
+    told = provision(head + 'pole-1,market,market.toml,"51,5",0,gate=0\npole-2,,,,,90\n')
+    assert "A bearing of pole-2 is not in its site file" in told
+    provision(head + "pole-1,market,market.toml\n")
+    site = load_site(path)
+    assert (site.device.latitude, site.device.longitude, site.lines[0].bearing) == (51.5, 0, 0)
+    provision(head + "pole-1,station,,,,270\n")
+    site = load_site(path)
+    assert (site.device.position, site.lines[0].bearing) == (None, 270)

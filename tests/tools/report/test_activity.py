@@ -42,7 +42,7 @@ def test_the_report_weighs_each_record_once_and_by_its_size(database, tmp_path, 
     with browser.new_context() as context:
         page = context.new_page()
         page.goto((tmp_path / "r.html").as_uri())
-        rows = [" ".join(row.split()) for row in page.locator(".figures tr").all_inner_texts()]
+        rows = [" ".join(row.split()) for row in page.locator("h3:text-is('Zones') ~ * tr").all_inner_texts()]
         text = page.locator("body").inner_text()
         assert page.locator("script").count() == 0
         assert page.evaluate("[...document.images].map((image) => image.naturalWidth)") == [640, 640]

@@ -14,10 +14,23 @@ from footfall_tools.report.period import Period
 from footfall_tools.report.reading import read_site
 from footfall_tools.report.selection import Selection
 from footfall_tools.store.database import Database
-from support.databases import NOON_S, mixed_records, query, record, store
+from support.databases import NOON_S, check_count, checks, mixed_records, query, record, store
 from support.pages import words
 
 MONDAY = date(2027, 3, 1)
+# The text of whatever is wider than its box, or lies over something that it should not.
+FAULTS = """() => {
+  const shown = (selector) => [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
+  const boxes = shown(".number, .tick, h4").map((one) => {
+    const range = new Range();
+    range.selectNodeContents(one);
+    return [one, range.getBoundingClientRect()];
+  });
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const covered = boxes.filter(([one, box]) => boxes.some(([other, its]) => one !== other && meet(box, its)));
+  const clipped = shown(".wide, .week td").filter((one) => one.scrollWidth > one.clientWidth);
+  return [...covered.map(([one]) => one), ...clipped].map((one) => one.textContent);
+}"""
 
 
 def only_line(database, period):
@@ -215,6 +228,8 @@ def test_a_longer_row_has_cyclists_only_if_all_of_its_observed_quarters_do(datab
 def test_a_page_with_doubt_and_cyclists_fits_a_phone_and_its_tables_fit_a4(tmp_path, browser):
     with Database(str(tmp_path / "db"), create=True) as database:
         store(database, [record(**options) for options in mixed_records(random.Random(1), 150)])
+        crowds = [record(n + 900, at_s=NOON_S + 3600 * n, length_s=3600, people=(9000, 9000)) for n in range(240)]
+        store(database, [*crowds, checks(check_count(NOON_S))])
         write_report(database, [tmp_path / "r.html"], Selection(ZoneInfo("UTC")), "hour")
     with browser.new_context(viewport={"width": 375, "height": 800}) as context:
         page = context.new_page()
@@ -222,6 +237,11 @@ def test_a_page_with_doubt_and_cyclists_fits_a_phone_and_its_tables_fit_a4(tmp_p
         page.locator("summary").click()
         assert page.locator(".warning").is_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 375
-        page.set_viewport_size({"width": 718, "height": 1047})  # within margins of 1 cm
-        hidden = page.locator(".wide").evaluate_all("(all) => all.map((one) => one.scrollWidth - one.clientWidth)")
-        assert hidden == [0, 0, 0]
+        assert page.evaluate(FAULTS) == []
+        page.locator("summary").click()
+        days = page.locator("details + .wide")
+        assert not days.is_visible()
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 688, "height": 1017})  # within the margins
+        assert days.is_visible()
+        assert page.evaluate(FAULTS) == []

@@ -46,15 +46,18 @@ class Comparer:
         if before is None:
             absent = Estimate("no line of this name was counted in the baseline")
             return LineComparison(dict.fromkeys(CLASS_NAMES, absent), "", [])
-        estimates = {}
-        for kind in CLASS_NAMES:
-            pair = (before.classes[kind], after.classes[kind])
-            if all(flows.known().observed_s.any() for flows in pair):
-                estimates[kind] = estimate_change(self._periods, pair, control.flows[kind] if control else None)
-            else:
-                estimates[kind] = Estimate(f"{kind} are unknown for the whole of a period")
+        estimates = {
+            kind: self._estimate((before.classes[kind], after.classes[kind]), control.flows[kind] if control else None)
+            for kind in CLASS_NAMES
+        }
         cautions = [*_cautions([before, after], self._periods), *(control.cautions if control else ())]
         return LineComparison(estimates, control.site if control else "", cautions)
+
+    def _estimate(self, flows: Pair, control: Pair | None) -> Estimate:
+        for pair, where in ((flows, ""), (control or (), " at the control site")):
+            if not all(one.known().observed_s.any() for one in pair):
+                return Estimate(f"they are unknown{where} for the whole of a period")
+        return estimate_change(self._periods, flows, control)
 
     def _read_control(self, name: str) -> Control:
         before, after = sites = [read_site(self._connection, name, period) for period in self._periods]
