@@ -70,7 +70,7 @@ def test_every_total_view_and_export_agree(database, report, seed):
                 assert float(row["coverage"]) == pytest.approx(900 * sum(coverage) / (end_s - start_s), abs=6e-4)
         peaks.append(max(int(row["in"]) + int(row["out"]) for row in rows if row["in"]))
     text = re.sub(r"(?<=\d),(?=\d)", "", words(page))
-    for kind, section in zip(("people", "cyclists"), text.split(" Crossings ")[1:], strict=True):
+    for kind, section in zip(("people", "cyclists"), re.split(r" Crossings (?=\d)", text)[1:], strict=True):
         total, *by_way = re.match(r"(\d+) (\d+) (\w+), (\d+) (\w+)", section).groups()
         assert dict(zip(by_way[1::2], map(int, by_way[::2]), strict=True)) == {way: truth[kind, way] for way in WAYS}
         assert int(total) == sum(truth[kind, way] for way in WAYS)

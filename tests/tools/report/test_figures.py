@@ -180,7 +180,7 @@ def test_moved_renamed_added_and_removed_lines_are_marked_and_keep_their_labels(
 def checked_sites(page):
     return [
         name
-        for name, text in re.findall(r"<h2>(.*?)</h2>(.*?)</section>", page, re.S)
+        for name, text in re.findall(r"<section.*?<h2>(.*?)</h2>(.*?)</section>", page, re.S)
         for _ in re.findall("30 / 28", text)
     ]
 
