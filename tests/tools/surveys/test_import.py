@@ -61,13 +61,14 @@ def test_a_survey_reports_as_it_was_counted_and_a_second_import_changes_nothing(
 
 def test_a_recount_must_be_called_one_and_then_replaces_the_first(put, address):
     put([row(0), row(1), row(2)])
-    recount = [row(1, (7, 7), line="gate"), row(2, (7, 7), line="gate")]
-    with pytest.raises(FootfallError, match=r"for 2 quarters .* add --replace"):
+    put([row(4)])
+    recount = [row(quarter, (7, 7), line="gate") for quarter in (1, 2, 3)]  # with its clock corrected
+    with pytest.raises(FootfallError, match=r"has 3 quarters .* add --replace"):
         put(recount)
-    assert dict(select(address, BY_LABEL)) == {"east": 30, "west": 15}
-    assert "They replace another survey's counts for 2 quarters" in put(recount, "--replace")
-    assert dict(select(address, BY_LABEL)) == {"east": 24, "west": 19}
-    assert "Removed 2 quarters" in put(recount, "--remove")
+    assert dict(select(address, BY_LABEL)) == {"east": 40, "west": 20}
+    assert "Deleted the earlier count, of 3 quarters" in put(recount, "--replace")
+    assert dict(select(address, BY_LABEL)) == {"east": 31, "west": 26}
+    assert "Removed 3 quarters" in put(recount, "--remove")
     assert dict(select(address, BY_LABEL)) == {"east": 10, "west": 5}
 
 

@@ -38,6 +38,7 @@ survey_quarters = Table(
     Column("cyclists_outward", BigInteger),
     *required(doubted_s=FLOAT, doubt=Text, inward_label=Text, outward_label=Text, flipped=Integer),
     Column("bearing", FLOAT),  # of `inward`
+    *required(survey=NAME),  # a hash, which the quarters of one file share
 )
 # A view: `quarters` with what `directions` says of them, and the surveys' quarters in which no device counted.
 line_quarters = Table(

@@ -3,8 +3,9 @@
 They lie apart from the devices' counts, and the view `line_quarters` joins the two. The transaction must be exclusive.
 """
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, case, delete, select, update
@@ -66,13 +67,22 @@ def compare_with_stored(connection: Connection, site: str, survey: Survey) -> Ov
     return overlap
 
 
+def whole_surveys(connection: Connection, site: str, starts_s: Sequence[int]) -> list[int]:
+    """All the quarters of the stored surveys that have any of these."""
+    rows = connection.execute(select(_stored.start_s, _stored.survey).where(_stored.site == site)).all()
+    surveys = {start_s: survey for start_s, survey in rows}
+    touched = {surveys[start_s] for start_s in starts_s}
+    return sorted(start_s for start_s, survey in surveys.items() if survey in touched)
+
+
 def store_quarters(
     connection: Connection, site: str, survey: Survey, starts_s: Iterable[int], bearings: Mapping[str, float]
 ) -> None:
     """Each of these quarters of the survey replaces whatever was surveyed at the site then."""
     remove_quarters(connection, site, starts_s := set(starts_s))
+    digest = hashlib.sha256(repr(survey).encode()).hexdigest()[:16]
     rows = (
-        (site, start_s, line, *one.sums, *one[1:], 0, bearings.get(line))
+        (site, start_s, line, *one.sums, *one[1:], 0, bearings.get(line), digest)
         for start_s in starts_s
         for line, one in survey[start_s].items()
     )

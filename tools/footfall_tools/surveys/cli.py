@@ -18,7 +18,9 @@ def import_(
     site: Annotated[str, typer.Option(help="The site under which it is reported.")],
     address: DatabaseAddress = DEFAULT_DATABASE,
     config: Annotated[Path | None, typer.Option(help="The survey's site file, for its position and bearings.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="It is a recount of time that is stored.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="It is a recount: delete the survey that it overlaps.")
+    ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take this survey out of the database again.")] = False,
 ) -> None:
     """Put a surveyed recording's totals into the database."""

@@ -49,6 +49,7 @@ def upgrade() -> None:
         Column("cyclists_outward", BigInteger),
         *required(doubted_s=FLOAT, doubt=Text, inward_label=Text, outward_label=Text, flipped=Integer),
         Column("bearing", FLOAT),
+        *required(survey=NAME),
     )
     op.create_table(
         "positions", *key(site=NAME, device=NAME), *required(latitude=FLOAT, longitude=FLOAT, changed_s=FLOAT)
