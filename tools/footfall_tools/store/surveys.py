@@ -5,7 +5,8 @@ They lie apart from the devices' counts, and the view `line_quarters` joins the 
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, case, delete, select, update
@@ -33,46 +34,37 @@ Survey = Mapping[int, Mapping[str, Surveyed]]  # by the quarter's start, and by 
 
 
 class Overlap(NamedTuple):
-    """The starts of a survey's quarters, by what the database holds for them."""
+    """The starts of quarters, by what the database holds for those of a survey."""
 
-    new: list[int]
+    to_write: list[int]
     same: list[int]
-    different: list[int]
-    at_join: list[int]  # different too, but it seems that one survey ended there and the other began
+    at_join: list[int]  # one survey ends there and the other begins
+    earlier: list[int]  # every quarter of the stored surveys that this one contradicts elsewhere
     by_device: list[int]
 
 
 def compare_with_stored(connection: Connection, site: str, survey: Survey) -> Overlap:
     first_s, last_s = min(survey), max(survey)
-    stored: dict[int, dict[str, Surveyed]] = defaultdict(dict)
-    columns = _stored["start_s", "line", *Surveyed._fields[1:], *Sums._fields]
-    rows = select(*columns).where(_stored.site == site, _stored.start_s.between(first_s, last_s))
-    for start_s, line, doubt, inward, outward, *sums in connection.execute(rows):
-        stored[start_s][line] = Surveyed(Sums(*sums), doubt, inward, outward)
+    stored, whole = _read_quarters(connection, site, first_s, last_s), _whole_surveys(connection, site)
     counted = select(quarters.c.start_s).where(quarters.c.site == site, quarters.c.start_s.between(first_s, last_s))
-    overlap = Overlap([], [], [], [], sorted(survey.keys() & set(connection.scalars(counted.distinct()))))
+    found = Overlap([], [], [], [], sorted(survey.keys() & set(connection.scalars(counted.distinct()))))
+    contradicted = {}
     for start_s, lines in sorted(survey.items()):
         if start_s not in stored:
-            overlap.new.append(start_s)
+            found.to_write.append(start_s)
         elif stored[start_s] == lines:
-            overlap.same.append(start_s)
+            found.same.append(start_s)
         else:
-            times_s = _observed_s(stored[start_s]), _observed_s(lines)
-            if start_s not in (first_s, last_s) or times_s[0] == times_s[1] or sum(times_s) > OVERLAP_S:
-                overlap.different.append(start_s)
-            else:  # a recount of part of the quarter would look the same, so the two are never added together
-                overlap.at_join.append(start_s)
-                if times_s[1] > times_s[0]:
-                    overlap.new.append(start_s)
-    return overlap
-
-
-def whole_surveys(connection: Connection, site: str, starts_s: Sequence[int]) -> list[int]:
-    """All the quarters of the stored surveys that have any of these."""
-    rows = connection.execute(select(_stored.start_s, _stored.survey).where(_stored.site == site)).all()
-    surveys = {start_s: survey for start_s, survey in rows}
-    touched = {surveys[start_s] for start_s in starts_s}
-    return sorted(start_s for start_s, survey in surveys.items() if survey in touched)
+            other, stored_s, own_s = whole[start_s], _observed_s(stored[start_s]), _observed_s(lines)
+            meet = other[0] < other[-1] == start_s == first_s or last_s == start_s == other[0] < other[-1]
+            is_join = meet and stored_s + own_s <= OVERLAP_S
+            if is_join:  # the same footage could be on both cards, so the two are never added together
+                found.at_join.append(start_s)
+            else:
+                contradicted[other[0]] = other
+            if own_s > stored_s or not is_join:
+                found.to_write.append(start_s)
+    return found._replace(earlier=sorted(chain.from_iterable(contradicted.values())))
 
 
 def store_quarters(
@@ -109,6 +101,24 @@ def follow_labels(connection: Connection, site: str) -> None:
         flipped = case((swapped & (_stored.inward_label != _stored.outward_label), 1), else_=0)
         wrong = (_stored.site == site, _stored.line == line, _stored.flipped != flipped)
         connection.execute(update(survey_quarters).where(*wrong).values(flipped=flipped))
+
+
+def _read_quarters(connection: Connection, site: str, first_s: int, last_s: int) -> Survey:
+    stored: dict[int, dict[str, Surveyed]] = defaultdict(dict)
+    columns = _stored["start_s", "line", *Surveyed._fields[1:], *Sums._fields]
+    rows = select(*columns).where(_stored.site == site, _stored.start_s.between(first_s, last_s))
+    for start_s, line, doubt, inward, outward, *sums in connection.execute(rows):
+        stored[start_s][line] = Surveyed(Sums(*sums), doubt, inward, outward)
+    return stored
+
+
+def _whole_surveys(connection: Connection, site: str) -> dict[int, list[int]]:
+    """For each stored quarter, all the quarters of its survey, in order."""
+    by_survey = defaultdict(list)
+    rows = select(_stored.start_s, _stored.survey).where(_stored.site == site).distinct().order_by(_stored.start_s)
+    for start_s, survey in connection.execute(rows):
+        by_survey[survey].append(start_s)
+    return {start_s: starts_s for starts_s in by_survey.values() for start_s in starts_s}
 
 
 def _observed_s(lines: Mapping[str, Surveyed]) -> float:

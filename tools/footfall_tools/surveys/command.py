@@ -46,21 +46,20 @@ def _store(
     connection: Connection, site: str, survey: Survey, bearings: dict[str, float], replace: bool
 ) -> Iterator[str]:
     found = surveys.compare_with_stored(connection, site, survey)
-    # A recount replaces the whole of the first count, or a corrected clock would leave some people in twice.
-    earlier = surveys.whole_surveys(connection, site, found.different)
-    if earlier and not replace:
+    if found.earlier and not replace:
         raise FootfallError(
-            f"this overlaps another survey of {site!r}, which has {_quarters(earlier)}. Nothing was stored. "
-            "If this is a recount, add --replace, which deletes all of that one. For a second camera, use another --site"
+            f"this overlaps another survey of {site!r}, which has {_quarters(found.earlier)}. Nothing was stored. "
+            "For a recount, add --replace, which deletes all of that one. For a second camera, use another --site"
         )
-    surveys.remove_quarters(connection, site, earlier)
-    written = sorted({*found.new, *survey.keys() & set(earlier)})
+    # A recount replaces the whole of the first count, or a corrected clock would leave some people in twice.
+    surveys.remove_quarters(connection, site, found.earlier)
+    written = sorted({*found.to_write, *survey.keys() & found.earlier})
     surveys.store_quarters(connection, site, survey, written + (found.same if bearings else []), bearings)
     yield f"Stored {_quarters(written)}, under {site!r}." if written else f"The counts of {site!r} are unchanged."
-    if earlier:
-        yield f"Deleted the earlier count, of {_quarters(earlier)}."
-    if shared := sorted(set(found.at_join) - set(earlier)):
-        yield f"Another survey shares {_quarters(shared)}. There, the one that observed more is kept."
+    if found.earlier:
+        yield f"Deleted the earlier count, of {_quarters(found.earlier)}."
+    if found.at_join:
+        yield f"Another survey shares {_quarters(found.at_join)}. There, the one that observed more is kept."
     if found.by_device:
         yield (
             f"A device counted at this site in {_quarters(found.by_device)}. There, reports use only its counts. "
