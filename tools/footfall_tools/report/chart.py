@@ -5,16 +5,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from footfall.base.arrays import Bools, Doubles
-from footfall.report.chart import HALF_HEIGHT, Chart, bar_chart
+from footfall.base.arrays import Doubles
+from footfall.report.chart import FULL_COVERAGE, Chart, bands, bar_chart
 from footfall_tools.report.changes import Change
 from footfall_tools.report.flows import Totals
 from footfall_tools.report.mean_day import MeanDay
-from footfall_tools.report.period import Bins, Period, runs_of
+from footfall_tools.report.period import Bins, Period
 from footfall_tools.report.wording import duration, mean, slots
 from footfall_tools.store.schema import QUARTER_S
 
-FULL_COVERAGE = 0.9  # a bin with less is drawn as partly observed
 MOST_TICKS = 7
 MOST_TIPS = 400  # more bins than this are too narrow to point at
 HOURS_OF_DAY = Bins(4 * np.arange(25), [])
@@ -24,8 +23,8 @@ def flow_chart(
     totals: Totals, doubted_s: Doubles, bins: Bins, period: Period, changes: list[Change], time_format: str
 ) -> Chart:
     return bar_chart(bins.edges, totals.inward, totals.outward)._replace(
-        gaps=bands(bins, ~totals.seen),
-        partial=bands(bins, totals.seen & (totals.coverage < FULL_COVERAGE)),
+        gaps=bands(bins.edges, ~totals.seen),
+        partial=bands(bins.edges, totals.seen & (totals.coverage < FULL_COVERAGE)),
         ticks=_ticks(period),
         marks=[100 * (change.time.timestamp() - period.start_s) / (period.quarters * QUARTER_S) for change in changes],
         tips=_tips(totals, doubted_s, bins, time_format) if len(totals.seen) <= MOST_TIPS else [],
@@ -38,7 +37,7 @@ def profile_charts(days: Mapping[str, MeanDay]) -> dict[str, Chart]:
     top = max(map(np.nanmax, hourly.values()), default=0)
     return {
         name: bar_chart(HOURS_OF_DAY.edges, np.nan_to_num(inward), np.nan_to_num(outward), top)._replace(
-            gaps=bands(HOURS_OF_DAY, np.isnan(inward)),
+            gaps=bands(HOURS_OF_DAY.edges, np.isnan(inward)),
             ticks=[(100 * hour / 24, f"{hour:02}:00") for hour in range(0, 24, 6)],
             tips=[
                 (4 * hour, 4, f"{slots(4 * hour, 4 * hour + 4)}: {mean(inward[hour])} in, {mean(outward[hour])} out")
@@ -47,11 +46,6 @@ def profile_charts(days: Mapping[str, MeanDay]) -> dict[str, Chart]:
         )
         for name, (inward, outward) in hourly.items()
     }
-
-
-def bands(bins: Bins, where: Bools) -> str:
-    spans = bins.edges[runs_of(where)]
-    return "".join(f"M{left} {-HALF_HEIGHT}H{right}V{HALF_HEIGHT}H{left}Z" for left, right in spans)
 
 
 def _ticks(period: Period) -> list[tuple[float, str]]:

@@ -106,7 +106,7 @@ def _selection(
     excluded: list[str] | None,
     weekend: str,
 ) -> "Selection":
-    from footfall_tools.report.period import find_zone
+    from footfall.base.time_zone import find_zone
     from footfall_tools.report.selection import Selection
 
     days = (first.date() if first else None, last.date() if last else None)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.base.arrays import Doubles
-from footfall_tools.report.period import Bins, Period, runs_of
+from footfall.report.chart import runs_of
+from footfall_tools.report.period import Bins, Period
 from footfall_tools.store.schema import QUARTER_S
 
 

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from footfall.base.arrays import Bools, Doubles
+from footfall.report.chart import bands, runs_of
 from footfall_tools.report import wording
 from footfall_tools.report.changes import Change
-from footfall_tools.report.chart import bands, flow_chart, profile_charts
+from footfall_tools.report.chart import flow_chart, profile_charts
 from footfall_tools.report.comparison import LineComparison
 from footfall_tools.report.doubt import LineDoubt, Spell
 from footfall_tools.report.flows import ClassFlows, LineFlows, Totals, by_hour_of_week
 from footfall_tools.report.mean_day import MeanDay, mean_days
-from footfall_tools.report.period import Bins, Period, runs_of
+from footfall_tools.report.period import Bins, Period
 from footfall_tools.report.wording import DAY, MINUTE
 
 NOTES = {
@@ -59,7 +60,7 @@ def describe_line(
         "cyclists": cyclists,
         "doubted_s": doubted_s.sum(),
         "doubted_share": doubted_s.sum() / max(observed_s, doubted_s.sum(), 1),
-        "doubt_bands": bands(quarter_bins, doubted_s > 0),
+        "doubt_bands": bands(quarter_bins.edges, doubted_s > 0),
         "causes": sorted((_summarise_cause(*found) for found in line.doubt.spells().items()), reverse=True),
         "days": zip(
             day_bins.starts,

@@ -11,10 +11,10 @@ from markupsafe import Markup
 from sqlalchemy import Connection
 
 from footfall.base.durable import write_durably
+from footfall.report.chart import FULL_COVERAGE
 from footfall.report.templates import generate
 from footfall_tools.report import days, interval, wording
 from footfall_tools.report.activity import read_activity
-from footfall_tools.report.chart import FULL_COVERAGE
 from footfall_tools.report.checks import checks_by_site
 from footfall_tools.report.comparison import Comparer, LineComparison
 from footfall_tools.report.flows import SiteFlows

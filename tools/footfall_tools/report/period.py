@@ -1,14 +1,11 @@
 """Local hours and days, whose lengths vary when the clocks change."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
-import tzlocal
 from numpy.typing import NDArray
 
-from footfall.base.arrays import Bools
 from footfall.base.errors import FootfallError
 from footfall_tools.report.days import USUAL_CALENDAR, Calendar
 from footfall_tools.store.schema import QUARTER_S
@@ -36,7 +33,7 @@ class Bins(NamedTuple):
 class Period:
     """Whole local days, from the first to the last. Its arrays have a value for each quarter of an hour."""
 
-    def __init__(self, first: date, last: date, zone: ZoneInfo, calendar: Calendar = USUAL_CALENDAR) -> None:
+    def __init__(self, first: date, last: date, zone: tzinfo, calendar: Calendar = USUAL_CALENDAR) -> None:
         if not date(1970, 1, 1) <= first <= last < date(2200, 1, 1):
             raise FootfallError(f"the period from {first} to {last} ends before it starts, or is not in 1970 to 2199")
         if (last - first).days >= MOST_DAYS:
@@ -65,20 +62,6 @@ class Period:
 
     def local(self, at_s: float) -> datetime:
         return datetime.fromtimestamp(at_s, self.zone)
-
-
-def find_zone(name: str | None) -> ZoneInfo:
-    """By default, this computer's."""
-    try:
-        return ZoneInfo(name) if name else tzlocal.get_localzone()
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        which = repr(name) if name else "of this computer"
-        raise FootfallError(f"the time zone {which} is unknown: give --timezone one such as Europe/London") from None
-
-
-def runs_of(where: Bools) -> NDArray[np.intp]:
-    """For each run of true values, its first index and the index after its last."""
-    return np.flatnonzero(np.diff(where, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _bins(keys: np.ndarray, moments: list[datetime]) -> Bins:

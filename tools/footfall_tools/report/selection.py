@@ -2,9 +2,8 @@
 
 import difflib
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, tzinfo
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
@@ -17,7 +16,7 @@ from footfall_tools.report.span import choose_days, site_names
 class Selection(NamedTuple):
     """What the user asked for. What was not given is empty or None."""
 
-    zone: ZoneInfo
+    zone: tzinfo
     sites: Sequence[str] = ()
     first: date | None = None
     last: date | None = None

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Connection, Table, case, func, select, true
 
@@ -34,7 +33,7 @@ def line_history(connection: Connection, site: str, line: str) -> tuple[int, boo
 
 
 def choose_days(
-    connection: Connection, sites: list[str], first: date | None, last: date | None, zone: ZoneInfo
+    connection: Connection, sites: list[str], first: date | None, last: date | None, zone: tzinfo
 ) -> tuple[date, date]:
     """Fills in the days that were not given. A clock that is years ahead or behind moves neither of them."""
     if not last:

@@ -6,8 +6,9 @@ from typing import cast
 
 from footfall.base.arrays import Bools
 from footfall.counting.doubt import EXPLANATIONS
+from footfall.report.chart import runs_of
 from footfall_tools.report.days import WEEKDAYS
-from footfall_tools.report.period import Period, runs_of
+from footfall_tools.report.period import Period
 
 DAY, MINUTE = "%a %d %b %Y", "%a %d %b %Y, %H:%M %Z"
 MOST_RUNS = 3  # of times of day, that are listed
