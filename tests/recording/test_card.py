@@ -1,11 +1,13 @@
 """Cards of small real files, read as one recording."""
 
 import shutil
+import weakref
 
 import pytest
 
 from footfall.base.errors import FootfallError
 from footfall.camera.correction import NO_CORRECTION, Correction
+from footfall.camera.video import Video
 from footfall.recording.card import open_recording
 from footfall.recording.clock import read_clock_options
 from footfall.recording.player import Player
@@ -94,6 +96,20 @@ def test_the_metadata_orders_files_and_shows_their_gaps(tmp_path, clips):
         "Clock times come from the files' metadata: the first frame is at 2027-03-02 08:14:00+01:00."
     ]
     assert (recording.first.path.name, player.gaps) == ("b.mp4", [(5, 20)])
+
+
+def test_start_overrules_the_names_and_says_so(card):
+    clock = read_clock_options("2027-03-02 09:14", "+01:00")
+    recording = open_recording([card({"20270302_081400.mp4": "front"})], NO_CORRECTION, clock)
+    assert recording.start.isoformat() == "2027-03-02T09:14:00+01:00"
+    assert recording.notices[1] == "That overrules the files' names, by which it is at 2027-03-02 08:14:00+01:00."
+
+
+def test_a_closed_files_decoder_is_freed_without_a_garbage_collection(clips):
+    with Video(clips["front"]) as video:
+        freed = weakref.ref(video)
+    del video
+    assert freed() is None
 
 
 def test_bare_streams_that_would_overlap_need_their_rate(card):

@@ -46,6 +46,7 @@ class Video(AbstractContextManager["Video"]):
         self.path = path
         self.damage: str | None = None  # known once the last picture has been read
         self._packets_read = self._decoded_frames = self._lost_frames = 0
+        self._frames: Iterator[av.VideoFrame] = iter(())
         _check_file(path)
         configure_opencv()
         try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from footfall.base.errors import FootfallError
 from footfall.camera.correction import Correction
-from footfall.recording.clock import NO_OPTIONS, ClockOptions, Schedule, schedule
+from footfall.recording.clock import AGREEING_S, NO_OPTIONS, ClockOptions, Schedule, clock_at, schedule
 from footfall.recording.files import BrokenFile, VideoFile, find_videos, read_file
 from footfall.recording.local_times import SEAMLESS_S
 from footfall.recording.names import name_pattern
@@ -144,6 +144,9 @@ def _assumptions(parts: Sequence[Placed], times: Schedule, start: datetime | Non
         )
     if start:
         yield f"Clock times come from {times.source}: the first frame is at {start.isoformat(' ', 'seconds')}."
+    if start and abs(times.moved_s) > AGREEING_S:
+        own = clock_at(start, -times.moved_s).isoformat(" ", "seconds")
+        yield f"That overrules {times.spaced_by}, by which it is at {own}."
     if times.question:
         yield f"There are no clock times, because {times.question}."
     if len(parts) + broken > 1 and not times.spaced_by:

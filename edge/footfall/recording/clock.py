@@ -35,6 +35,7 @@ class Schedule(NamedTuple):
     spaced_by: str | None  # what says how far apart the files are; None if they are taken to follow one another
     source: str | None  # what gives the clock time
     question: str | None  # why the times that the files give cannot be used
+    moved_s: float = 0.0  # by `--start`, from the times that the files give
 
 
 def read_clock_options(start: str | None, zone_name: str | None) -> ClockOptions:
@@ -89,13 +90,15 @@ def schedule(files: Files, options: ClockOptions) -> Schedule:
         if options.start:
             return Schedule(_moved(starts, options.start), zone, spaced_by, "--start", None)
         return Schedule(starts, zone, spaced_by, None, None)
+    moved_s = 0.0
     if options.start:
         wanted_s = options.start.timestamp()
-        nearest_s = min((min(starts) for starts in choices), key=lambda first_s: abs(first_s - wanted_s))
-        choices = [_moved(starts, options.start) for starts in choices if min(starts) == nearest_s]
-        question = None
+        own_s = min((min(starts) for starts in choices), key=lambda first_s: abs(first_s - wanted_s))
+        choices = [_moved(starts, options.start) for starts in choices if min(starts) == own_s]
+        question, moved_s = None, wanted_s - own_s
     question = question or _ambiguity(files, choices, source, zone)
-    return Schedule(choices[0], zone, source, None if question else "--start" if options.start else source, question)
+    clock_source = None if question else "--start" if options.start else source
+    return Schedule(choices[0], zone, source, clock_source, question, moved_s)
 
 
 def _moved(starts: Starts, start: datetime) -> Starts:
