@@ -19,6 +19,7 @@ from footfall.report.totals_csv import COLUMNS
 from support.riders import RidersPipeline
 from support.videos import ffmpeg, make_video
 from support.walkers import Walker, film_street
+from support.workstation import tools
 
 SITE = 'lines = [{ name = "=gate", from = [0.5, 0], to = [0.5, 1], labels = { in = "<b>east", out = "west" } }]'
 
@@ -74,6 +75,16 @@ def card(tmp_path, monkeypatch):
     for time in ("015957", "010000", "021000"):
         (tmp_path / f"card/20271031_{time}.mp4").write_bytes(clip)
     return "card", "--config", "site.toml", "--no-survey", "--timezone", "Europe/London"
+
+
+def test_the_totals_can_be_imported_and_report_as_they_were_counted(card, tmp_path):
+    run_count(*card, "--totals", "t.csv")
+    site = rows_of(tmp_path / "t.csv")[0]["site"]
+    tools("import", "t.csv", "--site", site, "--config", "site.toml")
+    tools("report", "r.csv", "--every", "15min", "--timezone", "Europe/London")
+    reported, counted = ((tmp_path / name).read_text("utf-8-sig").splitlines() for name in ("r.csv", "t.csv"))
+    assert len(counted) > 3
+    assert [row for row in reported if row in counted] == counted
 
 
 def test_totals_are_by_the_clock_and_a_gap_is_not_a_zero(card, tmp_path):

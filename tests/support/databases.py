@@ -18,6 +18,7 @@ from footfall_tools.store.batch import Batch
 from support.brokers import free_port
 
 NOON_S = 1_803_902_400  # Monday 2027-03-01T12:00:00Z
+MONDAY_S = NOON_S - 12 * 3600
 
 
 class Postgres:
@@ -94,6 +95,14 @@ def record(
         "lines": {line: class_counts(*people) | ({"cyclists": class_counts(*cyclists)} if cyclists else {})},
     }
     return f"footfall/{device}/counts", msgspec.json.encode(message | changes)
+
+
+def hours(first, last, people=(60, 40), **options):
+    """A record for each hour, counted from midnight on Monday."""
+    return [
+        record(hour + 1, at_s=MONDAY_S + 3600 * hour, length_s=3600, people=people, **options)
+        for hour in range(first, last)
+    ]
 
 
 def mixed_records(rng, count):

@@ -7,10 +7,9 @@ from collections import Counter
 import pytest
 
 from footfall.base.errors import FootfallError
-from support.databases import NOON_S, drawn_line, geometry, record, store
+from support.databases import NOON_S, drawn_line, geometry, hours, record, store
 from support.workstation import tools
 
-MONDAY_S = NOON_S - 12 * 3600
 PLACED = {"position": {"latitude": 51.5, "longitude": -0.12}}
 
 
@@ -23,13 +22,6 @@ def export(address, tmp_path):
         return printed, features, *(list(csv.DictReader(text.splitlines())) for text in texts)
 
     return run
-
-
-def hours(first, last, people=(60, 40), **options):
-    return [
-        record(hour + 1, at_s=MONDAY_S + 3600 * hour, length_s=3600, people=people, **options)
-        for hour in range(first, last)
-    ]
 
 
 def test_a_channel_keeps_its_flow_and_its_compass_point_when_the_line_is_flipped(database, export):

@@ -8,11 +8,13 @@ import pytest
 
 from footfall_tools.store.database import Database
 from support.databases import (
+    MONDAY_S,
     NOON_S,
     check_count,
     checks,
     drawn_line,
     geometry,
+    hours,
     query,
     record,
     select,
@@ -22,7 +24,7 @@ from support.databases import (
 from support.pages import words
 from support.stored import add_as_released, restore_database
 
-MONDAY_S, DAY_S = NOON_S - 12 * 3600, 86_400
+DAY_S = 86_400
 EAST_WEST, WEST_EAST = ("eastbound", "westbound"), ("westbound", "eastbound")
 MARKET = ("--site", "market")
 BY_LABEL = "SELECT label, sum(people) FROM flows_15min WHERE site = 'market' GROUP BY label"
@@ -32,14 +34,6 @@ ACTIVITY = {
     "flows": {"middle": {"door": 4}},
     "speed": {"mean_m_s": 1.25, "walking_s": 100, "basis": "distance"},
 }
-
-
-def hours(first, last, people=(60, 40), **options):
-    """A record for each hour, counted from midnight on Monday."""
-    return [
-        record(hour + 1, at_s=MONDAY_S + 3600 * hour, length_s=3600, people=people, **options)
-        for hour in range(first, last)
-    ]
 
 
 def week_cells(page):
