@@ -20,6 +20,7 @@ NEW_YEAR_S = 1_767_225_600  # 2026
 LINES = {"north pavement": 1.0, "south pavement": 0.6, "crossing": 0.3}
 BLIND_DAYS = ((68.4, 70.7), (200.0, 212.0))
 CYCLISTS_FROM_DAY, CYCLISTS_SHARE = 64.6, 0.15
+RECORDS_AT_ONCE = 1000  # of a larger batch, the collector would make some wait
 DARK_UNTIL_HOUR = 4  # the counts are in doubt each night, once the device can tell
 
 
@@ -63,11 +64,12 @@ def main() -> None:
     folder, records = options.folder, year()
     folder.mkdir(parents=True)
     with Database(str(folder / "footfall.sqlite"), create=True) as database:
-        while part := list(islice(records, 10_000)):
+        while part := list(islice(records, RECORDS_AT_ONCE)):
             batch = Batch(time.time())
             for counts in part:
                 batch.add(topic(counts.device, "counts"), msgspec.json.encode(counts))
-            batch.store(database)
+            stored = batch.store(database)
+            assert stored == len(part)
     command = "report year.html year.csv --from 2026-01-01 --to 2026-12-31 --timezone Europe/London".split()  # noqa: SIM905
     started_s = time.monotonic()
     subprocess.run([Path(sys.executable).with_name("footfall-tools"), *command], cwd=folder, check=True)

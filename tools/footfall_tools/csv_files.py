@@ -22,7 +22,7 @@ def read_rows(
     text = _read_text(path, largest_mb)
     for delimiter in ",;\t":
         for number, cells in _split(text, delimiter, path, strict=False):
-            if required[0] in (header := [cell.lower() for cell in cells]):
+            if required[0] in (header := _as_header(cells)):
                 _check_header(header, columns, required, path)
                 rows = (row for row in _split(text, delimiter, path, strict=True) if row[0] > number)
                 return _by_column(header, columns, rows, path)
@@ -57,6 +57,10 @@ def _split(text: str, delimiter: str, path: Path, strict: bool) -> Cells:
         raise FootfallError(f"{path}, line {reader.line_num}: {error}; check its quotation marks") from None
 
 
+def _as_header(cells: list[str]) -> list[str]:
+    return [cell.lower().replace(" ", "_") for cell in cells]
+
+
 def _check_header(header: list[str], columns: Sequence[str], required: Sequence[str], path: Path) -> None:
     absent = [name for name in columns if name not in header]
     for name in filter(None, header):
@@ -76,5 +80,5 @@ def _by_column(
     for number, cells in rows:
         if any(cell and (index >= len(header) or not header[index]) for index, cell in enumerate(cells)):
             raise FootfallError(f"{path}, line {number}: a value has no column; put quotes round text with a comma")
-        if any(cells) and [cell.lower() for cell in cells] != header:
+        if any(cells) and _as_header(cells) != header:
             yield number, dict.fromkeys(columns, "") | dict(zip(header, cells, strict=False))

@@ -16,7 +16,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from footfall.base.errors import FootfallError
-from footfall_tools.store import drivers, schema
+from footfall_tools.store import drivers, schema, upgrade
 from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
@@ -88,6 +88,19 @@ def test_cyclists_and_doubt_that_the_released_collector_kept_are_recovered(relea
         found, wanted = (sorted(select(at, f"SELECT * FROM {table} WHERE site = 'market'")) for at in (released, fresh))
         assert found == [pytest.approx(row, abs=1e-6) for row in wanted]
         assert len(found) > 100
+
+
+def test_a_database_from_before_surveys_keeps_its_figures(address, monkeypatch):
+    to_revision, flows = upgrade.command.upgrade, "SELECT * FROM flows_15min ORDER BY start_s, direction"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(upgrade.command, "upgrade", lambda config, _: to_revision(config, "0004"))
+        with Database(address, create=True) as database:
+            store(database, [record(**options) for options in mixed_records(random.Random(0), 50)])
+    change(address, "INSERT INTO directions VALUES ('market', 'middle', 'pole-7', 1, 0, 9999999999, 1, 'up', 'down')")
+    before = select(address, flows)
+    Database(address).close()
+    assert select(address, flows) == before
+    assert select(address, "SELECT count(*) FROM line_quarters") == select(address, "SELECT count(*) FROM quarters")
 
 
 def test_a_kept_record_with_invalid_cyclists_keeps_its_pedestrians(released):

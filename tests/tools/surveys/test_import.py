@@ -127,6 +127,13 @@ def test_no_order_of_imports_and_records_counts_a_quarter_twice(saved, tmp_path,
     assert all(people == pytest.approx(100 * coverage) and coverage <= 1 for people, coverage in found)
 
 
+def test_sqlite_answers_for_one_site_from_its_indexes(tmp_path):
+    Database(address := str(tmp_path / "db"), create=True).close()
+    for view in ("flows_15min", "line_quarters"):
+        plan = select(address, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE site = 'market' AND start_s > 0")
+        assert sum("(site=? AND start_s>?)" in step for *_, step in plan) == 2
+
+
 def test_a_file_that_a_spreadsheet_has_saved_is_the_same_survey(saved):
     path = saved([row(0, coverage=0.5, line="=a;b"), row(1, line="=a;b")])
     clean, cells = read_survey(path), list(csv.reader(path.read_text().splitlines()))

@@ -59,7 +59,7 @@ def _read_row(row: dict[str, str]) -> tuple[str, Record]:
     """As a device's record, so that one rule says what is usable, and one how it is spread."""
     line = from_text(row["line"])
     if not 0 < len(line) <= LONGEST_NAME:
-        raise ValueError(f"line must be a name of 1 to {LONGEST_NAME} characters")
+        raise ValueError(f"the column line needs a name of 1 to {LONGEST_NAME} characters: delete any row of totals")
     validation.check_names(line, row["doubt"])
     start_s, end_s = validation.read_span(*(_read_time(row[column], column) for column in ("start", "end")))
     if not 0 < end_s - start_s <= LONGEST_ROW_S:
