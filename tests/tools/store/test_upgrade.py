@@ -12,11 +12,12 @@ from unittest.mock import ANY
 
 import psycopg
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from footfall.base.errors import FootfallError
-from footfall_tools.store import drivers, schema, upgrade
+from footfall_tools.store import drivers, schema
 from footfall_tools.store.database import Database
 from footfall_tools.store.inserts import is_postgres
 from support.appliance import running
@@ -91,9 +92,9 @@ def test_cyclists_and_doubt_that_the_released_collector_kept_are_recovered(relea
 
 
 def test_a_database_from_before_surveys_keeps_its_figures(address, monkeypatch):
-    to_revision, flows = upgrade.command.upgrade, "SELECT * FROM flows_15min ORDER BY start_s, direction"
+    to_revision, flows = command.upgrade, "SELECT * FROM flows_15min ORDER BY start_s, direction"
     with monkeypatch.context() as earlier:
-        earlier.setattr(upgrade.command, "upgrade", lambda config, _: to_revision(config, "0004"))
+        earlier.setattr(command, "upgrade", lambda config, _: to_revision(config, "0004"))
         with Database(address, create=True) as database:
             store(database, [record(**options) for options in mixed_records(random.Random(0), 50)])
     change(address, "INSERT INTO directions VALUES ('market', 'middle', 'pole-7', 1, 0, 9999999999, 1, 'up', 'down')")

@@ -16,7 +16,7 @@ from footfall_tools.store.schema import QUARTER_S
 
 MOST_TICKS = 7
 MOST_TIPS = 400  # more bins than this are too narrow to point at
-HOURS_OF_DAY = Bins(4 * np.arange(25), [])
+HOUR_EDGES = 4 * np.arange(25)  # of a mean day
 
 
 def flow_chart(
@@ -36,8 +36,8 @@ def profile_charts(days: Mapping[str, MeanDay]) -> dict[str, Chart]:
     hourly = {name: day.hourly for name, day in days.items() if not np.isnan(day.hourly).all()}
     top = max(map(np.nanmax, hourly.values()), default=0)
     return {
-        name: bar_chart(HOURS_OF_DAY.edges, np.nan_to_num(inward), np.nan_to_num(outward), top)._replace(
-            gaps=bands(HOURS_OF_DAY.edges, np.isnan(inward)),
+        name: bar_chart(HOUR_EDGES, np.nan_to_num(inward), np.nan_to_num(outward), top)._replace(
+            gaps=bands(HOUR_EDGES, np.isnan(inward)),
             ticks=[(100 * hour / 24, f"{hour:02}:00") for hour in range(0, 24, 6)],
             tips=[
                 (4 * hour, 4, f"{slots(4 * hour, 4 * hour + 4)}: {mean(inward[hour])} in, {mean(outward[hour])} out")
