@@ -65,7 +65,7 @@ def report(
         from footfall_tools.report.command import Baseline, write_report
         from footfall_tools.store.database import Database
 
-        selection = _selection(site, first, last, timezone, exclude, weekend)
+    selection = _selection(site, first, last, timezone, exclude, weekend)
     if baseline is None and (control is not None or comparison):
         raise FootfallError("--control and --comparison need --baseline")
     against = None if baseline is None else Baseline(*read_days(baseline, "--baseline"), control, comparison)
@@ -93,7 +93,7 @@ def export(
         from footfall_tools.report.export import write_export
         from footfall_tools.store.database import Database
 
-        selection = _selection(site, first, last, timezone, exclude, weekend)
+    selection = _selection(site, first, last, timezone, exclude, weekend)
     with Database(address) as database:
         print(*write_export(database, folder, selection, every.value, devices), sep="\n")
 
