@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from footfall_tools.report.command import write_report
+from footfall_tools.report.selection import Selection
 from support.databases import NOON_S, query, record, store, track
 
 
@@ -37,11 +38,11 @@ def test_the_report_weighs_each_record_once_and_by_its_size(database, tmp_path, 
         database,
         [first, *later, *((f"footfall/pole-7/{name}", json.dumps(origin | body).encode()) for name, body in retained)],
     )
-    write_report(database, [tmp_path / "r.html"], [], (None, None), ZoneInfo("UTC"), "hour")
+    write_report(database, [tmp_path / "r.html"], Selection(ZoneInfo("UTC")), "hour")
     with browser.new_context() as context:
         page = context.new_page()
         page.goto((tmp_path / "r.html").as_uri())
-        rows = [" ".join(row.split()) for row in page.locator(".figures tr").all_inner_texts()]
+        rows = [" ".join(row.split()) for row in page.locator("h3:text-is('Zones') ~ * tr").all_inner_texts()]
         text = page.locator("body").inner_text()
         assert page.locator("script").count() == 0
         assert page.evaluate("[...document.images].map((image) => image.naturalWidth)") == [640, 640]
