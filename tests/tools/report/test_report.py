@@ -157,7 +157,7 @@ def test_a_mistake_gets_one_message_and_leaves_the_last_report(database, report,
         with pytest.raises(FootfallError, match=message):
             report(*options)
     monkeypatch.setitem(sys.modules, "sqlalchemy", None)
-    monkeypatch.delitem(sys.modules, "footfall_tools.report.command")
+    monkeypatch.delitem(sys.modules, "footfall_tools.store.database")
     with pytest.raises(FootfallError, match=r"needs sqlalchemy.*\[tools]"):
         report()
     assert (tmp_path / "flows.html").read_text("utf-8") == page

@@ -18,9 +18,10 @@ from footfall.link.messages import EpochEnd
 from footfall.site.device import LONGEST_SITE_NAME
 from footfall.site.geometry import MOST_LINES, MOST_ZONES
 from footfall.storage.records import Record
-from footfall_tools.store import schema, summing
+from footfall_tools.store import summing
 from footfall_tools.store.batch import expire
 from footfall_tools.store.database import Database
+from footfall_tools.store.rebuilding import SUMS
 from footfall_tools.store.validation import LARGEST_COUNT
 from support.databases import NOON_S, class_counts, query, record, status, store, track
 from support.records import longest_name
@@ -166,7 +167,7 @@ def test_a_record_that_is_summed_in_slices_has_the_same_sums(tmp_path, monkeypat
     zone = {"entered": 5, "left": 4, "watched_s": 9, "mean_occupancy": 1, "max_occupancy": 2, "mean_dwell_s": 3}
     more = {"lines": dict.fromkeys("ab", class_counts(7, 2)), "zones": dict.fromkeys("yz", zone)}
     more |= {"flows": {"a": {"b": 3}}, "speed": {"mean_m_s": 1, "walking_s": 8, "basis": "lens"}}
-    tables, found = [name for name in schema.metadata.tables if name.endswith("quarters")], []
+    tables, found = [table.name for table in SUMS], []
     for rows in (summing.ROWS_AT_ONCE, 1):
         monkeypatch.setattr(summing, "ROWS_AT_ONCE", rows)
         with Database(str(tmp_path / str(rows)), create=True) as database:
