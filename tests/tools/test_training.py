@@ -24,7 +24,6 @@ from footfall_tools.training.pool import haar_pool
 from footfall_tools.training.recipe import Data, GradientBoost, StagedCascade
 from footfall_tools.training.samples import Quantiser, View
 from footfall_tools.training.scenes import make_scene
-from footfall_tools.training.standing import sometimes_blurred, unchanged
 from support import references
 from support.labelled import make_clip, make_training_data, truth
 from support.pictures import SIZE, every_window, looked_at
@@ -145,15 +144,6 @@ def test_only_the_riders_that_a_recipe_lists_are_taught_as_riders(tmp_path):
         _, targets = labelled_patches(View(scene, random), np.empty(0, HIT), None)
         taught |= {(scene.riding, rider) for rider in targets["rider"][targets["person"] == 1].tolist()}
     assert taught == {(False, 0), (True, 1)}
-
-
-def test_some_scenes_have_only_a_blurred_copy_or_the_frame_itself_for_a_street(data):
-    random = np.random.default_rng(0)
-    scene = make_scene(load_library(Data(["clips"]), data), random, exhaustive=True)
-    blurred = [each for each in (sometimes_blurred(scene, random) for _ in range(60)) if each.blurred]
-    assert 2 < len(blurred) < 20
-    assert View(blurred[0], random).street.foreground.any()
-    assert View(unchanged(blurred[0], random), random).street.foreground.mean() < 1
 
 
 def noisy_classes(random, samples=1500, features=60):

@@ -64,8 +64,8 @@ class Tuning(NamedTuple):
     standing_gap_s: float = 1.5  # someone who had stopped is looked for as if they were gone no longer than this
 
     # Pedestrian or cyclist, in log-odds.
-    rider_look_worth: float = 1.2  # of the mean log-odds of the detections, once speed has shifted it
-    motor_look_worth: float = 1.5  # the same for a motor
+    rider_look_worth: float = 1.0  # of the mean log-odds of the detections, once speed has shifted it
+    motor_look_worth: float = 1.2  # the same for a motor
     clear_riding_odds: float = 3.0  # lower decides sooner, on less of the track
 
     smoothing_s: float = 0.246  # longer steadies boxes, rounds corners and delays counts

@@ -23,9 +23,10 @@ class Stills(NamedTuple):
     labels: list[np.ndarray]
 
 
-def render_stills(seed: int, number: int) -> Stills:
+def render_stills(seed: int, number: int, *, wheels: bool = False) -> Stills:
     random = Random(f"stills {seed} {number}")
-    stage = Stage(_with_more_wheels(any_conditions(STILL_SIZE, random), random), random)
+    conditions = any_conditions(STILL_SIZE, random)
+    stage = Stage(_with_more_wheels(conditions, random) if wheels else conditions, random)
     shots = [
         stage.shoot(Crowd(stage, random).at(0) + stage.swaying, random.uniform(0, 60)) for _ in range(CROWDS_PER_STREET)
     ]

@@ -69,8 +69,7 @@ def adapt(base: Model, clips: Path, name: str, progress: Progress, recipe: Recip
 
 
 def _with_rendered_scenes(street: OwnStreet, recipe: Recipe, progress: Progress) -> Callable[[Generator, bool], Scene]:
-    task = progress.add_task("Rendering", total=recipe.data.rendered - 1)
-    streets = render_streets(recipe.data.rendered, recipe.seed, lambda: progress.advance(task))
+    streets = render_streets(recipe.data.rendered, recipe.seed, progress)
 
     def scene(random: Generator, exhaustive: bool) -> Scene:
         rendered = random.random() < recipe.data.rendered_share

@@ -1,7 +1,10 @@
 """Takes labelled patches from a scene for the verifier: the cascade's hits, and the boxes that tracks would propose."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
+from rich.progress import Progress
 
 from footfall.base.arrays import Bytes, Doubles
 from footfall.kernels.jit import kernel
@@ -23,7 +26,7 @@ from footfall.vision.network_input import cut_input
 from footfall.vision.verifier import OFFSET_UNIT, SAME_PROPOSAL, Verifier
 from footfall_tools.rendering.actors import Kind
 from footfall_tools.rendering.footage import findable
-from footfall_tools.training.samples import View
+from footfall_tools.training.samples import Sampler, View
 from footfall_tools.training.scenes import Scene
 
 # What the network should give. NaN is not known, or does not apply.
@@ -34,9 +37,33 @@ NOBODY_OVERLAP, PERSON_OVERLAP = 0.3, 0.5
 LEAST_HEIGHT_PX = 21  # anyone smaller is neither a person to find nor a mistake
 # The most patches of each kind from one scene, so that crowds of small people do not outweigh the rest.
 HITS, TRACKS, LOST_TRACKS, MISTAKES, CORRECTED = 22, 12, 4, 12, 5
+FEWEST_PATCHES_PER_SCENE = 4  # data that gives fewer is taken to be exhausted
 SIZE_FAVOUR = 1.2  # in score, for each e-fold of height; there are far more small windows than large ones
 JITTER = np.array([0.045, 0.055, 0.07])  # of a followed track's box: across, down and height
 WIDE_JITTER, WIDE_SHARE = 2.4, 0.35
+
+
+def no_patches(room: int) -> tuple[Bytes, np.ndarray]:
+    return np.empty((room, *PATCH_SHAPE), np.uint8), np.empty(room, TARGET)
+
+
+def gather(
+    sampler: Sampler,
+    take: Callable[[View], tuple[Bytes, np.ndarray]],
+    patches: Bytes,
+    targets: np.ndarray,
+    progress: Progress,
+) -> int:
+    """Fill the two arrays as far as the data allows, and return how far that is."""
+    task, count = progress.add_task("Verifier: patches", total=len(patches)), 0
+    for more, labels in sampler.each(take, len(patches) // FEWEST_PATCHES_PER_SCENE + 1):
+        room = min(len(more), len(patches) - count)
+        patches[count : count + room], targets[count : count + room] = more[:room], labels[:room]
+        count += room
+        progress.update(task, completed=count)
+        if count == len(patches):
+            break
+    return count
 
 
 def labelled_patches(view: View, hits: Hits, verifier: Verifier | None) -> tuple[Bytes, np.ndarray]:

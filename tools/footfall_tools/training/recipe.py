@@ -88,6 +88,11 @@ class VerifierSettings(Section, frozen=True):
             ) from None
 
 
+class ClassSettings(Section, frozen=True):
+    streets: Annotated[int, Meta(ge=1, le=100_000)] = 5000  # to draw, with many riders and motorcycles
+    patches: Annotated[int, Meta(ge=10, le=1_000_000)] = 150_000  # each takes 10 kB of memory
+
+
 class Recipe(Section, frozen=True):
     name: Annotated[str, Meta(pattern=rf"^[\w.-]{{1,{MOST_NAME_CHARACTERS}}}\Z")]
     data: Data
@@ -100,10 +105,13 @@ class Recipe(Section, frozen=True):
     cascade: GradientBoost | StagedCascade = GradientBoost()
     corrections: Corrections = Corrections()
     verifier: VerifierSettings | None = None
+    classes: ClassSettings | None = None
 
     def __post_init__(self) -> None:
-        if self.base and not self.verifier:
-            raise ValueError("a recipe with a base needs a [verifier] section, since nothing else is trained")
+        if self.base and not (self.verifier or self.classes):
+            raise ValueError("a recipe with a base needs a [verifier] section or [classes]; nothing else is trained")
+        if self.classes and not (self.verifier or self.base):
+            raise ValueError("[classes] needs a [verifier] section or a base")
         cascade = self.cascade
         trees = cascade.stages * cascade.most_classifiers if isinstance(cascade, StagedCascade) else sum(cascade.rounds)
         if trees > MOST_TREES:

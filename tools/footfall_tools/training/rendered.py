@@ -1,7 +1,6 @@
 """Training scenes from rendered stills. Each still gives many, with another crop, empty street and sensor."""
 
 import os
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -10,6 +9,7 @@ from random import Random
 import cv2
 import numpy as np
 from numpy.random import Generator
+from rich.progress import Progress
 
 from footfall.base.arrays import Bytes, Floats
 from footfall.camera.decoder import configure_opencv
@@ -28,14 +28,13 @@ NOBODY_SHARE = 0.12  # of the scenes, in which only patches of other streets mov
 STREETS_PER_JOB = 10
 
 
-def render_streets(count: int, seed: int, advance: Callable[[], None]) -> list[Stills]:
+def render_streets(count: int, seed: int, progress: Progress, *, wheels: bool = False) -> list[Stills]:
     """In processes, since most of a crowd is built in Python. The first street compiles the kernels for them."""
-    streets = [render_stills(seed, 0)]
+    render = partial(render_stills, seed, wheels=wheels)
+    first = render(0)
     with ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), configure_opencv) as processes:
-        for stills in processes.map(partial(render_stills, seed), range(1, count), chunksize=STREETS_PER_JOB):
-            streets.append(stills)
-            advance()
-    return streets
+        others = processes.map(render, range(1, count), chunksize=STREETS_PER_JOB)
+        return [first, *progress.track(others, total=count - 1, description="Rendering")]
 
 
 def rendered_scene(streets: list[Stills], random: Generator) -> Scene:

@@ -21,7 +21,6 @@ from footfall.vision.pyramid import MOST_CUT_ABOVE, MOST_CUT_BELOW, Pyramid, bui
 from footfall.vision.street import Street
 from footfall.vision.verifier import Picture
 from footfall_tools.training.scenes import Scene
-from footfall_tools.training.standing import sometimes_blurred
 
 Result = TypeVar("Result")
 
@@ -177,7 +176,7 @@ class Sampler:
 
         def work(number: int) -> Result:
             random = np.random.default_rng([self._seed, this_pass, number])
-            return take(View(sometimes_blurred(self._make_scene(random, exhaustive), random), random))
+            return take(View(self._make_scene(random, exhaustive), random))
 
         for first in range(0, scenes, BATCH):
             yield from self._threads.map(work, range(first, min(first + BATCH, scenes)))

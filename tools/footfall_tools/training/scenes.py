@@ -26,7 +26,6 @@ class Scene(NamedTuple):
     exhaustive: bool  # whether everyone in it is labelled, so that the rest are negatives
     labels: np.ndarray | None = None  # for each of the people, if they were rendered
     riding: bool = False  # whether the people all ride, if they were not rendered
-    blurred: bool = False  # whether the empty street is only a blurred copy of the frame
 
 
 def make_scene(library: Library, random: Generator, exhaustive: bool) -> Scene:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -18,13 +18,14 @@ from footfall.model.structure import Model
 from footfall.vision.cascade import Cascade, Detector, Exits, Trees
 from footfall.vision.features import Features, scale_features
 from footfall_tools.extras import from_extra
+from footfall_tools.rendering.stills import Stills
 from footfall_tools.training.calibration import calibrate, running_sums
 from footfall_tools.training.float_boost import Stage, join_stages, train_stage
 from footfall_tools.training.gradient_boost import CodedTrees, Grower
-from footfall_tools.training.library import load_library
+from footfall_tools.training.library import Library, load_library
 from footfall_tools.training.pool import channel_pool, haar_pool
 from footfall_tools.training.priors import learn_priors
-from footfall_tools.training.recipe import GradientBoost, Recipe, StagedCascade
+from footfall_tools.training.recipe import Data, GradientBoost, Recipe, StagedCascade
 from footfall_tools.training.rendered import render_streets, rendered_scene
 from footfall_tools.training.samples import NEAR_OVERLAP, POSITIVE_OVERLAP, Quantiser, Sampler, View
 from footfall_tools.training.scenes import Scene, make_scene
@@ -41,36 +42,42 @@ NO_CORRECTIONS = CodedTrees(np.empty((0, 1), np.int32), np.empty((0, 1), np.int3
 def train(recipe: Recipe, root: Path, progress: Progress, base: Model | None = None) -> Model:
     """`root` holds the recipe's data, and `base` is the model that it names."""
     configure_opencv()
-    if recipe.verifier:
+    if recipe.verifier or recipe.classes:
         with from_extra("train"):  # before anything long is begun
-            import_module("footfall_tools.training.descent")
-    scenes = _scene_maker(recipe, root, progress)
+            from footfall_tools.training.class_trainer import with_classes
+    data, random = recipe.data, np.random.default_rng(recipe.seed)
+    library = _library(data, root, progress)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        sampler = Sampler(scenes, recipe.seed, threads)
+
+        def sampler_with(streets: int, *, wheels: bool) -> Sampler:
+            drawn = render_streets(streets, recipe.seed, progress, wheels=wheels) if streets else []
+            return Sampler(partial(_any_scene, library, drawn, data.rendered_share), recipe.seed, threads)
+
+        sampler = sampler_with(data.rendered if recipe.verifier or not base else 0, wheels=False)
         model = base._replace(name=recipe.name) if base else Trainer(recipe, sampler, threads, progress).model()
         if recipe.verifier:
-            model = VerifierTrainer(recipe.verifier, sampler, np.random.default_rng(recipe.seed), progress).verified(
-                model
-            )
+            model = VerifierTrainer(recipe.verifier, sampler, random, progress).verified(model)
+        if recipe.classes:
+            sampler = sampler_with(recipe.classes.streets, wheels=True)
+            model = with_classes(model, recipe.classes, sampler, random, progress)
     return model
 
 
-def _scene_maker(recipe: Recipe, root: Path, progress: Progress) -> Callable[[Generator, bool], Scene]:
-    data, library, streets = recipe.data, None, []
-    if data.clips or data.stills or data.backdrops or not data.rendered:
-        reading = progress.add_task("Reading the data", total=None)
-        library = load_library(data, root)
-        progress.remove_task(reading)
-    if data.rendered:
-        task = progress.add_task("Rendering", total=data.rendered - 1)
-        streets = render_streets(data.rendered, recipe.seed, lambda: progress.advance(task))
+def _library(data: Data, root: Path, progress: Progress) -> Library | None:
+    if data.rendered and not (data.clips or data.stills or data.backdrops):
+        return None
+    reading = progress.add_task("Reading the data", total=None)
+    library = load_library(data, root)
+    progress.remove_task(reading)
+    return library
 
-    def scene(random: Generator, exhaustive: bool) -> Scene:
-        if library is None or (streets and random.random() < data.rendered_share):
-            return rendered_scene(streets, random)
-        return make_scene(library, random, exhaustive)
 
-    return scene
+def _any_scene(
+    library: Library | None, streets: list[Stills], rendered_share: float, random: Generator, exhaustive: bool
+) -> Scene:
+    if library is None or (streets and random.random() < rendered_share):
+        return rendered_scene(streets, random)
+    return make_scene(library, random, exhaustive)
 
 
 class Trainer:

@@ -12,19 +12,24 @@ from footfall.base.errors import FootfallError
 from footfall.model.structure import Model
 from footfall.vision.boxes import EVEN_CONFIDENCE, from_rectangles
 from footfall.vision.cascade import Cascade
-from footfall.vision.network import PATCH_SHAPE, Network
+from footfall.vision.network import Network
 from footfall.vision.verifier import MOST_EXPECTED, PAIR_FEATURES, Verifier, VerifierModel, pair_features, touching
 from footfall_tools.extras import from_extra
 from footfall_tools.rendering.footage import findable
-from footfall_tools.training.patches import PERSON_OVERLAP, TARGET, closeness, expected_boxes, labelled_patches
+from footfall_tools.training.patches import (
+    PERSON_OVERLAP,
+    closeness,
+    expected_boxes,
+    gather,
+    labelled_patches,
+    no_patches,
+)
 from footfall_tools.training.recipe import VerifierSettings
 from footfall_tools.training.samples import Sampler, View
 from footfall_tools.training.score_calibration import judged_detections, rescaled
-from footfall_tools.training.standing import UNCHANGED_SHARE, unchanged
 
 ROUNDS = ((0.25, 0.12), (0.6, 0.33), (1.0, 0.55))  # the share of the patches by each one's end, and its share of steps
 SCENES_FOR_PAIRS = 600
-FEWEST_PATCHES_PER_SCENE = 4  # data that gives fewer is taken to be exhausted
 RIDGE = 1e-2  # holds a logistic fit's weights finite when its classes do not overlap
 
 
@@ -50,7 +55,7 @@ class VerifierTrainer:
         steps = settings.shown // descent.BATCH + 1
         first = network or descent.random_network(np.array(settings.layers, np.int32), self._random)
         learner, losses = descent.Learner(first, steps, settings.rate), []
-        patches, targets = np.empty((settings.patches, *PATCH_SHAPE), np.uint8), np.empty(settings.patches, TARGET)
+        patches, targets = no_patches(settings.patches)
         count, task = 0, self._progress.add_task("Verifier: learning", total=steps)
 
         def advance(loss: float) -> None:
@@ -68,23 +73,10 @@ class VerifierTrainer:
         return learner.network()
 
     def _gather(self, cascade: Cascade, network: Network | None, patches: Bytes, targets: np.ndarray) -> int:
-        """Fill the two arrays as far as the data allows, and return how far that is."""
-        task, count = self._progress.add_task("Verifier: patches", total=len(patches)), 0
-
         def take(view: View) -> tuple[Bytes, np.ndarray]:
-            hits = view.hits(cascade)
-            if view.scene.blurred and view.random.random() < UNCHANGED_SHARE:
-                view = View(unchanged(view.scene, view.random), view.random)
-            return labelled_patches(view, hits, _verifier_of(network) if network else None)
+            return labelled_patches(view, view.hits(cascade), _verifier_of(network) if network else None)
 
-        for more, labels in self._sampler.each(take, len(patches) // FEWEST_PATCHES_PER_SCENE + 1):
-            room = min(len(more), len(patches) - count)
-            patches[count : count + room], targets[count : count + room] = more[:room], labels[:room]
-            count += room
-            self._progress.update(task, completed=count)
-            if count == len(patches):
-                break
-        return count
+        return gather(self._sampler, take, patches, targets, self._progress)
 
     def _same_person(self, cascade: Cascade, network: Network) -> Floats:
         def pairs(view: View) -> list[tuple[float, ...]]:
