@@ -22,6 +22,7 @@ def clips(tmp_path_factory):
     for name, options in kinds.items():
         make_video(folder / name, fps=2, seconds=5, picture="smptebars=", **options)
     make_video(folder / "rear.mp4", "-vf", "hflip,vflip", fps=2, seconds=5, picture="smptebars=")
+    make_video(folder / "later.mp4", "-vf", "eq=brightness=0.05", fps=2, seconds=5, picture="smptebars=")
     cut(shutil.copyfile(folder / "front.mp4", folder / "broken.mp4"), 0.5)
     return {path.stem: path for path in folder.iterdir()}
 
@@ -78,12 +79,29 @@ def test_an_overlap_is_read_once_and_a_broken_or_missing_file_is_a_gap(card):
 
 
 def test_files_with_no_times_follow_one_another_and_a_broken_one_leaves_a_gap(card):
-    recording, player, times = play(card({"clip8.mp4": "front", "clip9.mp4": "broken", "clip10.mp4": "front"}))
+    recording, player, times = play(card({"clip8.mp4": "front", "clip9.mp4": "broken", "clip10.mp4": "later"}))
     assert (recording.start, times, player.gaps) == (None, every_half_second((0, 5), (10, 15)), [(5, 10)])
 
 
+def test_a_copy_is_passed_over_although_no_file_has_a_time(card):
+    files = {"a/clip1.mp4": "front", "a/clip1 (copy).mp4": "front", "a/clip2.mp4": "later", "b/clip2.mp4": "later"}
+    recording, _, times = play(card(files))
+    assert times == every_half_second((0, 10))
+    assert recording.notices[0] == "Copies and smaller versions of files were passed over: 2."
+
+
+@pytest.mark.parametrize("ending", ["mkv", "mp4", "ts"])
+def test_a_picture_that_begins_after_the_sound_keeps_its_clock_time(card, clips, ending):
+    folder = card({"20270302_081408.mp4": "later"})
+    sound = ("-f", "lavfi", "-i", "sine=d=8")
+    ffmpeg(*sound, "-itsoffset", 3, "-i", clips["front"], "-c:v", "copy", folder / f"20270302_081400.{ending}")
+    recording, player, times = play(folder)
+    assert (recording.start.second, len(times), player.gaps, player.damage) == (3, 20, [], [])
+    assert len(recording.notices) == 1
+
+
 def test_files_with_unlike_names_stay_in_the_order_given(card):
-    folder = card({"morning.mp4": "front", "afternoon.mp4": "front"})
+    folder = card({"morning.mp4": "front", "afternoon.mp4": "later"})
     recording, *_ = play(folder / "morning.mp4", folder / "afternoon.mp4")
     assert [part.file.path.stem for part in recording.parts] == ["morning", "afternoon"]
 

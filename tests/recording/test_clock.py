@@ -188,10 +188,22 @@ def test_names_in_whole_seconds_order_a_month_of_files_in_any_order():
 
 @pytest.mark.parametrize(
     "start",
-    ["2027-03-02 08:14", " 2027-03-02t8:14:00 ", "2027/03/02 08.14.00", "20270302_081400", "2027-03-02 07:14 UTC"],
+    [
+        "2027-03-02 08:14",
+        " 2027-03-02t8:14:00 ",
+        "2027/03/02 08.14.00",
+        "20270302_081400",
+        "2027-03-02 07:14 UTC",
+        "2027-3-2, 8:14",
+    ],
 )
 def test_start_can_be_typed_in_several_ways(start):
     assert read_clock_options(start, PARIS).start == datetime(2027, 3, 2, 7, 14, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("zone", ["america/new_york", " America/New York ", "utc-5"])
+def test_a_zone_can_be_typed_in_several_ways(zone):
+    assert read_clock_options("2027-03-02 08:14", zone).start.isoformat() == "2027-03-02T08:14:00-05:00"
 
 
 @pytest.mark.parametrize(

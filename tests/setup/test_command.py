@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
+from http.client import IncompleteRead
 
 import cv2
 import numpy as np
@@ -103,7 +104,7 @@ def test_a_recording_gets_a_site_file_beside_it_and_an_edit_by_hand_is_not_undon
 
 def test_it_stops_by_itself_although_a_page_goes_on_looking(video):
     with setting_up(video, "--idle-minutes", "0.02") as server:
-        with pytest.raises(OSError):
+        with pytest.raises((OSError, IncompleteRead)):  # it may exit between an answer's head and its body
             for _ in range(1000):
                 server.request("GET", "/api/live")
                 time.sleep(0.1)

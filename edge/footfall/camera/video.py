@@ -30,6 +30,7 @@ ASSUMED_FPS = 25.0  # for a file that states no believable rate
 # A whole file can fall this far short of its stated length, through trimming or a longer sound track.
 EXCUSED_SHORTFALL_S = 10.0
 EXCUSED_SHORTFALL_SHARE = 0.1
+LONGEST_LEAD_S = 60.0  # sound that begins any longer before the picture has a clock of its own
 REUSABLE_STEP_PX = 16  # PyAV converts into a used picture, which is quicker, only if its width is a multiple of this
 TURNED_COMMENT = "Footfall turned this picture clockwise by {} degrees."
 
@@ -86,7 +87,7 @@ class Video(AbstractContextManager["Video"]):
     def measure_length_s(self) -> float:
         """The length in the street's time. A file that states none is read to its end, and gives no more pictures."""
         if self._stated_s:
-            return self._stated_s * self._stated_fps / self.fps
+            return self._sound_first_s + self._stated_s * self._stated_fps / self.fps
         return (self._packets_read + sum(packet is not None for packet in self._packets())) / self.fps
 
     def close(self) -> None:
@@ -122,16 +123,18 @@ class Video(AbstractContextManager["Video"]):
         self.fps = true_fps or self._stated_fps
         self.fps_is_assumed = self._untimed and not true_fps
         self.timeline = Timeline(self._stated_fps, true_fps)
+        start_s, pace = float((stream.start_time or 0) * stream.time_base), self._stated_fps / self.fps
+        lead_s = start_s - (container.start_time or 0) / av.time_base
+        lead_s = lead_s if 0 < lead_s < LONGEST_LEAD_S else 0.0
         self._stated_s = 0.0
         if not self._untimed and container.duration_estimation_method != "bitrate":
-            whole_s = (container.duration or 0) / av.time_base
+            whole_s = max(0.0, (container.duration or 0) / av.time_base - lead_s)
             self._stated_s = float(stream.duration * stream.time_base) if stream.duration else whole_s
         self.stated_frames = stream.frames or round(self._stated_s * self._stated_fps)  # may be a guess, or 0
-        start_s, pace = float((stream.start_time or 0) * stream.time_base), self._stated_fps / self.fps
-        self.first_stamp_s = pace * start_s
-        # The time that passes before the first picture, if the file's start cannot be decoded.
-        self.late_s = pace * max(0.0, (self._stamp_s(first) or 0) - start_s)
-        if self.late_s < LEAST_GAP_S:
+        self.first_stamp_s, self._sound_first_s = pace * (start_s - lead_s), pace * lead_s
+        undecoded_s = pace * max(0.0, (self._stamp_s(first) or 0) - start_s)
+        self.late_s = self._sound_first_s + undecoded_s  # from the file's start to its first picture
+        if undecoded_s < LEAST_GAP_S:
             self._lost_frames = 0  # recorders often cut a stream between two key frames
 
     def _read_shape(self, first: av.VideoFrame, correction: Correction) -> None:

@@ -1,6 +1,6 @@
 """Makes one recording of a camera's files, or says why they are not one."""
 
-import filecmp
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from footfall.base.errors import FootfallError
 from footfall.camera.correction import Correction
 from footfall.recording.clock import AGREEING_S, NO_OPTIONS, ClockOptions, Schedule, clock_at, schedule
-from footfall.recording.files import BrokenFile, VideoFile, find_videos, read_file
+from footfall.recording.files import BrokenFile, VideoFile, find_videos, read_file, without_exact_copies
 from footfall.recording.local_times import SEAMLESS_S
 from footfall.recording.names import name_pattern
 from footfall.recording.progress import with_progress
@@ -57,20 +57,24 @@ def open_recording(given: Sequence[Path], correction: Correction, clock: ClockOp
     damage = [file.damage for file in files if isinstance(file, BrokenFile)]
     if len(damage) == len(files):
         raise FootfallError(damage[0] + (f", and none of the {len(files)} files can be read" * (len(files) > 1)))
+    files = without_exact_copies(files)
     times = schedule(files, clock)
     placed = [
         Placed(file, start_s + file.late_s)
         for file, start_s in zip(files, times.starts, strict=True)
         if isinstance(file, VideoFile)
     ]
-    parts = _without_copies(sorted(placed, key=lambda part: part.start_s))
+    parts = _without_smaller_versions(sorted(placed, key=lambda part: part.start_s))
     for earlier, later in pairwise(parts):
         _check_join(earlier, later, timed=bool(times.spaced_by))
     origin_s = parts[0].start_s
     if parts[-1].start_s - origin_s > MOST_DAYS * 86_400:
         raise FootfallError(f"{parts[0].file.path} and {parts[-1].file.path} are over {MOST_DAYS} days apart")
     start = datetime.fromtimestamp(origin_s, times.zone) if times.source else None
-    notices = [*_passed_over(others, len(placed) - len(parts)), *_assumptions(parts, times, start, len(damage))]
+    notices = [
+        *_passed_over(others, len(videos) - len(damage) - len(parts)),
+        *_assumptions(parts, times, start, len(damage)),
+    ]
     parts = [Placed(file, start_s - origin_s) for file, start_s in parts]
     return Recording(
         name=_name(given, parts),
@@ -85,8 +89,8 @@ def open_recording(given: Sequence[Path], correction: Correction, clock: ClockOp
     )
 
 
-def _without_copies(parts: Sequence[Placed]) -> list[Placed]:
-    """Of two files that show the same time, one may be a copy or a smaller version. Anything else is refused."""
+def _without_smaller_versions(parts: Sequence[Placed]) -> list[Placed]:
+    """Of two files that show the same time, one may be a smaller version. Anything else is refused."""
     kept = [parts[0]]
     for part in parts[1:]:
         one, other = kept[-1].file, part.file
@@ -94,7 +98,7 @@ def _without_copies(parts: Sequence[Placed]) -> list[Placed]:
             kept.append(part)
         elif one.size != other.size and one.likeness(other) > SAME_PICTURE:
             kept[-1] = max(kept[-1], part, key=lambda each: each.file.size)
-        elif not filecmp.cmp(one.path, other.path, shallow=False):
+        else:
             _check_rate(kept[-1], part)
             raise FootfallError(f"{one.path} and {other.path} were recorded at the same time: {ONE_CAMERA}")
     return kept
@@ -158,5 +162,4 @@ def _assumptions(parts: Sequence[Placed], times: Schedule, start: datetime | Non
 
 def _name(given: Sequence[Path], parts: Sequence[Placed]) -> str:
     first, last = parts[0].file.path.name, parts[-1].file.path.name
-    name = given[0].absolute().name if len(given) == 1 else f"{first} to {last}"
-    return name.encode(errors="replace").decode()
+    return Path(os.path.abspath(given[0])).name if len(given) == 1 else f"{first} to {last}"  # noqa: PTH100 - for `..`

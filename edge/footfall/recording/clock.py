@@ -15,7 +15,7 @@ from footfall.recording.names import name_pattern, times_in_name
 
 AGREEING_S = 10.0  # between a file's name and its metadata
 QUARTER_S, WIDEST_OFFSET_S = 900, 14 * 3600
-START = re.compile(r"(\d{4})[-/]?(\d\d)[-/]?(\d\d)[ T_]+(\d\d?)[:.]?(\d\d)(.*)")
+START = re.compile(r"(\d{4})[-/.]?(\d\d|(?<=\D)\d)[-/.]?(\d\d|(?<=\D)\d)[ T_,]+(\d\d?)[:.]?(\d\d)(.*)")
 NAMES, METADATA = "the files' names", "the files' metadata"
 
 Files = Sequence[VideoFile | BrokenFile]
@@ -61,7 +61,7 @@ def _parse_start(text: str) -> datetime:
     try:
         if (found := START.fullmatch(text.strip().upper())) and 1970 < int(found[1]) < 2200:
             rest = re.sub(r"^[:.]?(\d\d)", r":\1", found[6]).replace(" ", "").replace("UTC", "Z")
-            return datetime.fromisoformat("{}-{}-{}T{:0>2}:{}".format(*found.groups()) + rest)
+            return datetime.fromisoformat("{}-{:0>2}-{:0>2}T{:0>2}:{}".format(*found.groups()) + rest)
     except ValueError:
         pass
     raise FootfallError(

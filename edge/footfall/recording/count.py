@@ -17,10 +17,12 @@ from footfall.frame_loop import FrameLoop, build_pipeline, load_kernels
 from footfall.model.structure import Model
 from footfall.pipeline import Outcome, Pipeline
 from footfall.recording import survey as surveying
+from footfall.recording.blindness import BlindWatch
 from footfall.recording.card import Recording, open_recording
-from footfall.recording.player import Player, Span
+from footfall.recording.player import Player
 from footfall.recording.progress import waiting, with_progress
 from footfall.recording.results import Box, ResultStore, open_results
+from footfall.recording.spans import Span, total_s, united
 from footfall.site import Site
 
 ACTIVITY_PERIOD_S = 5.0  # of video, between two collections of the zones, flows and speed
@@ -44,12 +46,17 @@ class Summary(NamedTuple):
     damage: str | None  # why part of the video was not counted
     activity: Activity
     cyclists: list[Crossing]  # in order of time
-    gaps: Sequence[Span] = ()  # the times of which there is no picture
+    gaps: Sequence[Span] = ()  # the times of which there is no picture, or only a blind one
     start: datetime | None = None  # the first frame's clock time
+    blind_s: float = 0.0  # of the gaps, the time that has pictures
 
     @property
     def observed_s(self) -> float:
-        return self.duration_s - sum(end_s - start_s for start_s, end_s in self.gaps)
+        return self.duration_s - total_s(self.gaps)
+
+    @property
+    def video_s(self) -> float:
+        return self.observed_s + self.blind_s
 
 
 class Counted(NamedTuple):
@@ -99,8 +106,10 @@ def count_into(
         peak_rss_mb=peak_memory_mb(),
     )
     cyclists, damage = list(results.crossings(cyclists=True)), _in_one_message(player.damage)
+    gaps = united([*player.gaps, *sink.blind.spans(player.end_s)])
+    blind_s = total_s(gaps) - total_s(player.gaps)
     return Summary(
-        recording.first.size, player.end_s, stats, damage, sink.activity, cyclists, player.gaps, recording.start
+        recording.first.size, player.end_s, stats, damage, sink.activity, cyclists, gaps, recording.start, blind_s
     )
 
 
@@ -113,7 +122,7 @@ class _TimedSink:
     """Stores each outcome, and adds up the CPU time from the decoder's picture to that outcome."""
 
     def __init__(self, results: ResultStore, keep_points: bool, callback: FrameCallback | None) -> None:
-        self.activity, self.frames = Activity(), 0
+        self.activity, self.frames, self.blind = Activity(), 0, BlindWatch()
         self.last_frame_s = self.scaling_s = self.total_s = self._started_s = 0.0
         self._results, self._keep_points, self._callback = results, keep_points, callback
         self._activity_due_s = ACTIVITY_PERIOD_S
@@ -128,7 +137,7 @@ class _TimedSink:
         self._started_s = time.process_time()  # ending the tracks is timed too
 
     def wants_activity(self, time_s: float) -> bool:
-        return time_s >= self._activity_due_s
+        return time_s >= self._activity_due_s and not self.blind.is_blind
 
     def add_activity(self, activity: Activity) -> None:
         self._results.add_doubts(self._activity_due_s - ACTIVITY_PERIOD_S, activity.doubted_ms)
@@ -141,7 +150,16 @@ class _TimedSink:
             self._callback(frame, pipeline)
 
     def after_read(self, loop: FrameLoop, frame: Frame | None) -> None:
-        pass
+        """As on a device, blind time is left out of the zones' means and of the time in doubt."""
+        assert frame and loop.pipeline
+        was_blind = self.blind.is_blind
+        self.blind.look(frame, loop.pipeline)
+        if self.blind.is_blind and was_blind:
+            loop.pipeline.take_activity()
+            self._activity_due_s = frame.time_s + ACTIVITY_PERIOD_S
+        elif self.blind.is_blind:
+            self._started_s = time.process_time()
+            loop.end_tracks()
 
 
 def _survey(pipeline: Pipeline, recording: Recording, site: Site, model: Model) -> float:

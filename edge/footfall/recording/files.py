@@ -1,5 +1,6 @@
 """Finds a recording's files among everything else on a card, and reads what each says of itself."""
 
+import filecmp
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,7 +15,7 @@ from footfall.base.errors import FootfallError
 from footfall.base.frame import Size
 from footfall.camera.correction import Correction
 from footfall.camera.video import VIDEO_SUFFIXES, Video, unreadable_path
-from footfall.recording.names import name_order, name_pattern
+from footfall.recording.names import name_order, name_pattern, times_in_name
 
 MOST_FILES = 200_000  # of any kind; a month of one-minute files, each with a thumbnail and a proxy, is 134,000
 SYSTEM_FOLDERS = ("$recycle.bin", "system volume information", "__macosx", "@eadir", "lost+found")
@@ -101,6 +102,20 @@ def read_file(path: Path, correction: Correction) -> VideoFile | BrokenFile:
             return _describe(video)
     except FootfallError as error:
         return BrokenFile(path, str(error))
+
+
+def without_exact_copies(files: Sequence[VideoFile | BrokenFile]) -> list[VideoFile | BrokenFile]:
+    """Files with different times in their names are not copies. Of the others, the first is kept."""
+    kept: list[VideoFile | BrokenFile] = []
+    alike: dict[object, list[Path]] = {}
+    for file in files:
+        if isinstance(file, VideoFile):
+            key = (file.path.stat().st_size, file.thumbnail.tobytes(), *times_in_name(file.path).values())
+            if any(filecmp.cmp(file.path, earlier, shallow=False) for earlier in alike.setdefault(key, [])):
+                continue
+            alike[key].append(file.path)
+        kept.append(file)
+    return kept
 
 
 def _describe(video: Video) -> VideoFile:

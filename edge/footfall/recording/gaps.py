@@ -13,8 +13,13 @@ def gap_notes(summary: Summary) -> list[str]:
     longest = sorted(sorted(gaps, key=lambda gap: gap.start_s - gap.end_s)[:MOST_GAPS_NAMED])
     missing = f"{length(summary.duration_s - summary.observed_s)} of the {length(summary.duration_s)}"
     which = "one gap" if len(gaps) == 1 else f"{len(gaps):,} gaps" + ". The longest are" * (len(gaps) > len(longest))
+    cause = (
+        "The picture is missing, dark or covered, so there is no count"
+        if summary.blind_s
+        else "There is no picture, and so no count,"
+    )
     return [
-        f"There is no picture, and so no count, for {missing}, in {which}:",
+        f"{cause} for {missing}, in {which}:",
         *(f"from {_moment(summary, start_s)} to {_moment(summary, end_s)}" for start_s, end_s in longest),
     ]
 

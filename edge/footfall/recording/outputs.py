@@ -70,8 +70,9 @@ def write_text(path: Path, parts: Iterable[str]) -> None:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[TextIO]:
+    """A file's name, which some outputs repeat, may not be UTF-8."""
     try:
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             yield file
     except OSError as error:
         raise FootfallError(f"cannot write {path}: {error.strerror}") from None

@@ -76,7 +76,7 @@ class Periods:
                 tuple(counts[line.name][:, index].tolist()) if seen else None
                 for counts in (self.pedestrians, self.cyclists)
             )
-            doubts = {cause: each_s[index] for cause, each_s in self.doubted_s.items() if each_s[index]}
+            doubts = {cause: each_s[index] for cause, each_s in self.doubted_s.items() if seen and each_s[index]}
             yield TotalsRow(
                 *(site, line.name, start.isoformat(), end.isoformat()),
                 coverage=self.coverage[index],

@@ -1,18 +1,13 @@
 """Reads a recording's files as one video, one file at a time, and keeps account of the time that they show."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from footfall.base.errors import FootfallError
 from footfall.base.frame import Frame, working_size
 from footfall.camera.scaling import Scaler
 from footfall.camera.video import Picture, Video
 from footfall.recording.card import JOINED_S, Recording
-
-
-class Span(NamedTuple):
-    start_s: float
-    end_s: float
+from footfall.recording.spans import Span
 
 
 class Player:

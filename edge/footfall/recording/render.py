@@ -21,14 +21,14 @@ LONG_SIDE_RANGE_PX = (640, 1280)  # smaller leaves no room for text; larger is s
 
 
 def render(recording: Recording, target: Path, results: ResultStore, geometry: Geometry, summary: Summary) -> None:
-    """Write one frame for each of the recording's, at its average rate and without its gaps."""
+    """Write one frame for each of the recording's, at its average rate and without the time that has no picture."""
     size = _render_size(recording.first.shown_size)
     overlay = Overlay(geometry, size)
     waiting = {False: deque(results.crossings()), True: deque(summary.cyclists)}
     canvas = np.empty((size.height, size.width, 3), np.uint8)
     method = cv2.INTER_AREA if summary.size.width > size.width else cv2.INTER_LINEAR
     pictures = with_progress(Player(recording).stored_pictures(), "Rendering", summary.stats.frames)
-    with VideoWriter(target, summary.stats.frames / summary.observed_s, size) as writer:
+    with VideoWriter(target, summary.stats.frames / summary.video_s, size) as writer:
         for frame, (bgr, time_s) in enumerate(pictures, start=1):
             for cyclist, crossings in waiting.items():
                 while crossings and crossings[0].time_s <= time_s:

@@ -58,7 +58,7 @@ def report_page(
         __package__,
         "report.html",
         recording=recording,
-        length=length(summary.observed_s),
+        length=length(summary.video_s),
         end=start and clock_at(start, round(duration_s)),
         model=model,
         summary=summary,

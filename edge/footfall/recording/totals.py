@@ -18,12 +18,9 @@ WORDS = ("line", "", "zone", "from", "to")  # the other columns hold numbers
 
 def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> None:
     console, activity, stats = Console(highlight=False, markup=False), summary.activity, summary.stats
-    lines = (
-        (line.name, *results.totals[line.name], *results.cyclist_totals[line.name], _meanings(line))
-        for line in geometry.lines
-    )
+    lines = ((line.name, *_counts(results, line, summary), _meanings(line)) for line in geometry.lines)
     console.print(_table(("line", "in", "out", "cyclists in", "cyclists out", ""), lines))
-    if activity.zones:
+    if activity.zones and summary.observed_s:
         zones = (
             (name, use.entered, use.mean_occupancy, use.max_occupancy, use.mean_dwell_s)
             for name, use in activity.zones.items()
@@ -34,13 +31,15 @@ def print_totals(results: ResultStore, geometry: Geometry, summary: Summary) -> 
     if activity.speed_m_s:
         speed = f"Walking speed {activity.speed_m_s:.2f} m/s, {EXACTNESS[geometry.scene.basis]}"
         console.print(speed, soft_wrap=True)
-    console.print(
-        f"{stats.frames} frames, {summary.observed_s:.1f} s of video, {stats.cpu_ms_per_frame:.2f} ms a frame"
-    )
+    console.print(f"{stats.frames} frames, {summary.video_s:.1f} s of video, {stats.cpu_ms_per_frame:.2f} ms a frame")
     for note in gap_notes(summary):
         console.print(note, soft_wrap=True)
     for warning in doubt_warnings(activity.doubted_ms, summary.observed_s):
         console.print(warning, style="bold yellow", soft_wrap=True)
+
+
+def _counts(results: ResultStore, line: Line, summary: Summary) -> Sequence[int | None]:
+    return (*results.totals[line.name], *results.cyclist_totals[line.name]) if summary.observed_s else [None] * 4
 
 
 def _meanings(line: Line) -> str:

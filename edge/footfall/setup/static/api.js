@@ -9,7 +9,7 @@ if (location.hash) {
 addEventListener("hashchange", () => location.reload());
 
 export async function call(method, path, body) {
-  let response;
+  let response, answer;
   try {
     response = await fetch(`api/${path}`, {
       method,
@@ -17,10 +17,10 @@ export async function call(method, path, body) {
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
+    answer = response.ok ? await response.json() : await response.json().catch(() => ({}));
   } catch {
     throw new Error("The device does not answer. If footfall setup has stopped, start it again.");
   }
-  const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? `The device refused: ${response.statusText}`);
   return answer;
 }
