@@ -58,6 +58,7 @@ def test_everything_but_the_cameras_own_videos_is_passed_over(card):
             "DCIM/100/._20270302_235955.MP4": "broken",
             "SUB/20270302_235955_s.MP4": "small",
             "EVENT/20270303_000000.MP4": "front",
+            "EVENT/best.MP4": "front",
             ".Trashes/20270301_120000.MP4": "front",
         }
     )
@@ -67,7 +68,7 @@ def test_everything_but_the_cameras_own_videos_is_passed_over(card):
         assert (recording.start.isoformat(), recording.first.size) == ("2027-03-02T23:59:55+01:00", (160, 120))
         assert recording.notices[:2] == [
             "Other files were passed over: 1 .lrv, 1 .thm.",
-            "Copies and smaller versions of files were passed over: 2.",
+            "Copies and smaller versions of files were passed over: 3.",
         ]
 
 

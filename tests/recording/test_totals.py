@@ -71,7 +71,7 @@ def card(tmp_path, monkeypatch):
     monkeypatch.setattr(count, "build_pipeline", lambda *_: RidersPipeline("dark", line="=gate"))
     (tmp_path / "site.toml").write_text(SITE)
     (tmp_path / "card").mkdir()
-    clip = make_video(tmp_path / "clip.mp4", seconds=3, picture="color=gray:").read_bytes()
+    clip = make_video(tmp_path / "clip.mp4", seconds=3, picture="smptebars=").read_bytes()
     for time in ("015957", "010000", "021000"):
         (tmp_path / f"card/20271031_{time}.mp4").write_bytes(clip)
     return "card", "--config", "site.toml", "--no-survey", "--timezone", "Europe/London"

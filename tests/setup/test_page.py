@@ -141,3 +141,6 @@ def test_without_the_token_the_page_shows_nothing(browser, site_file):
         expect(page.locator("#alarm")).to_contain_text("token")
         assert page.locator("#picture").get_attribute("src") is None
         assert page.locator(".card").count() == 0
+        page.route("**/api/geometry", lambda route: route.fulfill(body='{"geometry": '))
+        asked = page.evaluate("import('./static/api.js').then((api) => api.call('GET', 'geometry')).catch(String)")
+        assert "does not answer" in asked

@@ -107,13 +107,15 @@ def read_file(path: Path, correction: Correction) -> VideoFile | BrokenFile:
 def without_exact_copies(files: Sequence[VideoFile | BrokenFile]) -> list[VideoFile | BrokenFile]:
     """Files with different times in their names are not copies. Of the others, the first is kept."""
     kept: list[VideoFile | BrokenFile] = []
-    alike: dict[object, list[Path]] = {}
+    alike: dict[tuple[int, bytes], list[tuple[Path, dict[int, datetime]]]] = {}
     for file in files:
         if isinstance(file, VideoFile):
-            key = (file.path.stat().st_size, file.thumbnail.tobytes(), *times_in_name(file.path).values())
-            if any(filecmp.cmp(file.path, earlier, shallow=False) for earlier in alike.setdefault(key, [])):
+            earlier = alike.setdefault((file.path.stat().st_size, file.thumbnail.tobytes()), [])
+            times = times_in_name(file.path)
+            suspects = (path for path, theirs in earlier if theirs == times or not (theirs and times))
+            if any(filecmp.cmp(file.path, path, shallow=False) for path in suspects):
                 continue
-            alike[key].append(file.path)
+            earlier.append((file.path, times))
         kept.append(file)
     return kept
 
