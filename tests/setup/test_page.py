@@ -134,7 +134,7 @@ def test_a_check_count_is_blind_outlives_a_reload_and_is_saved(browser, site_fil
     assert min(check.device.inward, check.device.outward) >= 2
 
 
-def test_without_the_token_the_page_shows_nothing(browser, site_file):
+def test_without_the_token_the_page_shows_nothing_and_half_an_answer_is_an_error(browser, site_file):
     with setting_up("--config", site_file) as server, browser.new_context() as context:
         page = context.new_page()
         page.goto(server.url.partition("#")[0])
