@@ -39,7 +39,7 @@ def test_any_mixture_of_whole_merged_and_cut_records_counts_everyone_once(databa
         ends = [0, *sorted(rng.sample(range(10, end, 10), (end - 1) // 10 * 2 // 3)), end]
         for first, last in pairwise(ends):
             more = {"seq_last": (last + 9) // 10, "cut_short": last % 10 > 0, "device": device}
-            more |= {"site": device, "site_corrected": device != "pole-7"} if corrected else {}
+            more |= {"site": device, "site_corrected": True} if corrected else {}
             totals = {"people": people.__getitem__, "cyclists": cyclists.__getitem__}
             messages.append(told(first, last, seq=first // 10 + 1, **totals, **more))
     messages = rng.sample(messages * 2, 2 * len(messages))
@@ -94,13 +94,14 @@ def test_records_that_differ_are_both_counted_and_listed(database, both, second)
     assert conflicts(database) == [("pole-7", 1, 1)]
 
 
+@pytest.mark.parametrize("site", ["market", "pole-7"])
 @pytest.mark.parametrize("corrected", [False, True])
-def test_a_device_that_claims_anothers_epoch_takes_none_of_its_counts(database, corrected):
-    store(database, [told(0, 60)])
+def test_a_device_that_claims_anothers_epoch_takes_none_of_its_counts(database, corrected, site):
+    store(database, [told(0, 60, site=site)])
     for first, more in ((60, {"seq": 2}), (120, {"seq": 3, "cut_short": True}), (0, {"seq_last": 100})):
         store(database, [told(first, 6000, device="pole-8", site="mall", site_corrected=corrected, **more)])
-    store(database, [told(60 * seq - 60, 60 * seq, seq=seq) for seq in (2, 3, 4)])
-    assert query(database, f"{SUMS} AND site = 'market'") == [(240, 80)]
+    store(database, [told(60 * seq - 60, 60 * seq, seq=seq, site=site) for seq in (2, 3, 4)])
+    assert query(database, f"{SUMS} AND site = '{site}'") == [(240, 80)]
 
 
 def test_copies_that_were_given_different_sites_count_their_last_interval_once(database):

@@ -42,9 +42,8 @@ def unstored_parts(record: Record, stored: Sequence[Record]) -> list[Record] | N
 
 
 def may_share_site(record: Record, stored: Record) -> bool:
-    """Whether both may have been counted at one site. A site is corrected only if it was the device's id."""
-    one, two = record.counts, stored.counts
-    return one.site == two.site or bool(one.site_corrected or (two.site_corrected and one.site == one.device))
+    """Only the new record's own mark is trusted. A stored one's would let a device mask another's records."""
+    return record.counts.site == stored.counts.site or bool(record.counts.site_corrected)
 
 
 def _is_repeat(record: Record, other: Record) -> bool:
