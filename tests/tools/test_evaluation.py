@@ -150,8 +150,8 @@ def test_each_form_of_crossings_csv_reads_the_same(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "needs a header"),
-        ("time_s,line,direction,track\n1,middle,in,1", "needs a header with the columns line, direction, time_s, kind"),
+        ("", "no header row"),
+        ("time_s,line,direction,track\n1,middle,in,1", "has no column kind"),
         (HEADER + "gate,in,1,pedestrian", "line 2: the line is 'gate', and must be one of middle"),
         (HEADER + "\nmiddle,left,1,pedestrian", "line 3: the direction is 'left'"),
         (HEADER + "middle,in,1,dog", "the kind is 'dog'"),
@@ -159,7 +159,7 @@ def test_each_form_of_crossings_csv_reads_the_same(tmp_path, text):
         (HEADER + "middle,in,0:07,pedestrian", "time_s is '0:07'"),
         (HEADER + "middle,in,nan,pedestrian", "time_s is 'nan'"),
         (HEADER + "middle,in,-1,pedestrian", "time_s is '-1'"),
-        (HEADER + 'middle,in,1,pedestrian,"tall\nmiddle,in,2,pedestrian', "not a table"),
+        (HEADER + 'middle,in,1,pedestrian,"tall\nmiddle,in,2,pedestrian', "check its quotation marks"),
         (HEADER + "middle,in,1,pedestrian,caf\xe9", "not UTF-8"),
     ],
 )

@@ -61,7 +61,7 @@ def test_the_only_class_is_people_whatever_its_name(tmp_path):
         ({"gt.txt": '1,1,"1,050",20,30,60'}, "line 1: expected the numbers"),
         ({"labels.txt": "person\ncar"}, "line 3: the labels.txt beside it names no class 3"),
         ({"about.json": '{"labelled_frames": {"first": 9, "last": 1}}'}, "last labelled frame is before the first"),
-        ({"labels.txt/a": ""}, "Cannot read .*labels.txt: Is a directory"),
+        ({"labels.txt/a": ""}, "cannot read .*labels.txt: Is a directory"),
         ({"about.json": '{"notes": ' + "[" * 100_000}, "about.json: its lists or objects are nested too deeply"),
     ],
 )

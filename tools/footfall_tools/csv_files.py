@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from footfall.base.errors import FootfallError
+from footfall_tools.text_files import read_text
 
 NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 
@@ -19,7 +20,7 @@ def read_rows(
     path: Path, columns: Sequence[str], required: Sequence[str], largest_mb: int
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield each row with the number of its line. It has every one of `columns`, with "" for an absent cell."""
-    text = _read_text(path, largest_mb)
+    text = read_text(path, largest_mb)
     for delimiter in ",;\t":
         for number, cells in _split(text, delimiter, path, strict=False):
             if required[0] in (header := _as_header(cells)):
@@ -36,21 +37,8 @@ def read_number(cell: str, column: str) -> float:
     return float(cell.replace(",", "."))
 
 
-def _read_text(path: Path, largest_mb: int) -> str:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            text = file.read(largest_mb * 10**6 + 1)
-    except OSError as error:
-        raise FootfallError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise FootfallError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from None
-    if len(text) > largest_mb * 10**6:
-        raise FootfallError(f"{path} is larger than the limit of {largest_mb} MB")
-    return text
-
-
 def _split(text: str, delimiter: str, path: Path, strict: bool) -> Cells:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         yield from ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
     except csv.Error as error:
@@ -66,7 +54,7 @@ def _check_header(header: list[str], columns: Sequence[str], required: Sequence[
     for name in filter(None, header):
         if name in columns and header.count(name) > 1:
             raise FootfallError(f"{path} has two columns named {name}")
-        if name not in columns:
+        if name not in columns and absent:  # it may be meant for one of those
             if close := difflib.get_close_matches(name, absent, n=1, cutoff=0.75):
                 raise FootfallError(f"{path} has a column {name!r}: did you mean {close[0]}?")
             print(f"{path}: the column {name[:40]!r} is not read.", file=sys.stderr)

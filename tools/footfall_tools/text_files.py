@@ -5,10 +5,15 @@ from pathlib import Path
 from footfall.base.errors import FootfallError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, largest_mb: int | None = None) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(largest_mb * 10**6 + 1 if largest_mb else None)
     except UnicodeDecodeError:
-        raise FootfallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        advice = '"CSV UTF-8"' if path.suffix.lower() == ".csv" else "UTF-8"
+        raise FootfallError(f"{path} is not UTF-8 text: save it as {advice}") from None
     except OSError as error:
-        raise FootfallError(f"Cannot read {path}: {error.strerror}.") from error
+        raise FootfallError(f"cannot read {path}: {error.strerror}") from None
+    if largest_mb and len(text) > largest_mb * 10**6:
+        raise FootfallError(f"{path} is larger than the limit of {largest_mb} MB")
+    return text

@@ -1,21 +1,19 @@
 """Reads a clip's crossings.csv, in which someone has listed who crossed each line, and when."""
 
-import csv
-import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from footfall.base.errors import FootfallError
 from footfall.counting.crossings import DIRECTIONS, Crossing
 from footfall.site.geometry import Line
-from footfall_tools.text_files import read_text
+from footfall_tools.csv_files import read_rows
 
 FILE_NAME = "crossings.csv"
-COLUMNS = ("line", "direction", "time_s", "kind")
+COLUMNS = ("time_s", "line", "direction", "kind")
 KINDS = ("pedestrian", "cyclist", "unsure")
-DELIMITERS = ",;\t"
+LARGEST_FILE_MB = 30
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -30,33 +28,16 @@ class CrossingList(NamedTuple):
 
 def read_crossing_list(path: Path, lines: Sequence[Line]) -> CrossingList:
     listed, names = CrossingList([], [], []), [line.name for line in lines]
-    try:
-        for where, (name, way, time, kind) in _rows(path):
-            line, direction = _one_of(names, name, "line", where), _one_of(DIRECTIONS, way, "direction", where)
-            group = listed[KINDS.index(_one_of(KINDS, kind, "kind", where))]
-            group.append(Crossing(line, direction, _seconds(time, where), 0))
-    except csv.Error as error:
-        raise FootfallError(f"{path} is not a table of comma-separated values: {error}.") from error
+    for number, row in read_rows(path, COLUMNS, COLUMNS, LARGEST_FILE_MB):
+        where = f"{path}, line {number}"
+        line, direction = _one_of(names, row, "line", where), _one_of(DIRECTIONS, row, "direction", where)
+        group = listed[KINDS.index(_one_of(KINDS, row, "kind", where))]
+        group.append(Crossing(line, direction, _seconds(row["time_s"], where), 0))
     return listed
 
 
-def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each row below the header, as its place in the file and its cells in the order of COLUMNS."""
-    text = read_text(path)
-    delimiter = max(DELIMITERS, key=next((line for line in text.splitlines() if "time_s" in line.lower()), "").count)
-    # Being strict catches a quotation mark that is never closed, which would hide every row after it.
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    headers = ([cell.strip().lower() for cell in row] for row in reader)
-    header = next((cells for cells in headers if set(COLUMNS) <= set(cells)), None)
-    if header is None:
-        raise FootfallError(f"{path} needs a header with the columns {', '.join(COLUMNS)}.")
-    for row in reader:
-        where, cells = f"{path}, line {reader.line_num}", [cell.strip() for cell in row] + [""] * len(header)
-        if any(cells):
-            yield where, [cells[header.index(column)] for column in COLUMNS]
-
-
-def _one_of(choices: Sequence[Choice], cell: str, column: str, where: str) -> Choice:
+def _one_of(choices: Sequence[Choice], row: dict[str, str], column: str, where: str) -> Choice:
+    cell = row[column]
     for spelling in (cell, cell.lower()):
         if spelling in choices:
             return choices[choices.index(spelling)]

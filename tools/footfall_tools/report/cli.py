@@ -1,7 +1,11 @@
 """The commands `report` and `export`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,32 +32,50 @@ def _day(name: str, meaning: str) -> Any:
     return typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=meaning)
 
 
-Sites = Annotated[list[str] | None, typer.Option(help="May be repeated. Default: every site.")]
-First = Annotated[datetime | None, _day("--from", "The first day. Default: four weeks in all.")]
-Last = Annotated[datetime | None, _day("--to", "The last day. Default: that of the newest count.")]
-Zone = Annotated[str | None, typer.Option(help="Such as Europe/London. Default: this computer's.")]
-RowLength = Annotated[Every, typer.Option(help="The length of the CSV's rows.")]
-Excluded = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="DAYS[=REASON]", help="Leave a day, FIRST..LAST or a weekday out of the means. May be repeated."
-    ),
-]
-Weekend = Annotated[str, typer.Option(metavar="DAYS", help="The days of the weekend.")]
-USUAL_WEEKEND = "sat,sun"
+@dataclass(frozen=True)
+class Shared:
+    """The options that both commands have."""
+
+    address: DatabaseAddress = DEFAULT_DATABASE
+    site: Annotated[list[str] | None, typer.Option(help="May be repeated. Default: every site.")] = None
+    first: Annotated[datetime | None, _day("--from", "The first day. Default: four weeks in all.")] = None
+    last: Annotated[datetime | None, _day("--to", "The last day. Default: that of the newest count.")] = None
+    timezone: Annotated[str | None, typer.Option(help="Such as Europe/London. Default: this computer's.")] = None
+    every: Annotated[Every, typer.Option(help="The length of the CSV's rows.")] = Every.HOUR
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DAYS[=REASON]", help="Leave a day, FIRST..LAST or a weekday out of the means. May be repeated."
+        ),
+    ] = None
+    weekend: Annotated[str, typer.Option(metavar="DAYS", help="The days of the weekend.")] = "sat,sun"
+
+    def selection(self) -> "Selection":
+        from footfall.base.time_zone import find_zone
+        from footfall_tools.report.selection import Selection
+
+        first, last = (day.date() if day else None for day in (self.first, self.last))
+        calendar = read_calendar(self.exclude or (), self.weekend)
+        return Selection(find_zone(self.timezone), self.site or (), first, last, calendar)
+
+
+def _with_shared(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so it is shown the fields of `Shared` in place of the second parameter."""
+    shared, (argument, _, *own) = signature(Shared).parameters, signature(command).parameters.values()
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(shared=Shared(**{name: given.pop(name) for name in shared}), **given)
+
+    run.__signature__ = Signature([argument, *shared.values(), *own])  # type: ignore[attr-defined]
+    return run
 
 
 @app.command()
+@_with_shared
 def report(
     outputs: Annotated[list[Path], typer.Argument(help="The files to write: .html, .csv, or one of each.")],
-    address: DatabaseAddress = DEFAULT_DATABASE,
-    site: Sites = None,
-    first: First = None,
-    last: Last = None,
-    timezone: Zone = None,
-    every: RowLength = Every.HOUR,
-    exclude: Excluded = None,
-    weekend: Weekend = USUAL_WEEKEND,
+    shared: Shared,
     baseline: Annotated[
         str | None, typer.Option(metavar="FIRST..LAST", help="Give the change from these days.")
     ] = None,
@@ -65,25 +87,19 @@ def report(
         from footfall_tools.report.command import Baseline, write_report
         from footfall_tools.store.database import Database
 
-    selection = _selection(site, first, last, timezone, exclude, weekend)
+    selection = shared.selection()
     if baseline is None and (control is not None or comparison):
         raise FootfallError("--control and --comparison need --baseline")
     against = None if baseline is None else Baseline(*read_days(baseline, "--baseline"), control, comparison)
-    with Database(address) as database:
-        print(*write_report(database, outputs, selection, every.value, against), sep="\n")
+    with Database(shared.address) as database:
+        print(*write_report(database, outputs, selection, shared.every.value, against), sep="\n")
 
 
 @app.command()
+@_with_shared
 def export(
     folder: Annotated[Path, typer.Argument(help="Where to put sites.geojson, site.csv, channel.csv and measure.csv.")],
-    address: DatabaseAddress = DEFAULT_DATABASE,
-    site: Sites = None,
-    first: First = None,
-    last: Last = None,
-    timezone: Zone = None,
-    every: RowLength = Every.HOUR,
-    exclude: Excluded = None,
-    weekend: Weekend = USUAL_WEEKEND,
+    shared: Shared,
     devices: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Take positions and bearings from this list.")
     ] = None,
@@ -93,21 +109,6 @@ def export(
         from footfall_tools.report.export import write_export
         from footfall_tools.store.database import Database
 
-    selection = _selection(site, first, last, timezone, exclude, weekend)
-    with Database(address) as database:
-        print(*write_export(database, folder, selection, every.value, devices), sep="\n")
-
-
-def _selection(
-    sites: list[str] | None,
-    first: datetime | None,
-    last: datetime | None,
-    timezone: str | None,
-    excluded: list[str] | None,
-    weekend: str,
-) -> "Selection":
-    from footfall.base.time_zone import find_zone
-    from footfall_tools.report.selection import Selection
-
-    days = (first.date() if first else None, last.date() if last else None)
-    return Selection(find_zone(timezone), sites or (), *days, read_calendar(excluded or (), weekend))
+    selection = shared.selection()
+    with Database(shared.address) as database:
+        print(*write_export(database, folder, selection, shared.every.value, devices), sep="\n")
