@@ -72,11 +72,37 @@ def test_a_recount_must_be_called_one_and_then_replaces_the_first(put, address):
     assert dict(select(address, BY_LABEL)) == {"east": 10, "west": 5}
 
 
+@pytest.mark.parametrize("quarters", [1, 4], ids=["15min", "hour"])
 @pytest.mark.parametrize("order", [1, -1])
-def test_where_two_cards_meet_the_longer_part_is_kept(put, address, order):
-    cards = [[row(0), row(1, (2, 0), 0.2)], [row(1, (6, 0), 0.6), row(2)]][::order]
-    assert ["shares 1 quarter" in put(card) for card in cards * 2][:2] == [False, True]
-    assert dict(select(address, BY_LABEL)) == {"east": 26, "west": 10}
+def test_where_two_cards_meet_both_parts_are_kept_once(put, address, order, quarters):
+    def card(*rows):
+        return [row(quarters * at, (people, 0), coverage, 900 * quarters) for at, people, coverage in rows]
+
+    def stored():
+        sums = "SELECT sum(people), sum(coverage) FROM flows_15min WHERE direction = 'in'"
+        people, coverage = select(address, sums)[0]
+        return people, round(coverage / quarters, 3)
+
+    first, second = card((0, 10, 1), (1, 2, 0.2)), card((1, 6, 0.6), (2, 20, 1))
+    assert ["added together" in put(one) for one in [first, second][::order] * 2] == [False, True, True, True]
+    assert stored() == (38, 2.8)
+    put(recount := card((0, 11, 1), (1, 3, 0.2)), "--replace")
+    assert stored() == (40, 2.8)
+    put(recount, "--remove")
+    assert stored() == (26, 1.6)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [[row(1, (1, 0), 0.1)], [row(1, (9, 0), 0.9), row(2)], [row(1, (1, 0), 0.1), row(3)]],
+    ids=["its last file again", "too long to fit", "at an unknown time"],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_card_that_may_hold_the_same_footage_is_not_added(put, other, order):
+    first, second = [[row(0), row(1, (2, 0), 0.2)], other][::order]
+    put(first)
+    with pytest.raises(FootfallError, match="count them all as one recording"):
+        put(second)
 
 
 @pytest.mark.parametrize("survey_first", [True, False])
@@ -95,7 +121,8 @@ def test_the_site_file_gives_an_export_its_position_and_bearings(put, address, t
     put(rows)
     put(rows, "--config", tmp_path / "site.toml")
     put([row(4, (1, 2), length_s=3600, labels=Labels("west", "east"))])
-    tools("export", tmp_path, "--database", address, "--timezone", "UTC")
+    told = tools("export", tmp_path, "--database", address, "--timezone", "UTC", "--every", "15min")
+    assert "even share of a longer interval, which the schema cannot say: 32." in told
     channels = list(csv.DictReader((tmp_path / "channel.csv").read_text().splitlines()))
     assert {(one["provider_direction_name"], one["direction"], one["temporality"]) for one in channels} == {
         ("east", "E", "TEMPORARY"),
@@ -155,7 +182,7 @@ def test_a_file_that_a_spreadsheet_has_saved_is_the_same_survey(saved):
         ([row(0, None)], "although time was observed"),
         ([row(0), row(1), row(0)], "lines 2 and 4 count the same line"),
         ([row(0), row(1, site="other")], "line 3: a second site"),
-        ([row(0, length_s=10**7)], "within a day"),
+        ([row(0, coverage=0.5, length_s=86_400)], "within an hour"),
         ([row(0, None, 0)], "no row with observed time"),
     ],
 )

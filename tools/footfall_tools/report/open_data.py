@@ -38,6 +38,7 @@ TIME_STEPS_S = {"15min": 900, "hour": 3600, "day": ""}  # the days on which the 
 NOTICES = {
     "partial": f"Counts left empty, as under {LEAST_OBSERVED:.0%} of their time was observed, or some of it twice",
     "doubt": "Counts that were in doubt for some of their time, which the schema cannot say",
+    "spread": "Counts that have an even share of a longer interval, which the schema cannot say",
     "unsynced": "Counts from a clock that was not synchronised, which the schema cannot say",
 }
 

@@ -36,12 +36,12 @@ class Source(NamedTuple):
 
 def read_site(connection: Connection, site: str, period: Period) -> SiteFlows:
     sources, rows = _read_quarters(connection, site, period)
-    causes: dict[Row, dict[str, float]] = defaultdict(dict)
+    causes: dict[Row, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for _, start_s, device, cause, doubted_s in connection.execute(within(doubt_quarters, site, period)).all():
         causes[start_s, device][cause] = doubted_s
     surveyed = within(survey_quarters, site, period, *survey_quarters.c["start_s", "doubt", "doubted_s"])
     for start_s, cause, doubted_s in connection.execute(surveyed.where(survey_quarters.c.doubted_s > 0)).all():
-        causes[start_s, SURVEY][cause] = doubted_s
+        causes[start_s, SURVEY][cause] += doubted_s
     lines = [
         _line_flows(name, sources, rows[_of_rows([one.line == name for one in sources], rows)], causes, period)
         for name in sorted({source.line for source in sources})

@@ -32,13 +32,12 @@ positions = Table(
 survey_quarters = Table(
     "survey_quarters",
     metadata,
-    *key(site=NAME, start_s=BigInteger, line=NAME),
+    *key(site=NAME, start_s=BigInteger, line=NAME, survey=NAME),  # `survey` is a hash that one file's quarters share
     *required(first_s=FLOAT, inward=BigInteger, outward=BigInteger, observed_s=FLOAT, spread=Integer, unsynced=Integer),
     Column("cyclists_inward", BigInteger),
     Column("cyclists_outward", BigInteger),
     *required(doubted_s=FLOAT, doubt=Text, inward_label=Text, outward_label=Text, flipped=Integer),
     Column("bearing", FLOAT),  # of `inward`
-    *required(survey=NAME),  # a hash, which the quarters of one file share
 )
 # A view: `quarters` with what `directions` says of them, and the surveys' quarters in which no device counted.
 line_quarters = Table(

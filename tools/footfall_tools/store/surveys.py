@@ -1,22 +1,23 @@
-"""Keeps the counts of surveyed recordings. A site has one survey at most in each quarter of an hour.
+"""Keeps the counts of surveyed recordings. Two surveys of a site share time only where their cards meet.
 
 They lie apart from the devices' counts, and the view `line_quarters` joins the two. The transaction must be exclusive.
 """
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, case, delete, select, update
+from sqlalchemy import Connection, Select, and_, bindparam, case, delete, select, update
 
 from footfall.site.geometry import Labels
 from footfall_tools.store.drawings import read_drawings
 from footfall_tools.store.inserts import insert
 from footfall_tools.store.quarters import Sums
-from footfall_tools.store.schema import OVERLAP_S, quarters
+from footfall_tools.store.schema import OVERLAP_S, QUARTER_S, quarters
 from footfall_tools.store.site_tables import survey_quarters
+
+LONGEST_ROW_S = 3600  # a longer one, divided evenly, would invent the peaks and the hours that it did not observe
 
 _stored = survey_quarters.columns
 
@@ -31,61 +32,62 @@ class Surveyed(NamedTuple):
 
 
 Survey = Mapping[int, Mapping[str, Surveyed]]  # by the quarter's start, and by line
+Stored = Mapping[str, Sequence[int]]  # the starts of quarters, by the hash of the survey that has them
 
 
 class Overlap(NamedTuple):
-    """The starts of quarters, by what the database holds for those of a survey."""
+    """What the database holds for the quarters of a survey."""
 
-    to_write: list[int]
-    same: list[int]
+    same: dict[str, list[int]]
+    contradicted: dict[str, list[int]]  # all the quarters of each such survey
     at_join: list[int]  # one survey ends there and the other begins
-    earlier: list[int]  # every quarter of the stored surveys that this one contradicts elsewhere
     by_device: list[int]
+
+
+def starts_in(stored: Stored) -> list[int]:
+    return sorted({start_s for starts_s in stored.values() for start_s in starts_s})
 
 
 def compare_with_stored(connection: Connection, site: str, survey: Survey) -> Overlap:
     first_s, last_s = min(survey), max(survey)
-    stored, whole = _read_quarters(connection, site, first_s, last_s), _whole_surveys(connection, site)
     counted = select(quarters.c.start_s).where(quarters.c.site == site, quarters.c.start_s.between(first_s, last_s))
-    found = Overlap([], [], [], [], sorted(survey.keys() & set(connection.scalars(counted.distinct()))))
-    contradicted = {}
-    for start_s, lines in sorted(survey.items()):
-        if start_s not in stored:
-            found.to_write.append(start_s)
-        elif stored[start_s] == lines:
-            found.same.append(start_s)
+    found = Overlap({}, {}, [], sorted(survey.keys() & set(connection.scalars(counted.distinct()))))
+    near = select(_stored.survey).where(_stored.site == site, _stored.start_s.between(first_s, last_s))
+    for digest, other in _read_surveys(connection, site, near).items():
+        if not (shared := sorted(survey.keys() & other.keys())):
+            continue
+        if all(survey[start_s] == other[start_s] for start_s in shared):
+            found.same[digest] = shared
+        elif _leads_into(survey, other, shared) or _leads_into(other, survey, shared):
+            found.at_join.extend(shared)
         else:
-            other, stored_s, own_s = whole[start_s], _observed_s(stored[start_s]), _observed_s(lines)
-            meet = other[0] < other[-1] == start_s == first_s or last_s == start_s == other[0] < other[-1]
-            is_join = meet and stored_s + own_s <= OVERLAP_S
-            if is_join:  # the same footage could be on both cards, so the two are never added together
-                found.at_join.append(start_s)
-            else:
-                contradicted[other[0]] = other
-            if own_s > stored_s or not is_join:
-                found.to_write.append(start_s)
-    return found._replace(earlier=sorted(chain.from_iterable(contradicted.values())))
+            found.contradicted[digest] = sorted(other)
+    found.at_join.sort()
+    return found
 
 
-def store_quarters(
-    connection: Connection, site: str, survey: Survey, starts_s: Iterable[int], bearings: Mapping[str, float]
-) -> None:
-    """Each of these quarters of the survey replaces whatever was surveyed at the site then."""
-    remove_quarters(connection, site, starts_s := set(starts_s))
-    digest = hashlib.sha256(repr(survey).encode()).hexdigest()[:16]
+def store_quarters(connection: Connection, site: str, survey: Survey, starts_s: Sequence[int]) -> Stored:
+    digest = hashlib.sha256(repr([(start_s, survey[start_s]) for start_s in starts_s]).encode()).hexdigest()[:16]
     rows = (
-        (site, start_s, line, *one.sums, *one[1:], 0, bearings.get(line), digest)
+        (site, start_s, line, digest, *one.sums, *one[1:], 0, None)
         for start_s in starts_s
         for line, one in survey[start_s].items()
     )
     insert(connection, survey_quarters, rows)
-    follow_labels(connection, site)
+    return {digest: starts_s} if starts_s else {}
 
 
-def remove_quarters(connection: Connection, site: str, starts_s: Iterable[int]) -> None:
-    if values := [{"at_s": start_s} for start_s in starts_s]:
-        removal = delete(survey_quarters).where(_stored.site == site, _stored.start_s == bindparam("at_s"))
-        connection.execute(removal, values)
+def store_bearings(connection: Connection, site: str, stored: Stored, bearings: Mapping[str, float]) -> None:
+    for digest, starts_s in stored.items():
+        own = (_stored.site == site, _stored.survey == digest, _stored.start_s.between(starts_s[0], starts_s[-1]))
+        for line, bearing in bearings.items():
+            connection.execute(update(survey_quarters).where(*own, _stored.line == line).values(bearing=bearing))
+
+
+def remove_quarters(connection: Connection, site: str, stored: Stored) -> None:
+    for digest, starts_s in stored.items():
+        own = (_stored.site == site, _stored.survey == digest, _stored.start_s == bindparam("at_s"))
+        connection.execute(delete(survey_quarters).where(*own), [{"at_s": start_s} for start_s in starts_s])
 
 
 def follow_labels(connection: Connection, site: str) -> None:
@@ -103,22 +105,29 @@ def follow_labels(connection: Connection, site: str) -> None:
         connection.execute(update(survey_quarters).where(*wrong).values(flipped=flipped))
 
 
-def _read_quarters(connection: Connection, site: str, first_s: int, last_s: int) -> Survey:
-    stored: dict[int, dict[str, Surveyed]] = defaultdict(dict)
-    columns = _stored["start_s", "line", *Surveyed._fields[1:], *Sums._fields]
-    rows = select(*columns).where(_stored.site == site, _stored.start_s.between(first_s, last_s))
-    for start_s, line, doubt, inward, outward, *sums in connection.execute(rows):
-        stored[start_s][line] = Surveyed(Sums(*sums), doubt, inward, outward)
-    return stored
+def _read_surveys(connection: Connection, site: str, digests: Select) -> Mapping[str, Survey]:
+    found: dict[str, dict[int, dict[str, Surveyed]]] = defaultdict(dict)
+    columns = _stored["survey", "start_s", "line", *Surveyed._fields[1:], *Sums._fields]
+    rows = select(*columns).where(_stored.site == site, _stored.survey.in_(digests.correlate(None)))
+    for digest, start_s, line, doubt, inward, outward, *sums in connection.execute(rows):
+        found[digest].setdefault(start_s, {})[line] = Surveyed(Sums(*sums), doubt, inward, outward)
+    return found
 
 
-def _whole_surveys(connection: Connection, site: str) -> dict[int, list[int]]:
-    """For each stored quarter, all the quarters of its survey, in order."""
-    by_survey = defaultdict(list)
-    rows = select(_stored.start_s, _stored.survey).where(_stored.site == site).distinct().order_by(_stored.start_s)
-    for start_s, survey in connection.execute(rows):
-        by_survey[survey].append(start_s)
-    return {start_s: starts_s for starts_s in by_survey.values() for start_s in starts_s}
+def _leads_into(earlier: Survey, later: Survey, shared: list[int]) -> bool:
+    """Whether one ends in the row in which the other begins, and both parts fit into it.
+
+    A file does not say which part of a row was observed. It is taken to be the part next to the survey's other rows.
+    """
+    first_s, last_s = shared[0], shared[-1]
+    spread = all(one.sums.spread for survey in (earlier, later) for one in survey[first_s].values())
+    return (
+        last_s - first_s < (LONGEST_ROW_S if spread else QUARTER_S)
+        and (min(later), max(earlier)) == (first_s, last_s)
+        and first_s - QUARTER_S in earlier
+        and last_s + QUARTER_S in later
+        and all(_observed_s(earlier[start_s]) + _observed_s(later[start_s]) <= OVERLAP_S for start_s in shared)
+    )
 
 
 def _observed_s(lines: Mapping[str, Surveyed]) -> float:

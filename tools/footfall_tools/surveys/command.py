@@ -16,7 +16,7 @@ from footfall_tools.store.database import Database
 from footfall_tools.store.positions import store_position
 from footfall_tools.store.schema import QUARTER_S
 from footfall_tools.store.site_tables import SURVEY
-from footfall_tools.store.surveys import Survey
+from footfall_tools.store.surveys import Survey, starts_in
 from footfall_tools.surveys.totals_file import read_survey
 
 
@@ -39,27 +39,31 @@ def remove_survey(path: Path, address: str, site: str) -> list[str]:
             raise FootfallError(f"the database holds nothing of {path} under the site {site!r}")
         surveys.remove_quarters(connection, site, same)
         surveys.follow_labels(connection, site)
-    return [f"Removed {_quarters(same)}, from {site!r}."]
+    return [f"Removed {_quarters(starts_in(same))}, from {site!r}."]
 
 
 def _store(
     connection: Connection, site: str, survey: Survey, bearings: dict[str, float], replace: bool
 ) -> Iterator[str]:
     found = surveys.compare_with_stored(connection, site, survey)
-    if found.earlier and not replace:
+    earlier = starts_in(found.contradicted)
+    if earlier and not replace:
         raise FootfallError(
-            f"this overlaps another survey of {site!r}, which has {_quarters(found.earlier)}. Nothing was stored. "
-            "For a recount, add --replace, which deletes all of that one. For a second camera, use another --site"
+            f"this overlaps another survey of {site!r}, which has {_quarters(earlier)}. Nothing was stored. "
+            "For a recount, add --replace, which deletes all of that one. For a second camera, use another --site. "
+            "For more files from the same camera, count them all as one recording, and import that with --replace"
         )
     # A recount replaces the whole of the first count, or a corrected clock would leave some people in twice.
-    surveys.remove_quarters(connection, site, found.earlier)
-    written = sorted({*found.to_write, *survey.keys() & found.earlier})
-    surveys.store_quarters(connection, site, survey, written + (found.same if bearings else []), bearings)
+    surveys.remove_quarters(connection, site, found.contradicted)
+    written = sorted(survey.keys() - set(starts_in(found.same)))
+    stored = surveys.store_quarters(connection, site, survey, written)
+    surveys.store_bearings(connection, site, {**found.same, **stored}, bearings)
+    surveys.follow_labels(connection, site)
     yield f"Stored {_quarters(written)}, under {site!r}." if written else f"The counts of {site!r} are unchanged."
-    if found.earlier:
-        yield f"Deleted the earlier count, of {_quarters(found.earlier)}."
+    if earlier:
+        yield f"Deleted the earlier count, of {_quarters(earlier)}."
     if found.at_join:
-        yield f"Another survey shares {_quarters(found.at_join)}. There, the one that observed more is kept."
+        yield f"It meets another survey in {_quarters(found.at_join)}. There, their counts are added together."
     if found.by_device:
         yield (
             f"A device counted at this site in {_quarters(found.by_device)}. There, reports use only its counts. "

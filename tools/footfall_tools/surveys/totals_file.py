@@ -17,12 +17,11 @@ from footfall.site.geometry import LONGEST_NAME, MOST_LINES, Labels
 from footfall_tools.csv_files import read_number, read_rows
 from footfall_tools.store import validation
 from footfall_tools.store.quarters import spread_lines
-from footfall_tools.store.surveys import Survey, Surveyed
+from footfall_tools.store.surveys import LONGEST_ROW_S, Survey, Surveyed
 from footfall_tools.store.validation import ReceivedCounts, Record
 
 LARGEST_FILE_MB = 30
 MOST_QUARTERS = 300_000  # of all lines together: a year of eight lines
-LONGEST_ROW_S = 26 * 3600  # a day on which the clocks go back, by two hours at most
 LEAST_COVERAGE = 0.0005  # the file has three decimals, so a row with crossings and a coverage of 0 had about this much
 REQUIRED = ("coverage", "line", "start", "end", "in", "out")
 WHOLE_NUMBER = re.compile(r"([0-9]{1,9})([.,]00?)?")
@@ -63,7 +62,7 @@ def _read_row(row: dict[str, str]) -> tuple[str, Record]:
     validation.check_names(line, row["doubt"])
     start_s, end_s = validation.read_span(*(_read_time(row[column], column) for column in ("start", "end")))
     if not 0 < end_s - start_s <= LONGEST_ROW_S:
-        raise ValueError("its end must be after its start, and within a day of it")
+        raise ValueError("its end must be after its start, and within an hour of it: write the file with --every 15min")
     pedestrians, cyclists = _read_counts(row, "in", "out"), _read_counts(row, "cyclists_in", "cyclists_out")
     observed = _read_coverage(row["coverage"])
     if observed and not pedestrians:

@@ -42,14 +42,13 @@ GROUP BY site, start_s, line, direction"""
 def upgrade() -> None:
     op.create_table(
         "survey_quarters",
-        *key(site=NAME, start_s=BigInteger, line=NAME),
+        *key(site=NAME, start_s=BigInteger, line=NAME, survey=NAME),
         *required(first_s=FLOAT, inward=BigInteger, outward=BigInteger, observed_s=FLOAT),
         *required(spread=Integer, unsynced=Integer),
         Column("cyclists_inward", BigInteger),
         Column("cyclists_outward", BigInteger),
         *required(doubted_s=FLOAT, doubt=Text, inward_label=Text, outward_label=Text, flipped=Integer),
         Column("bearing", FLOAT),
-        *required(survey=NAME),
     )
     op.create_table(
         "positions", *key(site=NAME, device=NAME), *required(latitude=FLOAT, longitude=FLOAT, changed_s=FLOAT)
