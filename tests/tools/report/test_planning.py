@@ -130,8 +130,26 @@ def test_a_mistake_in_the_days_is_named(database, report):
             report(*options)
 
 
-def test_many_sites_have_an_overview_and_a_page_each(database, report, tmp_path, monkeypatch, browser):
-    monkeypatch.setattr(page_module, "MOST_SITES_IN_ONE", 1)
+def test_many_sites_are_one_file_whose_overview_fits_any_width(database, report, tmp_path, browser):
+    for number in range(21):
+        for period in (BEFORE, AFTER) if number < 2 else (AFTER,):
+            store_flows(database, f"street-{number}", period, commuting(period, 30), commuting(period))
+    report(*COMPARED, "--every", "day")
+    assert not (tmp_path / "flows-sites").exists()
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((tmp_path / "flows.html").as_uri())
+        for width in (360, 610, 761, 1001):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.locator(".wide").first.evaluate("table => table.scrollWidth - table.clientWidth") == 0
+        page.get_by_role("link", name="street-9").click()
+        assert 0 <= page.locator("h2").last.bounding_box()["y"] < 800
+
+
+def test_a_report_that_is_too_large_has_an_overview_and_a_page_for_each_site(
+    database, report, tmp_path, monkeypatch, browser
+):
+    monkeypatch.setattr(page_module, "LARGEST_MB", 0)
     names = ["../<script>", "Market", "market"]
     for name in names:
         store_flows(database, name, BEFORE, commuting(BEFORE))
@@ -148,3 +166,5 @@ def test_many_sites_have_an_overview_and_a_page_each(database, report, tmp_path,
     (tmp_path / "flows-sites/notes.html").touch()
     report("--site", "market", "--site", "Market")
     assert len(list((tmp_path / "flows-sites").iterdir())) == 3
+    assert "Mean day" in report("--site", "market")[1]
+    assert [path.name for path in (tmp_path / "flows-sites").iterdir()] == ["notes.html"]

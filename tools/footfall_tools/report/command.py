@@ -40,7 +40,7 @@ def write_report(
             choose_sites(site_names(connection), [] if baseline.control is None else [baseline.control])
             comparer = Comparer(connection, selection.period(baseline.first, baseline.last), period, baseline.control)
         tables = [CsvTable(open_draft(stack, path, FOR_SPREADSHEETS), period, step) for path in table_paths]
-        pages = [Page(open_draft(stack, path), path, connection, names, period, comparer) for path in page_paths]
+        pages = [Page(open_draft(stack, path), path, connection, period, comparer) for path in page_paths]
         compared_paths = [baseline.table] if baseline and baseline.table else []
         compared = [ComparisonTable(open_draft(stack, path, FOR_SPREADSHEETS)) for path in compared_paths]
         for name in names:  # each is read once, so that every file has the same figures while counts are arriving
@@ -57,7 +57,7 @@ def write_report(
     written = ", ".join(map(str, [*outputs, *compared_paths]))
     return [
         f"Wrote {written}: {period.first} to {period.last}, in {period.zone}.",
-        *(f"Each site has a page in {page.folder}. Keep that folder beside it." for page in pages if page.folder),
+        *(f"It is too large for one file. Keep the folder {page.folder} beside it." for page in pages if page.is_split),
         *selection.idle_exclusions(period, *([comparer.baseline] if comparer else [])),
     ]
 
