@@ -88,3 +88,11 @@ def test_a_replaced_devices_retained_message_does_not_move_the_site_back(databas
     for later_s, message in enumerate([old, new, old]):
         store(database, [message, record()], NOON_S + later_s)
     assert export()[1][0]["geometry"]["coordinates"] == [2, 1]
+
+
+def test_a_listed_bearing_that_fits_no_line_is_pointed_out(database, export, tmp_path):
+    store(database, hours(0, 1))
+    (tmp_path / "devices.csv").write_text("id,site,latitude,longitude,bearing\npole-7,market,1,2,midle=90\n")
+    printed, _, _, channels, _ = export("--devices", tmp_path / "devices.csv")
+    assert "so it is not used: 'market'." in printed
+    assert {one["direction"] for one in channels} == {""}

@@ -77,7 +77,10 @@ def test_only_like_hours_and_weekdays_are_compared(database, compare):
     store_flows(database, "market", BEFORE, commuting(BEFORE, where=(BEFORE.slots >= 48) | BEFORE.weekend))
     parade = np.where(on_day(AFTER, 17), 5, 1.2)
     store_flows(database, "market", AFTER, commuting(AFTER, parade, ~AFTER.weekend), commuting(AFTER))
+    store_flows(database, "closed", BEFORE, commuting(BEFORE))
     rows, page = compare("--exclude", "2027-03-17")
+    assert rows["closed", "pedestrians"]["notes"] == "no line of this name was counted in this period"
+    assert "may otherwise be among the pedestrians" in rows["market", "pedestrians"]["notes"]
     row = rows["market", "pedestrians"]
     wanted = {"baseline_mean_day": "720.0", "mean_day": "864.0", "change": "0.2000", "like_hours": "60", "days": "9"}
     assert {column: row[column] for column in wanted} == wanted

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection
 
 from footfall.base.errors import FootfallError
@@ -11,6 +12,8 @@ from footfall_tools.report.like_hours import Estimate, Pair, estimate_change
 from footfall_tools.report.period import Period
 from footfall_tools.report.reading import read_site
 from footfall_tools.report.site_total import lines_counted_together, summed_lines
+
+FLAG_CAUTIONS = {"overlap": "some time was counted twice", "unsynced": "a clock was not synchronised"}
 
 
 class Control(NamedTuple):
@@ -39,12 +42,15 @@ class Comparer:
     def compare(self, site: SiteFlows) -> dict[str, LineComparison]:
         """By line. The control site itself is compared with no control."""
         control = self.control if self.control and self.control.site != site.name else None
-        earlier = {line.name: line for line in read_site(self._connection, site.name, self.baseline).lines}
-        return {line.name: self._compare_line(earlier.get(line.name), line, control) for line in site.lines}
+        sites = read_site(self._connection, site.name, self.baseline), site
+        before, after = ({line.name: line for line in one.lines} for one in sites)
+        return {name: self._compare_line(before.get(name), after.get(name), control) for name in sorted(before | after)}
 
-    def _compare_line(self, before: LineFlows | None, after: LineFlows, control: Control | None) -> LineComparison:
-        if before is None:
-            absent = Estimate("no line of this name was counted in the baseline")
+    def _compare_line(
+        self, before: LineFlows | None, after: LineFlows | None, control: Control | None
+    ) -> LineComparison:
+        if before is None or after is None:
+            absent = Estimate(f"no line of this name was counted in {'this period' if before else 'the baseline'}")
             return LineComparison(dict.fromkeys(CLASS_NAMES, absent), "", [])
         estimates = {
             kind: self._estimate((before.classes[kind], after.classes[kind]), control.flows[kind] if control else None)
@@ -76,6 +82,9 @@ def _cautions(lines: Sequence[LineFlows], periods: Sequence[Period]) -> Iterator
     pairs = list(zip(lines, periods, strict=True))
     if any(line.doubt.seconds(period.bins["15min"])[period.kept].any() for line, period in pairs):
         yield "some of the counts were in doubt"
-    for flag, caution in (("overlap", "some time was counted twice"), ("unsynced", "a clock was not synchronised")):
+    known = np.concatenate([~np.isnan(line.cyclists.inward[line.cyclists.observed_s > 0]) for line in lines])
+    if known.any() and not known.all():
+        yield "cyclists were counted apart for only some of the time, and may otherwise be among the pedestrians"
+    for flag, caution in FLAG_CAUTIONS.items():
         if any(line.flags[flag][period.kept].any() for line, period in pairs):
             yield caution

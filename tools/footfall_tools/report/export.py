@@ -22,6 +22,10 @@ from footfall_tools.store.positions import read_bearings, read_positions
 GEOJSON = "sites.geojson"
 MOST_NAMED = 10
 POSITION_ADVICE = "Give latitude and longitude in the site file, or in a list with --devices"
+UNPLACED = f"These sites have no position, so they are not in the CSV files: {{}}. {POSITION_ADVICE}."
+MISFITS = (
+    "These sites have a listed bearing that fits no one line, so it is not used: {}. Name the line, as in gate=90."
+)
 
 
 def write_export(
@@ -42,17 +46,20 @@ def write_export(
         except OSError as error:
             raise FootfallError(f"cannot make the folder {folder}: {error.strerror}") from None
         open_data = OpenData(connection, [open_draft(stack, folder / name) for name in FILES], period, step)
-        features = []
+        features, misfits = [], []
         for name in names:
             site, position = read_site(connection, name, period), positions.get(name)
             bearings = _bearings(connection, site, listed[name])
+            if site.lines and any(len(_listed_bearings(site, one)) < len(one.bearings) for one in listed[name]):
+                misfits.append(name)
             features.append(site_feature(site, position, bearings, period))
             if position:
                 open_data.add(site, position, bearings)
         write_features(open_draft(stack, folder / GEOJSON), features)
     return [
         f"Wrote {', '.join([GEOJSON, *FILES])} in {folder}: {period.first} to {period.last}, in {period.zone}.",
-        *_unplaced([name for name in names if name not in positions]),
+        *_naming(UNPLACED, [name for name in names if name not in positions]),
+        *_naming(MISFITS, misfits),
         *open_data.notices(),
         *selection.idle_exclusions(period),
     ]
@@ -61,12 +68,16 @@ def write_export(
 def _bearings(connection: Connection, site: SiteFlows, listed: list[ListedDevice]) -> dict[str, float]:
     bearings = read_bearings(connection, site.name)
     for entry in listed:
-        bearings |= entry.bearings_for([line.name for line in site.lines])
+        bearings |= _listed_bearings(site, entry)
     return bearings
 
 
-def _unplaced(names: list[str]) -> Iterator[str]:
+def _listed_bearings(site: SiteFlows, entry: ListedDevice) -> dict[str, float]:
+    return entry.bearings_for([line.name for line in site.lines])
+
+
+def _naming(notice: str, names: list[str]) -> Iterator[str]:
     if names:
         more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
         named = ", ".join(map(repr, names[:MOST_NAMED]))
-        yield f"These sites have no position, so they are not in the CSV files: {named}{more}. {POSITION_ADVICE}."
+        yield notice.format(named + more)
