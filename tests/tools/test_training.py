@@ -13,13 +13,15 @@ from footfall.vision.boxes import HIT
 from footfall.vision.cascade import Cascade, Detector, Trees
 from footfall.vision.clipping import Candidates
 from footfall.vision.features import measure, scale_features
+from footfall.vision.network import plan_network, run_network
 from footfall.vision.pyramid import build_pyramid
+from footfall.vision.verifier import MOTOR, MOTOR_PRIOR, RIDER
 from footfall_tools.cli import app
 from footfall_tools.training import calibration, score_calibration
 from footfall_tools.training.float_boost import join_stages, train_stage
 from footfall_tools.training.gradient_boost import Grower
 from footfall_tools.training.library import load_library
-from footfall_tools.training.patches import labelled_patches
+from footfall_tools.training.patches import labelled_patches, no_patches
 from footfall_tools.training.pool import haar_pool
 from footfall_tools.training.recipe import Data, GradientBoost, StagedCascade
 from footfall_tools.training.samples import Quantiser, View
@@ -93,6 +95,31 @@ def test_a_recipe_with_no_outside_data_trains_a_verifier_that_can_be_trained_fur
     assert 0.5 < np.corrcoef(further.verifier.network.weights, model.verifier.network.weights)[0, 1] < 1
 
 
+def test_learning_the_classes_changes_no_score_or_box_and_tells_riders_from_walkers():
+    descent, random = pytest.importorskip("footfall_tools.training.descent"), np.random.default_rng(0)
+    patches, targets = no_patches(1500)
+    kinds = random.integers(3, size=len(patches))  # a walker, a cyclist or a motorcyclist
+    patches[:] = random.integers(100, 156, patches.shape)
+    patches[kinds > 0, 16:] += 40
+    patches[kinds == 2, :8] += 40
+    targets[:] = np.nan
+    targets["rider"], targets["motor"] = kinds > 0, np.where(kinds > 0, kinds == 2, np.nan)
+    old = descent.random_network(np.array([[16, 2], [16, 2], [16, 0], [16, 0]], np.int32), random)
+    new = descent.with_class_units(old, patches[100:], targets[100:], random)
+    before, after = (np.array([run_network(plan_network(one), p).copy() for p in patches[:100]]) for one in (old, new))
+    np.testing.assert_allclose(np.delete(after, [RIDER, MOTOR], 1), np.delete(before, [RIDER, MOTOR], 1), atol=1e-5)
+    riding = after[:, RIDER] > 0
+    assert (riding * (1 + (after[:, MOTOR] + MOTOR_PRIOR > 0))).tolist() == kinds[:100].tolist()
+
+
+def test_a_recipe_can_teach_only_the_classes_of_its_base(tmp_path):
+    pytest.importorskip("torch")
+    save_model(base := load_model(), tmp_path / "base.npz")
+    recipe = 'name = "riders"\nbase = "base.npz"\n[data]\nrendered = 1\n[classes]\nstreets = 4\npatches = 300\n'
+    layers = load_model(train(tmp_path, tmp_path, recipe)).verifier.network.layers
+    assert (layers - base.verifier.network.layers)[:, 0].tolist() == [0, 0, 0, 0, 0, 48, 0]
+
+
 def test_the_thesis_recipe_gives_stages_of_stumps_on_normalised_brightness(data, tmp_path):
     features, trees, exits, _ = load_model(
         train(data, tmp_path, RECIPE + '[cascade]\nmethod = "stages"\nstages = 4\n')
@@ -119,6 +146,7 @@ def test_the_thesis_recipe_gives_stages_of_stumps_on_normalised_brightness(data,
         ("[data]", "[verifier]\nlayers = []\n[data]", "layers"),
         ("[data]", "[verifier]\nlayers = [[16, 2], [99999999999, 0]]\n[data]", "layers"),
         ("[data]", "[verifier]\nlayers = [[512, 1], [512, 1], [16, 0]]\n[data]", "size of the verifier"),
+        ("[data]", "[classes]\n[data]", r"\[classes\] needs"),
         ("[data]", "[verifier]\npatches = 0\n[data]", "patches"),
         ("[data]", 'base = "old.npz"\n[data]', r"needs a \[verifier\]"),
         ("[data]", 'base = "old.npz"\n[verifier]\n[data]', "Cannot read the model .*old.npz"),

@@ -90,7 +90,7 @@ class VerifierSettings(Section, frozen=True):
 
 class ClassSettings(Section, frozen=True):
     streets: Annotated[int, Meta(ge=1, le=100_000)] = 5000  # to draw, with many riders and motorcycles
-    patches: Annotated[int, Meta(ge=10, le=1_000_000)] = 150_000  # each takes 10 kB of memory
+    patches: Annotated[int, Meta(ge=10, le=1_000_000)] = 200_000  # each takes 10 kB of memory
 
 
 class Recipe(Section, frozen=True):
