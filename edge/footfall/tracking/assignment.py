@@ -55,8 +55,7 @@ def following_costs(pool: Pool, frame: int, followed: np.ndarray, detections: De
             if abs(box.x - track.box.x) + abs(box.y - track.box.y) > reach * box.height:
                 continue
             doubt = max(tuning.sure_confidence - box.confidence, 0)
-            cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt
-            cost += tuning.object_cost * newcomer - tuning.second_sighting_credit * (track.sightings == 1) * box.rider
+            cost = surprise(track.motion, box, tuning) + tuning.doubt_cost * doubt + tuning.object_cost * newcomer
             if cost < tuning.most_cost + MOST_LOOK_CREDIT:
                 look_cost = _look_cost(track_looks[slot], looks[column], tuning.look_cost, tuning.usual_look_distance)
                 if look_cost > 0 and unbroken:  # it only nears its limit, so the more alike of two is still preferred

@@ -17,7 +17,7 @@ STANDING_WORTH, WALKING_M_S = 0.1, 1.2  # a look counts wholly from this speed u
 SPEED_SIGHTINGS = 3  # before which a track's speed is mostly the filter's first guess
 # What each speed adds to the look, and to the motor. The look's falls again where parts of cars outnumber riders.
 SPEEDS_M_S = np.array([1.2, 2.3, 4.5, 6.5, 8.5, 11.0])
-LOOK_SHIFTS, MOTOR_SHIFTS = np.array([-0.8, 1.8, 3.4, 4.5, 4.5, 1.5]), np.array([1.6, 1.6, 1.6, 1.9, 2.0, 3.0])
+LOOK_SHIFTS, MOTOR_SHIFTS = np.array([0.8, 3.6, 5.1, 6.2, 6.2, 3.1]), np.array([1.2, 1.2, 1.2, 1.5, 2.0, 3.0])
 FASTEST_RUNNER_M_S, FASTEST_CYCLIST_M_S = 7.8, 14.0  # both leave room for a wrong scale
 LONGEST_DOUBT_S = 6.0  # longer decides more tracks on their whole length, and delays those tracks' counts
 

@@ -26,14 +26,13 @@ class Tuning(NamedTuple):
     usual_look_distance: float = 0.217  # a look nearer than this speaks for a match, and a farther one against
     most_look_cost: float = 4.0  # for someone seen in the last frame; lower follows them into another light
     object_cost: float = 0.976  # lets pedestrians choose before new objects
-    second_sighting_credit: float = 3.0  # for a rider seen once, whose speed is unknown; higher suits slower cameras
     doubt_cost: float = 1.77  # for each unit of confidence below `sure_confidence`
     sure_confidence: float = 4.78  # from here up, a detection has its full weight
     look_memory_s: float = 5.51  # longer averages out more mistakes, and follows a change of light later
     collision_distance: float = 0.24  # of the sum of two widths (Seitner 5.9); any nearer, looks are not learned
 
     # Life, in seconds of sure detections (Seitner 5.2).
-    rider_credit: float = 1.5  # confidence for a sure rider, since a bicycle makes a box less certain
+    rider_credit: float = 2.5  # confidence for a sure rider, since a bicycle makes a box less certain
     start_confidence: float = 3.46  # lower starts tracks on fainter people, and on more false boxes
     start_overlap: float = 0.632  # no object starts on a detection that overlaps a followed one by more
     neutral_confidence: float = 2.13  # a detection at this confidence neither adds life nor takes it

@@ -30,6 +30,7 @@ BOX_WORTH, SHIFT_WORTH, RIDER_WORTH = 0.35, 0.8, 0.4  # beside the score's loss
 AXIS_SPREADS = (0.7, 1.0, 1.3)  # across, down and growth, as multiples of the one spread that the network gives
 EASY_SCORE, EASY_SHARE = -4.5, 0.2  # of the empty patches that last scored under this, only this share is shown again
 CLASS_UNITS, CLASS_PASSES, CLASS_DECAY, CLASS_DROPOUT = 48, 30, 0.1, 0.1
+USUAL_RIDERS = 0.025  # of the detections in an ordinary street, to which the chance of riding is scaled
 MIRRORED_CHANNELS = [1, 0, 3, 2, 4, 5, 6, 7]
 
 
@@ -134,6 +135,7 @@ def with_class_units(network: Network, patches: Bytes, targets: np.ndarray, rand
     hidden = torch.vstack([hidden, torch.column_stack([units.bias - weights @ mean, weights])])
     last = functional.pad(last, (0, CLASS_UNITS))
     last[[RIDER, MOTOR]] = torch.column_stack([classes.bias, classes.weight])
+    last[RIDER, 0] += torch.tensor(USUAL_RIDERS).logit() - torch.tensor(np.nanmean(targets["rider"])).logit()
     table = network.layers.copy()
     table[-2, 0] += CLASS_UNITS
     return _joined(table, [*earlier, hidden, last])
