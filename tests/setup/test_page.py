@@ -67,8 +67,9 @@ def test_what_is_drawn_is_saved_and_counted(browser, site_file, screen):
         expect(page.locator("#flows")).to_contain_text("m/s")
         expect(page.locator("#shapes text")).to_have_text(["=1+1", SCRIPT, "in"])
         assert page.locator("script").count() == 1
-        arrow, drawn = (page.locator(f"#shapes .lines {part}").bounding_box() for part in (".arrow", "polyline"))
-        assert arrow["x"] < drawn["x"] - 15  # drawn upwards, so `in` is to the left
+        left_of = "part => document.querySelector(`#shapes .lines ${part}`).getBoundingClientRect().x"
+        arrow, drawn = (page.evaluate(left_of, part) for part in (".arrow", "polyline"))  # no redraw can interrupt it
+        assert arrow < drawn - 15  # drawn upwards, so `in` is to the left
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         installer.photograph("draw")
 

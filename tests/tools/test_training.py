@@ -108,7 +108,7 @@ def test_learning_the_classes_changes_no_score_or_box_and_tells_riders_from_walk
     new = descent.with_class_units(old, patches[100:], targets[100:], random)
     before, after = (np.array([run_network(plan_network(one), p).copy() for p in patches[:100]]) for one in (old, new))
     np.testing.assert_allclose(np.delete(after, [RIDER, MOTOR], 1), np.delete(before, [RIDER, MOTOR], 1), atol=1e-5)
-    riding = after[:, RIDER] > 0
+    riding = after[:, RIDER] > np.log(descent.USUAL_RIDERS)
     assert (riding * (1 + (after[:, MOTOR] + MOTOR_PRIOR > 0))).tolist() == kinds[:100].tolist()
 
 

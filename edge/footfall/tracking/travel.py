@@ -15,9 +15,10 @@ from footfall.vision.camera_model import USUAL_STATURE_M
 LEAST_CHANCE = 1e-3  # one detection's word is never surer than this
 STANDING_WORTH, WALKING_M_S = 0.1, 1.2  # a look counts wholly from this speed up, so that a long wait cannot outvote
 SPEED_SIGHTINGS = 3  # before which a track's speed is mostly the filter's first guess
-# What each speed adds to the look, and to the motor. The look's falls again where parts of cars outnumber riders.
+# What each speed adds to the look, and to the motor. The look's is nearly level where people run, and falls again
+# where parts of cars outnumber riders.
 SPEEDS_M_S = np.array([1.2, 2.3, 4.5, 6.5, 8.5, 11.0])
-LOOK_SHIFTS, MOTOR_SHIFTS = np.array([0.8, 3.6, 5.1, 6.2, 6.2, 3.1]), np.array([1.2, 1.2, 1.2, 1.5, 2.0, 3.0])
+LOOK_SHIFTS, MOTOR_SHIFTS = np.array([0.8, 3.4, 3.8, 5.8, 6.0, 2.0]), np.array([1.2, 1.2, 1.2, 1.5, 2.0, 3.0])
 FASTEST_RUNNER_M_S, FASTEST_CYCLIST_M_S = 7.8, 14.0  # both leave room for a wrong scale
 LONGEST_DOUBT_S = 6.0  # longer decides more tracks on their whole length, and delays those tracks' counts
 
@@ -74,7 +75,7 @@ def decide(track: Record, time_s: float, overdue: bool, tuning: Tuning) -> None:
     speed_m_s = travel.speed_m_s.value
     riding = tuning.rider_look_worth * (travel.look.value + np.interp(speed_m_s, SPEEDS_M_S, LOOK_SHIFTS))
     motor = tuning.motor_look_worth * (travel.motor.value + np.interp(speed_m_s, SPEEDS_M_S, MOTOR_SHIFTS))
-    sureness = min(riding, abs(motor)) if riding > 0 else -riding
+    sureness = min(riding, abs(motor)) if riding > 0 and track.kind != PEDESTRIAN else abs(riding)
     clear = sureness * min(travel.look.weight_s, 1.0) >= tuning.clear_riding_odds
     due = overdue or track.state == ENDING or time_s - track.confirmed_s >= LONGEST_DOUBT_S
     if clear or (due and track.kind == UNDECIDED):
